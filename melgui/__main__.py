@@ -1,0 +1,5 @@
+import sys
+
+from melgui.cli import main
+
+sys.exit(main())

@@ -1,0 +1,22 @@
+"""Files that ship with the app."""
+
+import tomllib
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import font_source_sans_pro
+
+import melgui_resources
+
+RESOURCES = Path(melgui_resources.__file__).parent
+FONT_FAMILY = "Source Sans Pro"
+FONT_FILES = tuple(
+    Path(font_source_sans_pro.font_directory, f"SourceSansPro-{style}.ttf")
+    for style in ("Regular", "Semibold", "Bold", "It")
+)
+
+
+@cache
+def load_toml(name: str) -> dict[str, Any]:
+    return tomllib.loads((RESOURCES / f"{name}.toml").read_text(encoding="utf-8"))

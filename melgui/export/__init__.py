@@ -1,0 +1,1 @@
+"""Results to Excel, PDF, JSON and plain text."""

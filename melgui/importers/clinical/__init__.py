@@ -1,0 +1,143 @@
+"""Clinical records: a table with a row a case, or several."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from melgui.errors import InputError
+from melgui.importers.clinical.layouts import apply_layout, layout_of
+from melgui.importers.clinical.mapping import IDENTIFIERS, Use, header_likeness, propose, use_of
+from melgui.importers.clinical.status import parse_status
+from melgui.importers.clinical.values import as_typed, decoded, parse_field
+from melgui.importers.dates import date_order
+from melgui.importers.finding import find_tables, identified, no_rows
+from melgui.importers.numbers import parse_numbers
+from melgui.importers.questions import IGNORE, KEEP, Question
+from melgui.importers.reading import Reading
+from melgui.importers.table import Column, Table
+from melgui.importers.text import BLANKS, folded
+from melgui.records.batch import Batch
+from melgui.records.clinical import COLUMNS
+from melgui.records.fields import EXTRA, FIELDS
+
+ROLES = {KEEP: "Keep as it is", **{name: field.label for name, field in FIELDS.items()}, IGNORE: "Leave out"}
+ROW_NUMBERS = "(row numbers)"
+
+
+def read_clinical(reading: Reading) -> Batch:
+    mapped = {folded(header) for header in reading.answers.mapping}
+    found = find_tables(reading, lambda row: header_likeness(row) + 50 * len(mapped & {*map(folded, row)}))
+    headers = [folded(column.header) for column in found[0][1].columns]
+    parts: list[tuple[Table, pd.DataFrame, dict[str, Column]]] = []
+    for _, table in found:
+        if [folded(column.header) for column in table.columns] == headers and (len(table) or not parts):
+            parts.append(_read_table(reading, table))
+        elif len(table):
+            reading.note(f"Sheet “{table.sheet}” has other columns and was not read. To add it, import the file again and choose that sheet.")
+    origins = parts[0][2]
+    return Batch(
+        "clinical",
+        reading.source,
+        pd.concat([frame for _, frame, _ in parts], ignore_index=True),
+        origins={name: column.label for name, column in origins.items()},
+        headers={name: column.header for name, column in origins.items()},
+        simulated=any(table.simulated for table, _, _ in parts),
+    )
+
+
+def _read_table(reading: Reading, table: Table) -> tuple[Table, pd.DataFrame, dict[str, Column]]:
+    settled: dict[str, Use | None] = {}
+    if layout := layout_of(table):
+        reading.layout = layout.title
+        table, settled = apply_layout(layout, table)
+    chosen = {column: role for column, role in reading.chosen_roles(table).items() if role in ROLES}
+    settled = {header: use for header, use in settled.items() if not use or use.field not in chosen.values() or chosen.get(table.column(header)) == use.field}
+    for column, role in chosen.items():
+        if role not in FIELDS or getattr(settled.get(column.header), "field", None) != role:
+            settled[column.header] = use_of(column, role) if role in FIELDS else None
+    if not len(table):
+        raise no_rows(table)
+    uses = {header: use for header, use in propose(reading, table, settled).items() if use}
+    ignored = {column.header for column, role in chosen.items() if role == IGNORE}
+    if not reading.roles:
+        reading.table = table
+        reading.roles = {column.header: IGNORE if column.header in ignored else KEEP for column in table.columns}
+        reading.roles |= {header: use.field for header, use in uses.items()}
+    table, identifying = _with_identifiers(reading, table, uses)
+    if not len(table):
+        raise no_rows(table)
+    order = date_order(reading, [table.column(header) for header, use in uses.items() if FIELDS[use.field].kind == "date"])
+    values: dict[str, Any] = {"case_id": pd.array(table.identifiers, dtype="str")}
+    origins = {"case_id": table.column(identifying)} if identifying else {}
+    for column in reading.progress.each(table.columns, f"Checking {table.file}"):
+        use = uses.get(column.header)
+        if column.header in ignored or (column.header == identifying and (use is None or use.field == "case_id")):
+            continue
+        parsed = _field(reading, table, column, use, order) if use else {EXTRA + column.header: _extra(reading, table, column)}
+        for name, array in parsed.items():
+            if name in values and use:
+                array = _combined(values[name], array, FIELDS[use.field].any_of_several)
+            values[name] = array
+            origins.setdefault(name, column)
+    if "m" in origins or reading.answers.blank_m0:
+        m = origins.get("m")
+        blank = m.spread([text in BLANKS for text in m.folded], bool) if m else np.ones(len(table), dtype=bool)
+        # Where blanks have not been declared M0, they say nothing against another file's declaration.
+        values["m_assumed"] = pd.arrays.BooleanArray(blank, blank & (not reading.answers.blank_m0))
+    return table, pd.DataFrame({**values, "sheet": table.sheet, "row": table.rows}, copy=False), origins
+
+
+def _with_identifiers(reading: Reading, table: Table, uses: dict[str, Use]) -> tuple[Table, str | None]:
+    """The table with its case identifiers, and the header that they came from."""
+    headers = [header for name in IDENTIFIERS for header, use in uses.items() if use.field == name]
+    header = next((header for header in headers if any(table.column(header).texts)), None)
+    if header is None:
+        unique = [column for column in table.columns if column.header not in uses and _could_identify(column, len(table))]
+        if not uses and (len(table.columns) < 2 or not unique):
+            raise InputError(f"{table.place()} has no column that MelGUI knows as clinical. Check the header row, or say which column holds the case (--map case_id=COLUMN).")
+        if unique and not unique[0].title:
+            header = unique[0].header
+        elif unique:
+            choices = {**{column.header: column.header for column in unique[:12]}, ROW_NUMBERS: "None: number the rows"}
+            header = reading.ask(Question("map case_id=COLUMN", "Which column identifies the case?", choices))
+    if header not in (None, ROW_NUMBERS):
+        return identified(reading, table, table.column(header), "row"), header
+    reading.note("No column identifies the cases, so they are named by their rows.")
+    stem = " ".join(filter(None, (table.file.partition(".")[0], table.sheet if len(reading.sheets) > 1 else "")))
+    return replace(table, identifiers=np.array([f"{stem} row {row}" for row in table.rows], dtype=object)), None
+
+
+def _could_identify(column: Column, rows: int) -> bool:
+    return len(column.texts) > 0.9 * rows and not any("." in text or "," in text for text in column.texts[:100])
+
+
+def _field(reading: Reading, table: Table, column: Column, use: Use, order: int) -> dict[str, Any]:
+    field = FIELDS[use.field]
+    column = decoded(column)
+    if field.kind in ("status", "event"):
+        parsed = parse_status(reading, column, field)
+    else:
+        parsed = parse_field(reading, table, column, field, use.unit, order)
+    reading.list_faults(table, column, parsed.faults, field.name)
+    return {name: column.spread(values, COLUMNS[name]) for name, values in parsed.columns.items()}
+
+
+def _combined(first: Any, second: Any, any_of: bool) -> Any:
+    """Two columns of one field. Either may say yes; otherwise the second fills the first's gaps."""
+    return first | second if any_of else pd.Series(first).fillna(pd.Series(second)).array
+
+
+def _extra(reading: Reading, table: Table, column: Column) -> Any:
+    """Numbers if nearly all its values are plain numbers, and otherwise text."""
+    head = column[:2000]
+    coded = any(len(text) > 15 and text.isdigit() or (len(text) > 1 and text[0] == "0" and text.isdigit()) for text in head.texts)
+    if not coded and head.share(parse_numbers(reading, table, head, ask=False).faults) <= 0.1:
+        numbers = parse_numbers(reading, table, column)
+        faults = numbers.faults | dict.fromkeys(numbers.bounds, "is a bound, not a number")
+        if column.share(faults) <= 0.05:
+            reading.list_faults(table, column, faults, EXTRA + column.header)
+            numbers.values[list(faults)] = np.nan
+            return column.spread(numbers.values, float)
+    return column.spread(as_typed(column), "str")

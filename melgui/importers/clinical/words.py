@@ -1,0 +1,73 @@
+"""Values that are words or categories."""
+
+import re
+from collections.abc import Callable
+from functools import cache
+
+from melgui.assets import load_toml
+
+PREFIX = r"(?:[yr]?[pc]|[yr])? ?"
+SUFFIX = r"(?: ?\(?(?:m|sn|mi|nos|[0-9])\)?)*"
+ROMAN = {"1": "I", "2": "II", "3": "III", "4": "IV"}
+STAGES = {"0", "I/II", "I", "IA", "IB", "II", "IIA", "IIB", "IIC", "III", "IIIA", "IIIB", "IIIC", "IIID", "IV"}
+# What a parser gives for a value that is well formed but says that nothing is known, such as NX.
+UNASSESSED = ""
+
+
+@cache
+def _patterns(vocabulary: str) -> list[tuple[str, re.Pattern[str]]]:
+    return [(word, re.compile(pattern)) for word, pattern in load_toml("clinical_words")[vocabulary].items()]
+
+
+def word_for(vocabulary: str, text: str) -> str | None:
+    # Exports often put the code before its label, as in 1:DECEASED.
+    text = re.sub(r"^\d ?[-:=,] ?(?=[a-z])", "", text).removesuffix(".")
+    return next((word for word, pattern in _patterns(vocabulary) if pattern.fullmatch(text)), None)
+
+
+def yes_or_no(text: str) -> bool | None:
+    word = word_for("yes_no", text) or word_for("yes_no", re.split(r" ?[,;(]", text)[0])
+    return None if word is None else word == "yes"
+
+
+def _category(letter: str, pattern: str) -> Callable[[str], str | None]:
+    expression = re.compile(rf"({PREFIX})(?:{letter} ?)?(x|88|{pattern}){SUFFIX}")
+
+    def parse(text: str) -> str | None:
+        match = expression.fullmatch(text.removesuffix(".0").removesuffix("."))
+        if match is None or (match[2].isalpha() and letter not in text and len(text) > 3):
+            return None
+        if match[2] in ("x", "88"):
+            return UNASSESSED
+        clinical = "c" if letter == "n" and "c" in match[1] else ""
+        return f"{clinical}{letter.upper()}{match[2].replace(' ', '')}"
+
+    return parse
+
+
+def stage(text: str) -> str | None:
+    text = re.sub(r"stage|ajcc|nos|\(is\)|^p|[ .]", "", text).upper()
+    text = re.sub(r"^[1-4]", lambda digit: ROMAN[digit[0]], {"0IS": "0", "IS": "0"}.get(text, text))
+    text = "IV" if re.fullmatch(r"IV[A-D]", text) else text
+    return text if text in STAGES else UNASSESSED if text in ("X", "UNK", "88", "99") else None
+
+
+def edition(text: str) -> str | None:
+    match = re.fullmatch(r"(?:ajcc|uicc|tnm)?[ -]?(?:v|version )?0?([1-9])(?:\.0)?(?:st|nd|rd|th|e)?(?: ?ed(?:ition|\.)?)?(?: \(\d+\))?", text)
+    return match[1] if match else {"sixth": "6", "seventh": "7", "eighth": "8"}.get(text.removesuffix(" edition"))
+
+
+_node_category = _category("n", r"0|[1-3](?: ?[abc])?")
+# Each parser takes folded text and gives None for what does not fit. With it goes what was expected.
+PARSERS: dict[str, tuple[Callable[[str], str | bool | None], str]] = {
+    "yes_no": (yes_or_no, "yes or no"),
+    "sex": (lambda text: word_for("sex", text), "female or male"),
+    "tissue": (lambda text: word_for("tissue", text), "primary, metastasis, nevus or normal"),
+    "cause_of_death": (lambda text: word_for("cause_of_death", text), "melanoma or other"),
+    "t": (_category("t", r"is|0|[1-4](?: ?[ab])?"), "a T category, such as T2a"),
+    "n": (_node_category, "an N category, such as N1a"),
+    "clinical_n": (lambda text: (found := _node_category(text)) and f"c{found.lstrip('c')}", "an N category, such as cN0"),
+    "m": (_category("m", r"0|1(?: ?[a-d])?"), "M0 or M1"),
+    "stage": (stage, "a stage group, such as IIB"),
+    "ajcc_edition": (edition, "an edition, such as 8th"),
+}

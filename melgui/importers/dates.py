@@ -1,0 +1,62 @@
+"""Dates as people type them. Day and month order is decided for the whole file."""
+
+import re
+from datetime import date, timedelta
+
+from melgui.importers.questions import Question
+from melgui.importers.reading import Reading
+from melgui.importers.table import Column
+
+MONTHS = ["january", "february", "march", "april", "may", "june", "july", "august", "september", "october", "november", "december"]
+TIME_OF_DAY = re.compile(r"(?:,? |t)\d{1,2}:\d\d(?::\d\d(?:[.,]\d+)?)? ?(?:[ap]m|z|utc|gmt|[-+]\d\d:?\d\d)?$")
+WEEKDAY = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? ")
+THREE_NUMBERS = re.compile(r"(\d{1,4})(?:[-/.] ?| |年)(\d{1,2})(?:[-/.] ?| |月)(\d{1,4})[.日]?")
+EXCEL_DAY_0 = date(1899, 12, 30)
+
+
+def _made(year: str, month: int, day: int) -> str | None:
+    number = int(year)
+    if len(year) == 2:
+        number += 2000 if number <= date.today().year % 100 else 1900
+    try:
+        return date(number, month, day).isoformat() if 1880 <= number <= 2100 else None
+    except ValueError:
+        return None
+
+
+def readings_of(text: str) -> tuple[str | None, str | None]:
+    """Folded text as an ISO date, if read day first and if read month first."""
+    text = WEEKDAY.sub("", TIME_OF_DAY.sub("", text)).lstrip("'")
+    found = None
+    if match := THREE_NUMBERS.fullmatch(text) or re.fullmatch(r"(\d{4})(\d\d)(\d\d)", text):
+        first, second, third = match.groups()
+        if len(first) != 4:
+            return _made(third, int(second), int(first)), _made(third, int(first), int(second))
+        found = _made(first, int(second), int(third))
+    elif re.fullmatch(r"[1-6]\d{4}([.,]\d+)?", text):
+        found = (EXCEL_DAY_0 + timedelta(int(text[:5]))).isoformat()
+    else:
+        words = re.findall(r"[a-z]{3,}", text)
+        digits = re.findall(r"\d{1,4}", text)
+        months = [number for number, name in enumerate(MONTHS, 1) if len(words) == 1 and name.startswith(words[0])]
+        if months and len(digits) == 2:
+            day, year = digits[::-1] if len(digits[0]) == 4 else digits
+            found = _made(year, months[0], int(day))
+    return found, found
+
+
+def date_order(reading: Reading, columns: list[Column]) -> int:
+    """0 for day first, 1 for month first."""
+    examples: dict[str, str] = {}
+    for column in columns:
+        for text in column.values:
+            day_first, month_first = readings_of(text)
+            if day_first != month_first:
+                examples.setdefault("either" if day_first and month_first else "dmy" if day_first else "mdy", text)
+    if ("dmy" in examples) != ("mdy" in examples) or not examples:
+        return int("mdy" in examples)
+    if "dmy" in examples:
+        text = f"The dates are in two orders (“{examples['dmy']}” and “{examples['mdy']}”). Which is right? Dates that do not fit it will be listed."
+    else:
+        text = f"Does the day or the month come first in dates such as “{examples['either']}”?"
+    return int(reading.ask(Question("date-order", text, {"dmy": "Day first", "mdy": "Month first"})) == "mdy")

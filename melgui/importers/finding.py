@@ -1,0 +1,168 @@
+"""Finding a table among a sheet's titles, notes, empty rows and footers."""
+
+import re
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from melgui.errors import InputError
+from melgui.importers.names import is_compartment
+from melgui.importers.reading import Reading
+from melgui.importers.sheets import Sheet
+from melgui.importers.table import Column, Table
+from melgui.importers.text import folded, identifier, is_missing
+from melgui.records.problems import Place, column_letters
+
+# How much a row looks like the header. 0 is not at all.
+Likeness = Callable[[list[str]], float]
+ROWS_SEARCHED = 200
+NUMBER = re.compile(r"[-+<>≥≤]?\s*[\d.,/ :-]*\d\s*%?")
+UNIT = re.compile(r"[(\[]?(mm|cm|μm|um|%|days?|weeks?|months?|years?|yrs|y/n|yes/no|0/1|(per |/)mm2|a\.?u\.?|units?|cycles?)[)\]]?")
+SUMMARY = re.compile(r"(grand |sub)?(totals?|sum|mean|average|median|sd|count|min|max|n ?= ?\d+)\b[^\d]*")
+
+
+def header_index(sheet: Sheet, likeness: Likeness) -> tuple[float, int]:
+    """The best row's likeness and index. Where no row is like a header, the first that is as wide as the table."""
+    rows = [sheet.row(index) for index in range(min(len(sheet.cells), ROWS_SEARCHED))]
+    filled = [sum(map(bool, row)) for row in rows]
+    typical = np.median([count for count in filled if count][-20:] or [0])
+    wide = [index for index, count in enumerate(filled) if count and count >= min(typical, max(typical / 2, 2))] or [0]
+    wordy = [index for index in wide if 2 * sum(bool(NUMBER.fullmatch(cell)) for cell in rows[index]) <= filled[index]]
+    best = max(wordy[:60], key=lambda index: (likeness(rows[index]), -index), default=wide[0])
+    if found := likeness(rows[best]):
+        return found, best
+    return 0, next((index for index in wordy if filled[index] >= 0.8 * typical), wide[0])
+
+
+def find_tables(reading: Reading, likeness: Likeness) -> list[tuple[float, Table]]:
+    """Each sheet's table with its header's likeness, the likeliest first."""
+    answers, found = reading.answers, []
+    sheets = [sheet for sheet in reading.sheets if not sheet.hidden] or reading.sheets
+    if answers.sheet is not None and reading.sheets[0].name:
+        sheets = [sheet for sheet in reading.sheets if folded(sheet.name) == folded(answers.sheet)]
+        if not sheets:
+            names = ", ".join(sheet.name for sheet in reading.sheets)
+            raise InputError(f"{reading.source.name} has no sheet “{answers.sheet}”. Its sheets are: {names}.")
+    for sheet in sheets:
+        like, index = header_index(sheet, likeness)
+        if answers.header_row is not None:
+            index = min(answers.header_row, len(sheet.cells)) - 1
+        found.append((like, cut_table(reading, sheet, index, likeness=likeness)))
+    found.sort(key=lambda pair: (not len(pair[1]), -pair[0], -len(pair[1])))
+    reading.table = found[0][1]
+    return found
+
+
+def cut_table(reading: Reading, sheet: Sheet, header: int, end: int | None = None, likeness: Likeness | None = None) -> Table:
+    titles, start = _titles(sheet, header, likeness)
+    cells, rows = sheet.cells[start:end], np.arange(len(sheet.cells))[start:end] + 1
+    seen: Counter[str] = Counter()
+    columns = []
+    for index, title in enumerate(titles):
+        reading.progress.check()
+        letter = column_letters(index)
+        seen[folded(title)] += 1
+        name = (title if seen[folded(title)] == 1 else f"{title} [{seen[folded(title)]}]") if title else f"Column {letter}"
+        column = Column.of(name, title, letter, cells[:, index])
+        if title or any(column.texts):
+            columns.append(column)
+    preamble = "\n".join(" ".join(filter(None, row)) for row in sheet.cells[: min(header, ROWS_SEARCHED)])
+    table = Table(reading.source.name, sheet.name, header + 1, columns, rows, preamble, sheet.separator)
+    filled, repeats = np.zeros(len(rows), dtype=int), np.zeros(len(rows), dtype=int)
+    for column in columns:
+        filled += column.spread([bool(text) for text in column.texts], bool)
+        if column.title in column.texts and column.title:
+            repeats += column.spread([text == column.title for text in column.texts], bool)
+    wanted = (filled > 0) & (repeats < np.maximum(filled * 0.8, 1))
+    if sheet.widths is not None:
+        table = _without_broken_lines(reading, table, sheet, header, wanted)
+    return table.keeping(wanted)
+
+
+def _titles(sheet: Sheet, header: int, likeness: Likeness | None) -> tuple[list[str], int]:
+    """The columns' titles, with any second row of units or compartments, and the index of the first row of values."""
+    titles, start = sheet.row(header), header + 1
+    if header and any(is_compartment(title) for title in titles) and sum(map(bool, sheet.row(header - 1))) > 1:
+        titles = [_joined(above, title) if is_compartment(title) else title for above, title in zip(_filled_right(sheet.row(header - 1)), titles, strict=True)]
+    if start < len(sheet.cells):
+        below = [cell if cell != title else "" for cell, title in zip(sheet.row(start), titles, strict=True)]
+        words = [cell for cell in below if not is_missing(folded(cell))]
+        qualifiers = [bool(UNIT.fullmatch(folded(cell))) or is_compartment(cell) for cell in below]
+        first = next((index for index, title in enumerate(titles) if title), 0)
+        under_groups = not below[first] and "" in titles[first : len(words)] and likeness is not None
+        if words and not any(re.search(r"^\W*\d", cell) and cell != "0/1" for cell in words):
+            if under_groups or (any(qualifiers) and (not below[first] or 2 * sum(qualifiers) >= len(words))):
+                parts = zip(titles, _filled_right(titles), below, qualifiers, strict=True)
+                titles = [_joined(group, cell) if qualifies else (cell if under_groups else "") or title for title, group, cell, qualifies in parts]
+                start += 1
+    return [" ".join(title.split()) for title in titles], start
+
+
+def _joined(above: str, below: str) -> str:
+    return f"{above} {below}".strip()
+
+
+def _filled_right(cells: list[str]) -> list[str]:
+    filled: list[str] = []
+    for cell in cells:
+        filled.append(cell or (filled[-1] if filled else ""))
+    return filled
+
+
+def _without_broken_lines(reading: Reading, table: Table, sheet: Sheet, header: int, wanted: np.ndarray) -> Table:
+    """Blanks the values of a line whose cells have shifted, and of one that the end of the file has cut."""
+    assert sheet.widths is not None
+    widths, width = sheet.widths[table.rows - 1], int(sheet.widths[header])
+    longer = wanted & (widths > width)
+    if not wanted.any():
+        return table
+    if np.mean(widths[wanted] == width) < 0.5 and longer.any():
+        # Lines that all end in a separator are harmless. Values past the last header are not.
+        longer &= np.array([any(cell.strip() for cell in row) for row in sheet.cells[table.rows - 1, width:]])
+    shifted = np.flatnonzero(longer)
+    remedy = "Put quotation marks round any value that holds the separator, or save the file as .xlsx."
+    if len(shifted) > max(wanted.sum() / 2, 1):
+        raise InputError(f"{table.place(shifted[0])} has more cells than the header has names. {remedy}")
+    for index in shifted[:500]:
+        reading.note(f"This row has more cells than the header, so it is left out. {remedy}", table.place(index), "problem")
+    wanted[shifted] = False
+    if sheet.ends_mid_line and table.rows[-1] == len(sheet.cells) and wanted[-1] and 1 < widths[-1] < width and np.all(widths[wanted][:-1] >= width) and wanted.sum() > 1:
+        reading.note("The file ends in the middle of this row, so it is left out. Export the file again.", table.place(-1), "problem")
+        wanted[-1] = False
+    return table
+
+
+def identified(reading: Reading, table: Table, column: Column, what: str) -> Table:
+    """The rows that have an identifier, without totals and footers. Others that hold values are listed."""
+    names = [identifier(text) for text in column.texts]
+    names_by_row = column.spread(names)
+    wanted = column.spread([name is not None for name in names], bool)
+    nameless = np.flatnonzero(~wanted)
+    filled = np.zeros(len(nameless), dtype=int)
+    for other in table.columns if len(nameless) else ():
+        filled += other.present[other.codes[nameless]]
+    reading.list_cells(table, column, nameless[filled > 0], lambda _: f"This {what} has no identifier, so it is left out. Fill it in and import again.")
+    summaries = [code for code, name in enumerate(names) if name and not name[-1].isdigit() and SUMMARY.fullmatch(name.casefold())]
+    footer = wanted & np.isin(column.codes, summaries)
+    for index in range(len(table) - 1, max(len(table) - 40, 0), -1):
+        if wanted[index] and not footer[index]:
+            if not _is_remark(table, index, names_by_row):
+                break
+            footer[index] = True
+    for index in np.flatnonzero(footer)[:20]:
+        reading.note(f"Taken for a total or a footer, not a {what}.", table.place(index))
+    return replace(table, identifiers=names_by_row).keeping(wanted & ~footer)
+
+
+def _is_remark(table: Table, index: int, names: np.ndarray) -> bool:
+    name, first = names[index], next((name for name in names if name), "")
+    filled = sum(bool(column.texts[column.codes[index]]) for column in table.columns)
+    prose = len(name.split()) > len(first.split()) + 1 or (":" in name and ":" not in first) or (not name[0].isalnum() and first[0].isalnum())
+    unlike = not re.search(r"\d", name) and bool(re.search(r"\d", first))
+    return (prose and filled <= 3) or (unlike and filled <= min(2, len(table.columns) / 2))
+
+
+def no_rows(table: Table) -> InputError:
+    return InputError(f"{Place(table.file, table.sheet)} has no rows of values under its header (row {table.header_row}). Check that it is the right file.")

@@ -1,0 +1,1 @@
+"""Frozen models: their file format, and scoring."""

@@ -1,0 +1,124 @@
+"""What every frozen model has, whatever its kind."""
+
+from collections.abc import Mapping
+from typing import Any, Literal
+
+import pandas as pd
+from pydantic import BaseModel, ConfigDict
+
+from melgui.records.lesion import Lesion, lesion_of
+from melgui.records.snapshot import Records
+from melgui.results.calls import NOT_APPLICABLE, Call, ScoreScale
+from melgui.results.formatting import show
+from melgui.results.result import Column
+
+# One case's inputs. A missing one is None.
+Row = Mapping[str, Any]
+FORMAT_VERSION = 1
+LESION_WORDS = {
+    "nevus": "the lesion is a nevus",
+    "not melanoma": "the diagnosis is not melanoma",
+    "not cutaneous": "the melanoma is not cutaneous",
+    "in situ": "the melanoma is in situ",
+}
+
+
+class Part(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+
+class Population(Part):
+    """Whom the model is for, and what shows a case to lie outside."""
+
+    text: str
+    not_lesions: tuple[Lesion, ...] = ()
+    not_tissues: tuple[str, ...] = ()
+    not_t: tuple[str, ...] = ()
+
+    def excludes(self, row: Row) -> str:
+        lesion = lesion_of(row["diagnosis"], row["subtype"])
+        if lesion == "in situ" and row["invasive"]:
+            lesion = "melanoma"
+        if lesion in self.not_lesions:
+            return LESION_WORDS[lesion]
+        if row["tissue"] in self.not_tissues:
+            return f"the specimen is {'normal tissue' if row['tissue'] == 'normal' else 'a ' + row['tissue']}"
+        if row["t"] in self.not_t and not row["invasive"]:
+            return f"the tumour is {row['t']}"
+        return ""
+
+
+class Outcome(Part):
+    """How the patients with one call fared. `survival` is a share from 0 to 1."""
+
+    measure: str
+    survival: float
+    more_than: bool = False
+    lower: float | None = None
+    upper: float | None = None
+    n: int | None = None
+    cohort: str
+
+    def __str__(self) -> str:
+        share = f"{'over ' if self.more_than else ''}{show(self.survival, 'percent')}"
+        interval = "interval not published"
+        if self.lower is not None:
+            interval = f"95% CI {show(self.lower, 'percent')} to {show(self.upper, 'percent')}"
+        size = "n not published" if self.n is None else f"n = {self.n:,}"
+        return f"{self.measure} was {share} ({size}; {interval}) in {self.cohort}."
+
+
+class Model(Part):
+    """`calls` run from best outlook to worst. `worse_calls` are set against the rest for a hazard ratio."""
+
+    format: Literal[1]
+    name: str
+    version: str
+    title: str
+    source: str
+    population: Population
+    calls: tuple[str, ...] = ()
+    worse_calls: tuple[str, ...] = ()
+    headline: str = "{call}"
+    endpoint: str | None = None
+    outcomes: dict[str, Outcome] = {}
+    performance: tuple[str, ...] = ()
+    limits: tuple[str, ...] = ()
+    on_reports: bool = True
+    stands_beside: str | None = None
+    sha256: str
+
+    @property
+    def identity(self) -> str:
+        return f"{self.name} {self.version}, SHA-256 {self.sha256[:16]}"
+
+    @property
+    def scores_specimens(self) -> bool:
+        return False
+
+    def inputs(self, records: Records) -> pd.DataFrame:
+        """A row a specimen, holding all that `judge` reads."""
+        raise NotImplementedError
+
+    def judge(self, row: Row) -> Call:
+        raise NotImplementedError
+
+    def scale(self, call: Call) -> ScoreScale | None:
+        return None
+
+    def evidence_columns(self) -> tuple[str, ...]:
+        return ("Input", "Value", "Threshold", "Result")
+
+    def measures(self) -> list[Column]:
+        """The numbers that a call carries besides its score."""
+        return []
+
+    def remarks(self, records: Records) -> list[str]:
+        """What a reader of the whole batch's scores should know."""
+        return []
+
+    def call(self, row: Row) -> Call:
+        if outside := self.population.excludes(row):
+            reason = f"This model is for {self.population.text}, and {outside}."
+            return Call(NOT_APPLICABLE, reason=reason, tested=row.get("tested", True))
+        return self.judge(row)

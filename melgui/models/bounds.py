@@ -1,0 +1,43 @@
+"""A value that may be known only as a bound, or not at all."""
+
+import math
+from dataclasses import dataclass
+
+from melgui.models.base import Row
+from melgui.records.fields import bound_of
+from melgui.results.formatting import show
+
+
+@dataclass(frozen=True)
+class Span:
+    """The values that an input might have, ends included."""
+
+    low: float = -math.inf
+    high: float = math.inf
+
+    @classmethod
+    def of(cls, value: float | None, bound: str | None = None) -> "Span":
+        if value is None:
+            return cls()
+        low = {">": math.nextafter(value, math.inf), "<": -math.inf, "≤": -math.inf}.get(bound or "", value)
+        high = {"<": math.nextafter(value, -math.inf), ">": math.inf, "≥": math.inf}.get(bound or "", value)
+        return cls(low, high)
+
+    def above(self, cut: float) -> bool | None:
+        """None where some of the values are and some are not."""
+        return True if self.low > cut else False if self.high <= cut else None
+
+
+def bound_in(row: Row, field: str) -> str | None:
+    bound = row.get(bound_of(field))
+    if field == "breslow_mm" and row["deep_margin_involved"] and bound != ">":
+        return "≥"
+    return bound
+
+
+def recorded(row: Row, field: str, unit: str = "") -> str:
+    """A clinical value as it was recorded, with its bound and unit."""
+    if row[field] is None:
+        return "not recorded"
+    digits = f"{row[field]:.12g}" if isinstance(row[field], float) else show(row[field])
+    return " ".join(part for part in (bound_in(row, field), digits, unit) if part)

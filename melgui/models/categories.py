@@ -1,0 +1,183 @@
+"""The AJCC 8 T and N categories that a case's record leaves possible."""
+
+import math
+from dataclasses import dataclass
+from decimal import ROUND_HALF_UP, Decimal
+from functools import lru_cache
+from itertools import product
+from typing import NamedTuple
+
+from melgui.models.base import Row
+from melgui.models.bounds import Span, bound_in, recorded
+from melgui.records.lesion import lesion_of
+
+# The thinnest and thickest of each step, in tenths of a mm, with its category without and with ulceration.
+THICKNESS_STEPS = (
+    (0, 7, "T1a", "T1b"),
+    (8, 10, "T1b", "T1b"),
+    (11, 20, "T2a", "T2b"),
+    (21, 40, "T3a", "T3b"),
+    (41, math.inf, "T4a", "T4b"),
+)
+NODE_FIELDS = ("positive_nodes", "nodes_examined", "sentinel_node", "nodes_clinically_detected", "matted_nodes")
+NODE_COLUMNS = (*NODE_FIELDS, "positive_nodes_bound", "satellites", "n", "clinical_n", "ajcc_edition", "t")
+OLDER_N = {"N2c": {"N1c"}, "N1": {"N1a", "N1b"}, "N2": {"N2a", "N2b", "N1c"}, "N3": {"N2c", "N3a", "N3b", "N3c"}}
+
+
+@dataclass(frozen=True)
+class Possible:
+    """`lacking` names the inputs that would narrow the categories. `clinical` means that no node was examined."""
+
+    categories: tuple[str, ...]
+    lacking: tuple[str, ...] = ()
+    doubts: tuple[str, ...] = ()
+    clinical: bool = False
+
+
+def edition_of(row: Row) -> int:
+    return int(row["ajcc_edition"] or 8)
+
+
+def tenths(mm: float) -> int:
+    # By its digits, since 1.05 in binary lies a hair either side of the half.
+    return int((Decimal(f"{mm:.12g}") * 10).to_integral_value(ROUND_HALF_UP))
+
+
+def thickness_tenths(row: Row) -> tuple[float, float]:
+    if row["breslow_mm"] is None:
+        return 0, math.inf
+    value, bound = row["breslow_mm"], bound_in(row, "breslow_mm")
+    step = tenths(value)
+    # Thickness is reported in tenths, so "over 4" and "under 0.8" mean the next tenth.
+    beyond = int(f"{value:.12g}" == f"{step / 10:.12g}")
+    spans = {">": (step + beyond, math.inf), "≥": (step, math.inf), "<": (0, max(step - beyond, 0)), "≤": (0, step)}
+    return spans.get(bound or "", (step, step))
+
+
+def possible_t(row: Row) -> Possible:
+    t, ulcerated, measured = row["t"], row["ulceration"], row["breslow_mm"] is not None
+    if not measured and t in ("Tis", "T0"):
+        return Possible((t,))
+    if not measured and t is None and lesion_of(row["diagnosis"], row["subtype"]) == "in situ":
+        return Possible(("Tis",))
+    thinnest, thickest = thickness_tenths(row)
+    states = [
+        (number, ulcer)
+        for number, (low, high, *_) in enumerate(THICKNESS_STEPS)
+        for ulcer in (False, True)
+        if low <= thickest and high >= thinnest and ulcerated in (None, ulcer)
+    ]
+    doubts = []
+    if t is not None and edition_of(row) >= 6:
+        in_step = [state for state in states if _category(state)[:2] == t[:2]]
+        agreeing = [state for state in in_step if _agrees(state, t, edition_of(row))]
+        if not agreeing:
+            measurements = f"Breslow {recorded(row, 'breslow_mm', 'mm')}, ulceration {recorded(row, 'ulceration')}"
+            doubts.append(f"The recorded {t} disagrees with the measurements ({measurements}), which are used.")
+        states = agreeing or in_step or states
+    categories = sorted({_category(state) for state in states})
+    if t is None and not measured and not ulcerated:
+        categories = ["Tis", "T0", *categories]
+    thickness = "the full Breslow thickness" if measured else "Breslow thickness"
+    lacking = [thickness] * (len({name[:2] for name in categories}) > 1)
+    lacking += ["ulceration"] * (len({ulcer for _, ulcer in states}) > 1)
+    return Possible(tuple(categories), tuple(lacking), tuple(doubts))
+
+
+def _category(state: tuple[int, bool]) -> str:
+    return str(THICKNESS_STEPS[state[0]][2 + state[1]])
+
+
+def _agrees(state: tuple[int, bool], t: str, edition: int) -> bool:
+    if edition < 8 and t.startswith("T1"):
+        # Their T1b rested on mitoses or Clark level, so only the absence of ulceration in T1a carries over.
+        return t != "T1a" or not state[1]
+    return _category(state).startswith(t)
+
+
+class Nodes(NamedTuple):
+    involved: int  # 4 stands for 4 or more
+    detected: bool
+    matted: bool
+    satellites: bool
+
+    @property
+    def category(self) -> str:
+        if self.satellites:
+            return "N3c" if self.matted else ("N1c", "N2c", "N3c", "N3c", "N3c")[self.involved]
+        if self.matted:
+            return "N3b"
+        return "N0" if not self.involved else f"N{(1, 2, 2, 3)[self.involved - 1]}{'ab'[self.detected]}"
+
+
+NODE_STATES = [Nodes(*state) for state in product(range(5), *[(False, True)] * 3)]  # type: ignore[arg-type]
+NODE_INPUTS = ("the number of positive nodes", "whether nodes were clinically detected", "matted nodes", "satellites")
+
+
+def possible_n(row: Row) -> Possible:
+    return _possible_n(tuple(row[name] for name in NODE_COLUMNS))
+
+
+@lru_cache(maxsize=65536)
+def _possible_n(values: tuple) -> Possible:
+    row = dict(zip(NODE_COLUMNS, values, strict=True))
+    n, clinical_n = row["n"], row["clinical_n"]
+    if n is not None and n.startswith("c"):
+        n, clinical_n = None, n
+    count = Span.of(row["positive_nodes"], row["positive_nodes_bound"])
+    if row["nodes_examined"] == 0 and not row["positive_nodes"]:
+        count = Span()
+    states, doubts = _measured_states(row, count)
+    examined = n is not None or count != Span() or row["sentinel_node"] is not None or bool(row["matted_nodes"])
+    if n is not None:
+        agreeing = [state for state in states if _means(n, state.category, row)]
+        if not agreeing:
+            doubts.append(f"The recorded {n} disagrees with the node and satellite findings, which are used.")
+        states = agreeing or states
+    if row["sentinel_node"] is False and not (clinical_n and clinical_n[-2:] != "N0"):
+        states = [state for state in states if not state.involved] or states
+    if clinical_n is not None and clinical_n.endswith("N0"):
+        states = [state for state in states if not state.detected or not state.involved] or states
+        if not any(state.involved for state in states) or not examined:
+            states = [state for state in states if not state.satellites] or states
+        if not examined:
+            states = [state for state in states if not state.involved] or states
+    elif clinical_n is not None and not examined:
+        states = [state for state in states if state.category != "N0"]
+    lacking = tuple(name for part, name in enumerate(NODE_INPUTS) if _matters(states, part))
+    if not examined and clinical_n is None and lacking:
+        lacking = ("N",)
+    categories = tuple(sorted({state.category for state in states}))
+    return Possible(categories, lacking, tuple(doubts), clinical=not examined and clinical_n is not None)
+
+
+def _measured_states(row: Row, count: Span) -> tuple[list[Nodes], list[str]]:
+    detected, matted = row["nodes_clinically_detected"], row["matted_nodes"]
+    states = [
+        state
+        for state in NODE_STATES
+        if detected in (None, state.detected)
+        and row["satellites"] in (None, state.satellites)
+        # Unless the record says so, nodes are matted only where there are several and they were clinically detected.
+        and (state.matted == matted if matted is not None else not state.matted or (state.involved > 1 and state.detected))
+    ]
+    if row["sentinel_node"] or matted:
+        states = [state for state in states if state.involved]
+    counted = [state for state in states if min(count.low, 4) <= state.involved <= count.high]
+    if not counted:
+        return states, ["No positive nodes are recorded, but a sentinel node is positive or nodes are matted."]
+    return counted, []
+
+
+def _means(n: str, category: str, row: Row) -> bool:
+    """Whether a recorded N of the row's edition may be this category of the 8th."""
+    edition = edition_of(row)
+    if edition < 6:
+        # Satellites then made a tumour T4b and left it N0.
+        return category in ("N0", "N1c" if row["t"] in ("T4", "T4b") else "") if n == "N0" else category != "N0"
+    return category in OLDER_N[n] if edition < 8 and n in OLDER_N else category.startswith(n)
+
+
+def _matters(states: list[Nodes], part: int) -> bool:
+    seen: dict[tuple, str] = {}
+    return any(seen.setdefault(state[:part] + state[part + 1 :], state.category) != state.category for state in states)

@@ -1,0 +1,102 @@
+"""Ratios of miRNAs from their Ct values. With no classifier, they make no diagnosis."""
+
+from itertools import product
+from typing import Literal
+
+import pandas as pd
+
+from melgui.models.base import Model, Row
+from melgui.records.snapshot import Records
+from melgui.results.calls import NO_RESULT, Call, Evidence
+from melgui.results.formatting import in_words, sentence, show, show_beside
+from melgui.results.result import Column
+
+RATIOS_ONLY = "ratios only"
+
+
+class RatiosModel(Model):
+    """A log2 ratio is Ct(depleted) - Ct(enriched). The `reference` miRNA shows that the sample was adequate."""
+
+    kind: Literal["ratios"]
+    enriched: tuple[str, ...]
+    depleted: tuple[str, ...]
+    reference: str
+    adequacy_ct: float
+
+    @property
+    def scores_specimens(self) -> bool:
+        return True
+
+    @property
+    def targets(self) -> tuple[str, ...]:
+        return self.enriched + self.depleted
+
+    def measures(self) -> list[Column]:
+        return [Column(f"{top}/{bottom}", f"log2 {top} / {bottom}", "number") for top, bottom in self._pairs()]
+
+    def evidence_columns(self) -> tuple[str, ...]:
+        return ("Ratio", "log2", "Mean Ct of each", "")
+
+    def _pairs(self) -> list[tuple[str, str]]:
+        return list(product(self.enriched, self.depleted))
+
+    def inputs(self, records: Records) -> pd.DataFrame:
+        levels, specimens = records.qpcr.levels, records.specimens.index
+        columns = {"tested": specimens.isin(levels["specimen"][levels["target"].isin(self.targets)])}
+        for target in self.targets:
+            level = levels[levels["target"] == target].set_index("specimen").reindex(specimens)
+            columns |= {f"{target} {part}": level[part] for part in ("ct", "limit", "failure", "flag")}
+        return pd.DataFrame(columns, index=specimens)
+
+    def judge(self, row: Row) -> Call:
+        if not row["tested"]:
+            return Call(NO_RESULT, reason="No qPCR wells for this model's miRNAs.", tested=False)
+        fault = self._inadequate(row)
+        evidence, measures, bounds = [], {}, 0
+        for top, bottom in self._pairs():
+            value, bound = (None, "") if fault else _ratio(row, top, bottom)
+            bounds += bool(bound)
+            text = "unknown" if value is None else f"{bound} {show_beside(value)}".strip()
+            evidence.append(Evidence(f"{top} / {bottom}", text, f"{_ct(row, top)} / {_ct(row, bottom)}", "", (top, bottom)))
+            measures[f"{top}/{bottom}"] = text if bound else value
+        notes = [f"{target}: {row[f'{target} flag']}." for target in self.targets if row[f"{target} flag"]]
+        notes += [f"{target} failed QC: {row[f'{target} failure']}." for target in self.targets if row[f"{target} failure"]]
+        if fault:
+            return Call(NO_RESULT, None, sentence(fault), evidence, notes, measures=measures)
+        known = sum(value is not None for value in measures.values())
+        reason = f"{known} of {len(measures)} ratios known" + f", {bounds} as bounds from a non-detect" * bool(bounds) + "."
+        if absent := [target for target in self.targets if row[f"{target} limit"] is None]:
+            reason += f" Not assayed: {in_words(absent)}."
+        return Call(RATIOS_ONLY if known else NO_RESULT, None, reason, evidence, notes, measures=measures)
+
+    def _inadequate(self, row: Row) -> str:
+        reference, ct = self.reference, row[f"{self.reference} ct"]
+        if row[f"{reference} failure"]:
+            return f"{reference} failed QC: {row[f'{reference} failure']}"
+        if row[f"{reference} limit"] is None:
+            return f"{reference} was not assayed, so the sample's adequacy is unknown"
+        if ct is None:
+            return f"{reference} was not detected, so the sample is inadequate"
+        if ct > self.adequacy_ct:
+            return f"{reference} is at Ct {show_beside(ct, self.adequacy_ct)}, past the adequacy limit of {show(self.adequacy_ct)}"
+        if all(_ct(row, target) == "not detected" for target in self.depleted):
+            return "none of the depleted miRNAs was detected, as in a section without melanocytes"
+        return ""
+
+
+def _ct(row: Row, target: str) -> str:
+    if row[f"{target} failure"]:
+        return "failed QC"
+    if row[f"{target} limit"] is None:
+        return "not assayed"
+    return "not detected" if row[f"{target} ct"] is None else show_beside(row[f"{target} ct"])
+
+
+def _ratio(row: Row, enriched: str, depleted: str) -> tuple[float | None, str]:
+    """The log2 ratio, and ≥ or ≤ where a non-detect makes it a bound."""
+    if any(row[f"{target} failure"] or row[f"{target} limit"] is None for target in (enriched, depleted)):
+        return None, ""
+    top, bottom = row[f"{enriched} ct"], row[f"{depleted} ct"]
+    if top is None:
+        return (None, "") if bottom is None else (round(bottom - row[f"{enriched} limit"], 10), "≤")
+    return (round(row[f"{depleted} limit"] - top, 10), "≥") if bottom is None else (round(bottom - top, 10), "")

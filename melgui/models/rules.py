@@ -1,0 +1,161 @@
+"""Points for each condition met, and a cut on their sum."""
+
+from typing import Literal
+
+import pandas as pd
+
+from melgui.models.base import Model, Part, Row
+from melgui.models.bounds import Span, bound_in, recorded
+from melgui.models.categories import NODE_COLUMNS, possible_n
+from melgui.models.scales import Distribution, Scale, marker_inputs, scale_notes, undeclared_batches
+from melgui.records.batch import with_columns
+from melgui.records.fields import FIELDS, bound_of
+from melgui.records.snapshot import Records
+from melgui.results.calls import INDETERMINATE, NO_RESULT, Call, Evidence, ScoreScale
+from melgui.results.formatting import in_words, sentence, show, show_beside
+from melgui.results.result import Column
+
+NODE_POSITIVE, METASTATIC = "node_positive", "metastatic"
+
+
+class Condition(Part):
+    """Met `above` the cut, or `at or below` it. With no cut, the input is yes or no and is met by yes."""
+
+    input: str
+    label: str
+    unit: str = ""
+    met: Literal["above", "at or below"] = "above"
+    cut: float | None = None
+    seen: Distribution | None = None
+
+    @property
+    def threshold(self) -> str:
+        if self.cut is None:
+            return "present"
+        return f"{'>' if self.met == 'above' else '≤'} {show(self.cut)} {self.unit}".strip()
+
+    def holds(self, row: Row) -> bool | None:
+        if self.cut is None:
+            return _yes_or_no(row, self.input)
+        above = Span.of(row[self.input], bound_in(row, self.input)).above(self.cut)
+        return None if above is None else above == (self.met == "above")
+
+    def sources(self) -> tuple[str, ...]:
+        return {NODE_POSITIVE: ("n", "positive_nodes", "satellites"), METASTATIC: ("m",)}.get(self.input, (self.input,))
+
+
+class RulesModel(Model):
+    """An unknown condition adds 0 to the score. A model with a `marker_scale` reads TMA scores."""
+
+    kind: Literal["rules"]
+    conditions: tuple[Condition, ...]
+    points_met: int
+    points_unmet: int
+    least_for_upper_call: int
+    upper_call: str
+    lower_call: str
+    published_by_score: bool = False
+    marker_scale: Scale | None = None
+
+    @property
+    def scores_specimens(self) -> bool:
+        return self.marker_scale is not None
+
+    def inputs(self, records: Records) -> pd.DataFrame:
+        names = [condition.input for condition in self.conditions]
+        if self.marker_scale is not None:
+            return marker_inputs(records, names, self.marker_scale)
+        columns = [*NODE_COLUMNS, "m", "deep_margin_involved", *(name for name in names if name not in (NODE_POSITIVE, METASTATIC))]
+        columns += [bound_of(name) for name in names if bound_of(name) in records.by_specimen]
+        return with_columns(records.by_specimen, dict.fromkeys(columns, "float64"))[list(dict.fromkeys(columns))]
+
+    def measures(self) -> list[Column]:
+        return [Column(condition.input, condition.label) for condition in self.conditions if self.marker_scale]
+
+    def remarks(self, records: Records) -> list[str]:
+        if self.marker_scale is None:
+            return []
+        names = [condition.input for condition in self.conditions]
+        return [
+            f"{batch.name} is not scored, because it has not been put on this model's scale. Compare its quartiles "
+            "with the model's; if it is on that scale, declare so (on the command line, --same-scale)."
+            for batch in undeclared_batches(records, names, self.marker_scale)
+        ]
+
+    def call_of(self, score: float) -> str:
+        return self.upper_call if score >= self.least_for_upper_call else self.lower_call
+
+    def scale(self, call: Call) -> ScoreScale | None:
+        if call.score is None:
+            return None
+        ends = sorted(len(self.conditions) * points for points in (self.points_met, self.points_unmet))
+        steps = range(ends[0], ends[1] + 1)
+        return ScoreScale([show(step) for step in steps], [self.call_of(step) for step in steps], int(call.score) - ends[0])
+
+    def judge(self, row: Row) -> Call:
+        notes = scale_notes(row) if self.marker_scale else []
+        if self.marker_scale and (fault := row["fault"] or self._far_outside(row)):
+            evidence = [self._evidence(condition, row, None, "") for condition in self.conditions]
+            return Call(NO_RESULT, None, sentence(fault), evidence, notes, tested=row["tested"], measures=self._measures(row))
+        held = [condition.holds(row) for condition in self.conditions]
+        score = held.count(True) * self.points_met + held.count(False) * self.points_unmet
+        unknown = [condition for condition, holds in zip(self.conditions, held, strict=True) if holds is None]
+        reach = sorted(score + len(unknown) * points for points in (self.points_met, self.points_unmet))
+        evidence = [self._evidence(condition, row, holds, self._effect(holds)) for condition, holds in zip(self.conditions, held, strict=True)]
+        labels = in_words([condition.label for condition in unknown])
+        call, reason = self.call_of(score), f"Score {show(score)}."
+        if self.call_of(reach[0]) != self.call_of(reach[1]):
+            failed = [condition for condition in unknown if row.get(f"{condition.input} fault") == "QC"]
+            call = NO_RESULT if failed else INDETERMINATE
+            reason = f"Score {show(score)} so far, and could be {show(reach[0])} to {show(reach[1])}. Needs {labels}."
+            reason += f" Every core failed QC for {in_words([each.label for each in failed])}." * bool(failed)
+        elif unknown:
+            reason = f"Score {show(score)} without {labels}, which could not change the call."
+        tested = bool(self.marker_scale) or len(unknown) < len(held)
+        known_score = None if call == NO_RESULT else float(score)
+        return Call(call, known_score, reason, evidence, notes, tested=tested, measures=self._measures(row))
+
+    def _measures(self, row: Row) -> dict[str, float | None]:
+        return {condition.input: row[condition.input] for condition in self.conditions if self.marker_scale}
+
+    def _far_outside(self, row: Row) -> str:
+        for condition in self.conditions:
+            value, seen = row[condition.input], condition.seen
+            if value is not None and seen is not None and not seen.admits(value):
+                return (
+                    f"{condition.label} is {show(value, 'number')}, far outside what the model saw "
+                    f"({show(seen.lowest)} to {show(seen.highest)})"
+                )
+        return ""
+
+    def _effect(self, holds: bool | None) -> str:
+        if holds is None:
+            return "unknown"
+        if self.points_unmet:
+            return f"{self.points_met if holds else self.points_unmet:+d}".replace("-", "−")
+        return "met" if holds else "not met"
+
+    def _evidence(self, condition: Condition, row: Row, holds: bool | None, effect: str) -> Evidence:
+        name = condition.input
+        if name in FIELDS:
+            value = recorded(row, name, condition.unit)
+        elif name in (NODE_POSITIVE, METASTATIC):
+            value = show(holds, missing="not recorded")
+        elif row[name] is None:
+            value = {"QC": "cores failed QC", "zero": "a compartment is 0"}.get(row.get(f"{name} fault", ""), "not measured")
+        elif condition.cut is None:
+            value = show(row[name])
+        else:
+            value = show_beside(row[name], condition.cut, decimals=3 if abs(condition.cut) < 1 else 2)
+        return Evidence(condition.label, value, condition.threshold, effect, condition.sources())
+
+
+def _yes_or_no(row: Row, name: str) -> bool | None:
+    if name == METASTATIC:
+        return None if row["m"] is None else row["m"].startswith("M1")
+    if name == NODE_POSITIVE:
+        categories = possible_n(row).categories
+        if "N0" not in categories:
+            return True
+        return False if categories == ("N0",) or row["n"] == "N0" else None
+    return None if row[name] is None else bool(row[name])

@@ -1,0 +1,113 @@
+"""Stage groups looked up from T, N and M."""
+
+from typing import Literal
+
+import pandas as pd
+
+from melgui.models.base import Model, Row
+from melgui.models.bounds import recorded
+from melgui.models.categories import NODE_COLUMNS, Possible, edition_of, possible_n, possible_t
+from melgui.records.snapshot import Records
+from melgui.results.calls import INDETERMINATE, NOT_APPLICABLE, Call, Evidence, ScoreScale
+from melgui.results.formatting import counted, in_words, show
+
+COLUMNS = [*NODE_COLUMNS, "breslow_mm", "breslow_mm_bound", "deep_margin_involved", "ulceration", "m", "m_assumed", "stage"]
+ASSUMED_EDITION = "No AJCC edition is recorded, so recorded categories are read as the 8th."
+NODE_LABELS = {
+    "positive_nodes": "positive nodes",
+    "sentinel_node": "sentinel node positive",
+    "nodes_clinically_detected": "clinically detected",
+    "matted_nodes": "matted",
+    "satellites": "satellites",
+}
+
+
+class TnmModel(Model):
+    """`groups` gives the stage with M0 by T and then N. A pair that it lacks has no stage group."""
+
+    kind: Literal["tnm"]
+    groups: dict[str, dict[str, str]]
+
+    def inputs(self, records: Records) -> pd.DataFrame:
+        return records.by_specimen[COLUMNS]
+
+    def evidence_columns(self) -> tuple[str, ...]:
+        return ("Input", "Recorded", "", "Category")
+
+    def remarks(self, records: Records) -> list[str]:
+        cases = records.cases
+        assumed = int((cases["ajcc_edition"].isna() & (cases["t"].notna() | cases["n"].notna())).sum())
+        text = f"No AJCC edition is recorded for {counted(assumed, 'case')}, so their categories are read as the 8th."
+        return [text] if assumed else []
+
+    def scale(self, call: Call) -> ScoreScale | None:
+        return None if call.score is None else ScoreScale(self.calls, (), int(call.score))
+
+    def judge(self, row: Row) -> Call:
+        t, n = possible_t(row), possible_n(row)
+        stage, qualifier, reason = self._stage(t, n, row["m"])
+        notes, doubts = [], [*t.doubts, *n.doubts]
+        if row["ajcc_edition"] is None and (row["t"] or row["n"]):
+            notes.append(ASSUMED_EDITION)
+        if edition_of(row) < 8:
+            notes.append(f"The record follows AJCC edition {edition_of(row)}; its categories are derived again for the 8th.")
+        elif stage in self.calls and row["stage"] and not _same_stage(row["stage"], stage):
+            doubts.append(f"The recorded stage {row['stage']} disagrees with T, N and M, which give {stage}.")
+        score = float(self.calls.index(stage)) if stage in self.calls else None
+        tested = row["m"] is not None or any(row[name] is not None for name in ("breslow_mm", "t", "n", "positive_nodes"))
+        return Call(stage, score, reason, _evidence(row, t, n), notes, doubts, qualifier, tested)
+
+    def _stage(self, t: Possible, n: Possible, m: str | None) -> tuple[str, str, str]:
+        """The call, its qualifier and its reason."""
+        if m is not None and m.startswith("M1"):
+            return "IV", "", "Any M1 is stage IV."
+        grid = {(one, other): self.groups[one].get(other) for one in t.categories for other in n.categories}
+        stages = sorted({stage for stage in grid.values() if stage}, key=self.calls.index)
+        if n.clinical and "N0" not in n.categories and stages:
+            stages = ["III"]
+        # Tis or T0 with nodes unknown might turn out to be a pair that has no group.
+        ungrouped = len(t.categories) == 1 and None in grid.values()
+        clinical = n.clinical and not set(t.categories) <= {"Tis", "T1a", "T1b"} or stages == ["III"]
+        pair = f"{_either(t.categories)} {'c' if n.clinical else ''}{_either(n.categories)}"
+        if not stages:
+            if m is None:
+                return INDETERMINATE, "", f"{pair} has no stage group if M0; IV if M1. M is not recorded."
+            return NOT_APPLICABLE, "", f"{pair} M0 has no stage group."
+        if len(stages) == 1 and not ungrouped and m is not None:
+            if clinical:
+                return stages[0], "clinical", f"{pair} M0. A clinical stage: no node pathology is recorded."
+            return stages[0], "", f"{pair} M0."
+        lacking = [*(t.lacking if _varies(grid, 1) else ()), *(n.lacking if _varies(grid, 0) or ungrouped else ())]
+        lacking += ["M"] * (m is None)
+        options = in_words(stages, "or") if len(stages) < 5 else f"{stages[0]} to {stages[-1]}"
+        options = f"{'Clinical ' if clinical else ''}{options}{' or no stage group' if ungrouped else ''}"
+        needs = in_words(lacking) or "fuller T and N categories"
+        return INDETERMINATE, "", f"{options}{' if M0' if m is None else ''}. Needs {needs}."
+
+
+def _same_stage(recorded: str, derived: str) -> bool:
+    return recorded in (derived, derived.rstrip("ABCD")) or (recorded == "I/II" and derived.rstrip("ABC") in ("I", "II"))
+
+
+def _varies(grid: dict[tuple[str, str], str | None], held: int) -> bool:
+    """Whether the stage still varies with one side of the pair held."""
+    seen: dict[str, str] = {}
+    return any(seen.setdefault(pair[held], stage) != stage for pair, stage in grid.items() if stage)
+
+
+def _either(categories: tuple[str, ...]) -> str:
+    return "/".join(categories) if len(categories) < 4 else f"{categories[0]} to {categories[-1]}"
+
+
+def _evidence(row: Row, t: Possible, n: Possible) -> list[Evidence]:
+    tumour = [f"Breslow {recorded(row, 'breslow_mm', 'mm')}", f"ulceration {recorded(row, 'ulceration')}"]
+    tumour += ["deep margin involved"] * bool(row["deep_margin_involved"]) + [row["t"]] * bool(row["t"])
+    nodes = [f"{label} {recorded(row, name)}" for name, label in NODE_LABELS.items() if row[name] is not None]
+    nodes += [row[name] for name in ("n", "clinical_n") if row[name]]
+    spread = "blank, declared M0 at import" if row["m_assumed"] else show(row["m"], missing="not recorded")
+    node_sources = (*NODE_LABELS, "nodes_examined", "n", "clinical_n")
+    return [
+        Evidence("Tumour", ", ".join(tumour), "", _either(t.categories), ("breslow_mm", "ulceration", "deep_margin_involved", "t")),
+        Evidence("Nodes", ", ".join(nodes) or "not recorded", "", "c" * n.clinical + _either(n.categories), node_sources),
+        Evidence("Metastasis", spread, "", row["m"] or "M0 or M1", ("m",)),
+    ]

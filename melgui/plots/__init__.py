@@ -1,0 +1,1 @@
+"""Figure descriptions drawn with pyqtgraph."""

@@ -1,0 +1,48 @@
+"""How long work reports its progress and is cancelled."""
+
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from typing import TypeVar
+
+Item = TypeVar("Item")
+
+
+class Cancelled(Exception):
+    """Raised inside work that has been asked to stop."""
+
+
+class Progress:
+    def __init__(self, listener: Callable[[float, str], None] = lambda fraction, text: None) -> None:
+        self._listener = listener
+        self._stop = threading.Event()
+
+    @property
+    def cancelled(self) -> bool:
+        return self._stop.is_set()
+
+    def cancel(self) -> None:
+        self._stop.set()
+
+    def check(self) -> None:
+        if self.cancelled:
+            raise Cancelled
+
+    def report(self, fraction: float, text: str = "") -> None:
+        self.check()
+        self._listener(min(fraction, 1.0), text)
+
+    def part(self, start: float, end: float) -> "Progress":
+        """A progress whose 0 to 1 fills this one's `start` to `end`, and which is cancelled with it."""
+        child = Progress(lambda fraction, text: self._listener(start + fraction * (end - start), text))
+        child._stop = self._stop
+        return child
+
+    def each(self, items: Sequence[Item], text: str = "") -> Iterator[Item]:
+        for done, item in enumerate(items):
+            self.report(done / len(items), text)
+            yield item
+
+    def parts(self, items: Sequence[Item]) -> Iterator[tuple[Item, "Progress"]]:
+        """Each item with its equal share of this progress."""
+        for done, item in enumerate(self.each(items)):
+            yield item, self.part(done / len(items), (done + 1) / len(items))

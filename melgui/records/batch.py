@@ -1,0 +1,72 @@
+"""One imported file, as records."""
+
+import hashlib
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import pandas as pd
+
+from melgui.records.problems import Kind, Place, Problem
+
+KIND_TITLES: dict[Kind, str] = {"clinical": "Clinical records", "tma": "AQUA / TMA", "qpcr": "qPCR"}
+
+
+@dataclass(frozen=True)
+class Source:
+    name: str
+    data: bytes = field(repr=False)
+
+    @cached_property
+    def sha256(self) -> str:
+        return hashlib.sha256(self.data).hexdigest()
+
+
+@dataclass(frozen=True, eq=False)
+class Batch:
+    """`table` has a row for each clinical row, score or well. Its `sheet` and `row` say where that came from.
+
+    Scores and wells also have a `column`. A clinical field's column is in `origins`, and its header in `headers`.
+    """
+
+    kind: Kind
+    source: Source
+    table: pd.DataFrame
+    problems: tuple[Problem, ...] = ()
+    origins: Mapping[str, str] = field(default_factory=dict)
+    headers: Mapping[str, str] = field(default_factory=dict)
+    platform: str = ""
+    simulated: bool = False
+
+    @property
+    def key(self) -> str:
+        return f"{self.kind}-{self.source.sha256[:16]}"
+
+    @property
+    def name(self) -> str:
+        return self.source.name
+
+    def place(self, index: int, field: str = "") -> Place:
+        column = self.table["column"].iat[index] if self.kind != "clinical" else self.origins.get(field, "")
+        return Place(self.name, self.table["sheet"].iat[index], int(self.table["row"].iat[index]), column)
+
+
+def stack(batches: list[Batch], columns: Mapping[str, str]) -> pd.DataFrame:
+    """The batches' rows in one table, each with its batch's key and its index there. `columns` are name and type."""
+    tables = [batch.table.assign(batch=batch.key, file=batch.name, index=batch.table.index) for batch in batches]
+    origin = {"batch": "str", "file": "str", "index": "int64", "sheet": "str", "row": "int64"}
+    return with_columns(pd.concat(tables, ignore_index=True) if tables else pd.DataFrame(), {**columns, **origin})
+
+
+def with_columns(table: pd.DataFrame, columns: Mapping[str, str]) -> pd.DataFrame:
+    """The table with any of these columns that it lacks added as missing."""
+    lacking = {name: dtype for name, dtype in columns.items() if name not in table}
+    # Columns share one blank until written to, which keeps a narrow file of many rows small.
+    blanks = {dtype: pd.Series(index=table.index, dtype=dtype) for dtype in set(lacking.values())}
+    return table.assign(**{name: blanks[dtype] for name, dtype in lacking.items()})
+
+
+def place_of(row: Any) -> Place:
+    """Where a row of stacked scores or wells came from."""
+    return Place(row.file, row.sheet, int(row.row), row.column)

@@ -1,0 +1,117 @@
+"""Clinical rows from every file, joined into one row a case and one a specimen."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from melgui.records.batch import Batch, stack, with_columns
+from melgui.records.fields import COMPANIONS, EXTRA, FIELDS, SPECIMEN_FIELDS, bound_of, title_of
+from melgui.records.problems import Place, Problem, some_of
+
+COLUMNS = {**{name: field.dtype for name, field in FIELDS.items()}, **COMPANIONS}
+SPECIMEN_COLUMNS = [*SPECIMEN_FIELDS, bound_of("tumour_content")]
+SPECIMEN_KEYS = ["accession", "block", "tissue"]
+ORIGIN_COLUMNS = ["batch", "file", "index", "sheet", "row"]
+MOST_LISTED = 500
+
+
+@dataclass(frozen=True, eq=False)
+class Clinical:
+    """`rows` are the files' own. `cases` is indexed by case; `specimens` has a `case_id` column."""
+
+    rows: pd.DataFrame
+    cases: pd.DataFrame
+    specimens: pd.DataFrame
+    problems: list[Problem]
+
+
+def join_clinical(batches: list[Batch], aliases: Mapping[str, str]) -> Clinical:
+    rows = stack(batches, {"case_id": "str"})
+    # A column of numbers in one file and words in another is words.
+    rows = rows.astype({name: "str" for name, dtype in rows.dtypes.items() if dtype == np.dtype(object)})
+    if aliases:
+        rows["case_id"] = rows["case_id"].replace(dict(aliases))
+    origins = {batch.key: batch.origins for batch in batches}
+    case_of_row, case_ids = pd.factorize(rows["case_id"])
+    of_case = [name for name in rows if name not in (*SPECIMEN_COLUMNS, *ORIGIN_COLUMNS, "case_id")]
+    cases, problems = _collapse(rows, case_of_row, of_case, origins)
+    cases = with_columns(cases, {name: COLUMNS[name] for name in COLUMNS if name not in (*SPECIMEN_COLUMNS, "case_id")})
+    cases.index = pd.Index(case_ids, name="case_id")
+    cases["m_assumed"] = cases["m"].isna() & cases["m_assumed"].fillna(False)
+    cases["m"] = cases["m"].mask(cases["m_assumed"], "M0")
+    of_specimen = ["case_id", *(name for name in SPECIMEN_COLUMNS if name in rows)]
+    specimens, more = _collapse(rows, _specimen_of_row(rows, case_of_row), of_specimen, origins)
+    specimens = with_columns(specimens, {name: COLUMNS[name] for name in SPECIMEN_COLUMNS})
+    return Clinical(rows, cases, specimens, problems + more)
+
+
+def _collapse(
+    rows: pd.DataFrame, group: np.ndarray, columns: list[str], origins: Mapping[str, Mapping[str, str]]
+) -> tuple[pd.DataFrame, list[Problem]]:
+    """One row a group. A value on which the group's rows disagree is listed and left missing."""
+    if not len(rows) or group.max() + 1 == len(rows):
+        return rows[columns], []
+    collapsed, problems = {}, []
+    for name in columns:
+        values = rows[name]
+        known = np.flatnonzero(values.notna())
+        first = np.full(group.max() + 1, -1)
+        first[group[known[::-1]]] = known[::-1]
+        codes = pd.factorize(values.round(6) if values.dtype == float else values)[0]
+        differing = known[codes[known] != codes[first[group[known]]]]
+        differing = differing[np.unique(group[differing], return_index=True)[1]]
+        if len(differing) and name not in COMPANIONS:
+            problems += _conflicts(rows, name, first[group[differing]], differing, origins)
+        first[group[differing]] = -1
+        collapsed[name] = values.array.take(first, allow_fill=True)
+    return pd.DataFrame(collapsed, index=range(group.max() + 1)), problems
+
+
+def _conflicts(
+    rows: pd.DataFrame, name: str, first: np.ndarray, second: np.ndarray, origins: Mapping[str, Mapping[str, str]]
+) -> list[Problem]:
+    def place(index: int) -> Place:
+        file, sheet, row, batch = (rows[column].iat[index] for column in ("file", "sheet", "row", "batch"))
+        return Place(file, sheet, int(row), origins[batch].get(name, ""))
+
+    def shown(index: int) -> str:
+        value = rows[name].iat[index]
+        if isinstance(value, bool | np.bool_):
+            return "yes" if value else "no"
+        return f"{value:g}" if isinstance(value, float) else f"“{value}”"
+
+    def summary(indices: np.ndarray) -> Problem:
+        cases = some_of(rows["case_id"].iloc[indices].tolist())
+        text = f"Rows of the same case disagree on {title_of(name)}, which is left blank for {cases}."
+        return Problem("clinical", text, place(indices[0]), field=name, level="check")
+
+    if name.startswith(EXTRA):
+        return [summary(second)]
+    listed = [
+        Problem(
+            "clinical",
+            f"{title_of(name)} is {shown(other)} here but {shown(one)} in {place(one)}. "
+            "It is left blank until they agree.",
+            place(other),
+            rows["case_id"].iat[other],
+            name,
+        )
+        for one, other in zip(first[:MOST_LISTED], second[:MOST_LISTED], strict=True)
+    ]
+    return listed + ([summary(second[MOST_LISTED:])] if len(second) > MOST_LISTED else [])
+
+
+def _specimen_of_row(rows: pd.DataFrame, case_of_row: np.ndarray) -> np.ndarray:
+    """Rows of a case describe one specimen unless their accession, block or tissue differ."""
+    group = case_of_row
+    if not len(rows) or group.max() + 1 == len(rows):
+        return group
+    for key in SPECIMEN_KEYS:
+        if key in rows:
+            # A row that leaves the key blank goes with the first that gives it.
+            values = rows[key].fillna(rows[key].groupby(group).transform("first"))
+            codes = pd.factorize(values)[0] + 1
+            group = pd.factorize(group * (codes.max() + 1) + codes)[0]
+    return group

@@ -1,0 +1,100 @@
+"""Each endpoint's time and event, from whichever times, dates and statuses a case has."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from melgui.records.fields import DAYS_A_MONTH
+from melgui.records.problems import Problem
+
+ALIVE, DEAD, DEAD_OF_MELANOMA, DEAD_OF_OTHER = "alive", "dead", "dead of melanoma", "dead of other cause"
+ENDPOINT_TITLES = {
+    "recorded": "Survival to the recorded event",
+    "overall": "Overall survival",
+    "melanoma-specific": "Melanoma-specific survival",
+    "recurrence-free": "Recurrence-free survival",
+}
+MOST_LISTED = 500
+
+
+@dataclass(frozen=True, eq=False)
+class Endpoints:
+    """`tables` holds `months` and `event` by case, for each endpoint that some case has, the main one first."""
+
+    tables: dict[str, pd.DataFrame]
+    entry: pd.Series
+    problems: list[Problem]
+
+    @property
+    def main(self) -> str | None:
+        return next(iter(self.tables), None)
+
+
+def derive_endpoints(cases: pd.DataFrame) -> Endpoints:
+    def months_to(field: str) -> pd.Series:
+        if cases[field].isna().all():
+            return pd.Series(np.nan, cases.index)
+        return (pd.to_datetime(cases[field], format="ISO8601") - diagnosed).dt.days / DAYS_A_MONTH
+
+    diagnosed = pd.to_datetime(cases["diagnosis_date"], format="ISO8601")
+    status = cases["status"]
+    to_death = cases["death_time"].fillna(months_to("death_date"))
+    to_contact = cases["last_contact_time"].fillna(months_to("last_contact_date"))
+    has_death = cases["death_date"].notna() | cases["death_time"].notna()
+    dead = _yes_no(status.isin([DEAD, DEAD_OF_MELANOMA, DEAD_OF_OTHER]), status == ALIVE)
+    contradicts = has_death & (status == ALIVE) & (cases["death_date"].notna() | cases["time"].isna())
+    if status.isna().all() and has_death.any():
+        # With no status column at all, a date of death is the status.
+        dead = _yes_no(has_death, to_contact.notna() | cases["time"].notna())
+    dead = dead.mask(status.isna() & cases["death_date"].notna(), True)
+    known_dead = dead.fillna(has_death).astype(bool)
+    # A death with no time of its own did not happen at the last contact, unless that is the only time recorded.
+    to_end = to_death.where(known_dead, to_contact) if has_death.any() else to_contact
+    months = cases["time"].fillna(to_end)
+    to_recurrence = months_to("recurrence_date")
+    recurred = cases["recurrence"]
+    if to_recurrence.notna().any():
+        recurred = recurred.fillna(_yes_no(to_recurrence.notna(), months.notna()))
+    free_of_it = months.where(recurred.eq(False).fillna(False)) if to_recurrence.notna().any() else np.nan
+    candidates = {
+        "recorded": (months, cases["recorded_event"]),
+        "overall": (months, dead),
+        "melanoma-specific": (cases["melanoma_time"].fillna(months), _melanoma_death(cases, dead)),
+        "recurrence-free": (cases["recurrence_time"].fillna(to_recurrence).fillna(free_of_it), recurred),
+    }
+    problems = _listed(contradicts, "status", "The status is alive, but there is a date or time of death.")
+    tables, negative = {}, pd.Series(False, cases.index)
+    for name, (time, event) in candidates.items():
+        if (time.notna() & event.notna()).any():
+            negative |= time < 0
+            tables[name] = pd.DataFrame({"months": time.mask(contradicts | (time < 0)), "event": event})
+    problems += _listed(negative, "time", "The follow-up time is negative.")
+    if "overall" in tables:
+        problems += _listed(known_dead & months.isna() & to_contact.notna(), "status", "Dead, with no time of death.")
+    return Endpoints(tables, cases["entry"].clip(lower=0), problems)
+
+
+def _yes_no(yes: pd.Series, no: pd.Series) -> pd.Series:
+    return yes.astype("boolean").where(yes | no)
+
+
+def _melanoma_death(cases: pd.DataFrame, dead: pd.Series) -> pd.Series:
+    status, cause = cases["status"], cases["cause_of_death"]
+    known_dead = dead.fillna(False).astype(bool)
+    by_cause = _yes_no(
+        (status == DEAD_OF_MELANOMA) | (known_dead & (cause == "melanoma")),
+        (status == DEAD_OF_OTHER) | (known_dead & (cause == "other")),
+    )
+    stated = cases["melanoma_death"].fillna(by_cause)
+    # Where no death has a cause, the living alone would make an endpoint with no events.
+    return stated.mask(stated.isna() & dead.eq(False).fillna(False), False) if stated.notna().any() else stated
+
+
+def _listed(affected: pd.Series, field: str, fault: str) -> list[Problem]:
+    cases = affected.index[affected.to_numpy(dtype=bool)]
+    text = f"{fault} The case is left out of survival analyses."
+    problems = [Problem("clinical", text, case_id=case_id, field=field) for case_id in cases[:MOST_LISTED]]
+    if len(cases) > MOST_LISTED:
+        problems.append(Problem("clinical", f"{fault} So it is for {len(cases) - MOST_LISTED:,} more cases."))
+    return problems

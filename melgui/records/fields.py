@@ -1,0 +1,56 @@
+"""The clinical fields, and the names of the columns that go with them."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from melgui.assets import load_toml
+
+DAYS_A_MONTH = 365.25 / 12
+# Marks a column that matched no field, so that its header can never shadow one.
+EXTRA = "extra:"
+
+
+@dataclass(frozen=True)
+class Field:
+    name: str
+    label: str
+    kind: str
+    headers: Sequence[str] = ()
+    unit: str = ""
+    limits: Sequence[float] = (-math.inf, math.inf)
+    of_specimen: bool = False
+    any_of_several: bool = False
+
+    @property
+    def title(self) -> str:
+        unit = "months" if self.kind == "duration" else self.unit
+        return f"{self.label} ({unit})" if unit else self.label
+
+    @property
+    def dtype(self) -> str:
+        if self.kind in ("number", "count", "duration"):
+            return "float64"
+        return "boolean" if self.kind in ("yes_no", "event") else "str"
+
+
+FIELDS = {name: Field(name, **entry) for name, entry in load_toml("clinical_fields").items()}
+SPECIMEN_FIELDS = [name for name, field in FIELDS.items() if field.of_specimen]
+
+
+def bound_of(field: str) -> str:
+    """The column that holds >, ≥, < or ≤ where a number is known only as a bound."""
+    return f"{field}_bound"
+
+
+BOUNDED_FIELDS = [name for name, field in FIELDS.items() if field.kind in ("number", "count")]
+# Columns that an importer adds beside the fields, with their types.
+COMPANIONS = {
+    **{bound_of(name): "str" for name in BOUNDED_FIELDS},
+    "recorded_event": "boolean",
+    "m_assumed": "boolean",
+}
+
+
+def title_of(column: str) -> str:
+    return FIELDS[column].title if column in FIELDS else column.removeprefix(EXTRA)

@@ -1,0 +1,49 @@
+"""Something wrong or doubtful in the data, and where it is."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+Kind = Literal["clinical", "tma", "qpcr"]
+# "problem": a value was lost or cannot be used. "check": it is used, but deserves a look. "note": nothing is wrong.
+Level = Literal["problem", "check", "note"]
+
+
+def column_letters(index: int) -> str:
+    """A spreadsheet's name for the column that has this index, counted from 0."""
+    return (column_letters(index // 26 - 1) if index >= 26 else "") + chr(ord("A") + index % 26)
+
+
+@dataclass(frozen=True)
+class Place:
+    file: str = ""
+    sheet: str = ""
+    row: int | None = None
+    column: str = ""
+
+    def __str__(self) -> str:
+        parts = (
+            self.file,
+            self.sheet and f"sheet “{self.sheet}”",
+            self.row and f"row {self.row}",
+            self.column and f"column {self.column}",
+        )
+        return ", ".join(part for part in parts if part)
+
+
+@dataclass(frozen=True)
+class Problem:
+    kind: Kind
+    message: str
+    place: Place = Place()
+    case_id: str = ""
+    field: str = ""
+    level: Level = "problem"
+
+    def __str__(self) -> str:
+        where = ", ".join(part for part in (str(self.place), self.case_id) if part)
+        return f"{where}: {self.message}" if where else self.message
+
+
+def some_of(names: list[str], most: int = 5) -> str:
+    shown = ", ".join(names[:most])
+    return shown if len(names) <= most else f"{shown} and {len(names) - most:,} more"

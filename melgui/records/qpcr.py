@@ -1,0 +1,82 @@
+"""Replicate averaging and QC of qPCR wells."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import pandas as pd
+
+from melgui.records.batch import Batch, place_of, stack
+from melgui.records.problems import Problem
+
+FLAGGED_SPREAD, FAILED_SPREAD, CONTROL_MARGIN = 0.5, 1.0, 5.0
+SAMPLE, NO_TEMPLATE, OTHER_CONTROL = "sample", "no-template control", "control"
+COLUMNS = {
+    "run": "str",
+    "position": "str",
+    "sample": "str",
+    "target": "str",
+    "ct": "float64",
+    "limit": "float64",
+    "role": "str",
+    "omitted": "str",
+    "column": "str",
+}
+LEVEL_KEYS = ["specimen", "batch", "run", "target"]
+
+
+@dataclass(frozen=True, eq=False)
+class Qpcr:
+    """A well's `ct` is missing for a non-detect, and `omitted` is the reason where it is left out.
+
+    `levels` has a row for each specimen and target: the mean `ct`, its `failure` if QC failed, and any `flag`.
+    """
+
+    wells: pd.DataFrame
+    levels: pd.DataFrame
+    problems: list[Problem]
+
+
+def check_wells(batches: list[Batch], links: Mapping[str, str]) -> Qpcr:
+    wells = stack(batches, COLUMNS)
+    wells["specimen"] = wells["sample"].map(links).astype("str").where(wells["role"] == SAMPLE)
+    problems = [
+        Problem("qpcr", f"{well.target} well left out: {well.omitted}.", place_of(well), well.sample, level="check")
+        for well in wells[wells["omitted"].notna()].itertuples()
+    ]
+    levels = _one_run_each(_average_replicates(wells[wells["omitted"].isna()]))
+    for level in levels[levels["failure"].notna() | levels["flag"].notna()].itertuples():
+        failed = pd.notna(level.failure)
+        text = f"{level.target} failed QC: {level.failure}." if failed else f"{level.target}: {level.flag}."
+        problems.append(Problem("qpcr", text, place_of(level), level.sample, level.target, "problem" if failed else "check"))
+    return Qpcr(wells, levels, problems)
+
+
+def _average_replicates(wells: pd.DataFrame) -> pd.DataFrame:
+    groups = wells.groupby(LEVEL_KEYS, sort=False)
+    levels = groups[["sample", "limit", "file", "sheet", "row", "column"]].first()
+    levels["ct"] = groups["ct"].mean().round(10)
+    levels["wells"], levels["detected"] = groups.size(), groups["ct"].count()
+    # Rounded so that 25.1 and 24.1 are one cycle apart, not a hair more.
+    levels["spread"] = (groups["ct"].max() - groups["ct"].min()).round(9)
+    controls = wells[wells["role"] == NO_TEMPLATE].groupby(LEVEL_KEYS[1:])["ct"].min().rename("control")
+    levels = levels.reset_index().merge(controls.reset_index(), "left", LEVEL_KEYS[1:])
+    spread = "replicates are " + levels["spread"].map(_cycles).astype("str") + " cycles apart"
+    contaminated = "the no-template control amplified at Ct " + levels["control"].map("{:.1f}".format).astype("str")
+    mixed = (levels["detected"] > 0) & (levels["detected"] < levels["wells"])
+    levels["failure"] = (
+        spread.where(levels["spread"] > FAILED_SPREAD)
+        .mask(mixed, "only some replicates were detected")
+        .mask((levels["control"] - levels["ct"]).round(9) <= CONTROL_MARGIN, contaminated)
+    )
+    levels["flag"] = spread.where((levels["spread"] > FLAGGED_SPREAD) & levels["failure"].isna())
+    return levels
+
+
+def _cycles(spread: float) -> str:
+    return f"{spread:.2f}" if round(spread, 2) not in (FLAGGED_SPREAD, FAILED_SPREAD) else f"{spread:g}"
+
+
+def _one_run_each(levels: pd.DataFrame) -> pd.DataFrame:
+    repeated = levels.duplicated(["specimen", "target"], keep=False)
+    levels["failure"] = levels["failure"].mask(repeated, "it was run more than once, and no run has been chosen")
+    return levels.drop_duplicates(["specimen", "target"], ignore_index=True)

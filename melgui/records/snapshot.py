@@ -1,0 +1,106 @@
+"""Everything a lab has imported and decided, as one unchanging value."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import pandas as pd
+
+from melgui.records.batch import Batch
+from melgui.records.clinical import Clinical, join_clinical
+from melgui.records.endpoints import Endpoints, derive_endpoints
+from melgui.records.problems import Kind, Place, Problem
+from melgui.records.qpcr import SAMPLE, Qpcr, check_wells
+from melgui.records.roster import Roster, build_roster
+from melgui.records.tma import Tma, check_cores
+
+
+@dataclass(frozen=True, eq=False)
+class Records:
+    """What follows from the fields is worked out on first use, and kept.
+
+    `declared_scales` gives, by batch key, the scale that a user has declared a TMA batch to be on.
+    """
+
+    batches: tuple[Batch, ...] = ()
+    declared_scales: Mapping[str, str] = field(default_factory=dict)
+    aliases: Mapping[str, str] = field(default_factory=dict)
+
+    def of_kind(self, kind: Kind) -> list[Batch]:
+        return [batch for batch in self.batches if batch.kind == kind]
+
+    def batch(self, key: str) -> Batch:
+        return next(batch for batch in self.batches if batch.key == key)
+
+    @cached_property
+    def clinical(self) -> Clinical:
+        return join_clinical(self.of_kind("clinical"), self.aliases)
+
+    @cached_property
+    def roster(self) -> Roster:
+        measured: dict[Kind, list[str]] = {}
+        for batch in self.batches:
+            if batch.kind != "clinical":
+                measured.setdefault(batch.kind, []).extend(_samples(batch))
+        return build_roster(self.clinical, measured, self.aliases)
+
+    @property
+    def cases(self) -> pd.DataFrame:
+        return self.roster.cases
+
+    @property
+    def specimens(self) -> pd.DataFrame:
+        return self.roster.specimens
+
+    @cached_property
+    def endpoints(self) -> Endpoints:
+        return derive_endpoints(self.cases)
+
+    @cached_property
+    def tma(self) -> Tma:
+        return check_cores(self.of_kind("tma"), self.roster.links)
+
+    @cached_property
+    def qpcr(self) -> Qpcr:
+        return check_wells(self.of_kind("qpcr"), self.roster.links)
+
+    @cached_property
+    def by_specimen(self) -> pd.DataFrame:
+        """A row a specimen, with its case's fields beside its own."""
+        specimens, cases = self.specimens, self.cases
+        if len(specimens) != len(cases):
+            cases = cases.loc[specimens["case_id"]]
+        return pd.concat([specimens, cases.set_axis(specimens.index)], axis=1)
+
+    @cached_property
+    def simulated_cases(self) -> frozenset[str]:
+        cases: set[str] = set()
+        for batch in self.batches:
+            if batch.simulated and batch.kind == "clinical":
+                cases.update(self.aliases.get(name, name) for name in batch.table["case_id"].unique())
+            elif batch.simulated:
+                specimens = [self.roster.links[name] for name in _samples(batch) if name in self.roster.links]
+                cases.update(self.specimens["case_id"].loc[specimens])
+        return frozenset(cases)
+
+    @property
+    def simulated(self) -> bool:
+        return any(batch.simulated for batch in self.batches)
+
+    @cached_property
+    def problems(self) -> list[Problem]:
+        found = [problem for batch in self.batches for problem in batch.problems]
+        found += self.clinical.problems + self._placed(self.endpoints.problems)
+        return found + self.tma.problems + self.qpcr.problems + self.roster.problems
+
+    def _placed(self, problems: list[Problem]) -> list[Problem]:
+        """Problems of a case's follow-up, each given the first row that its case came from."""
+        rows = self.clinical.rows
+        rows = rows[rows["case_id"].isin({problem.case_id for problem in problems})].drop_duplicates("case_id")
+        places = {row.case_id: Place(row.file, row.sheet, int(row.row)) for row in rows.itertuples()}
+        return [replace(problem, place=places.get(problem.case_id, Place())) for problem in problems]
+
+
+def _samples(batch: Batch) -> list[str]:
+    table = batch.table
+    return (table["sample"][table["role"] == SAMPLE] if batch.kind == "qpcr" else table["sample"]).unique().tolist()

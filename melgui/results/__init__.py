@@ -1,0 +1,1 @@
+"""What an analysis gives: values, tables, figure descriptions and calls, as plain data."""

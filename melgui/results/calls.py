@@ -1,0 +1,80 @@
+"""What a model says of one case, and why."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+INDETERMINATE, NO_RESULT, NOT_APPLICABLE = "indeterminate", "no result", "not applicable"
+NOT_CALLED = (INDETERMINATE, NO_RESULT, NOT_APPLICABLE)
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """One input beside its threshold. `sources` are the fields, features or targets that it was made from."""
+
+    label: str
+    value: str
+    threshold: str = ""
+    effect: str = ""
+    sources: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Call:
+    """`qualifier` must be shown wherever the call is. `doubts` are also listed among the data's problems.
+
+    A case is not `tested` if it has none of the model's inputs. A measure that is only a bound is text.
+    """
+
+    call: str
+    score: float | None = None
+    reason: str = ""
+    evidence: Sequence[Evidence] = ()
+    notes: Sequence[str] = ()
+    doubts: Sequence[str] = ()
+    qualifier: str = ""
+    tested: bool = True
+    measures: Mapping[str, float | str | None] = field(default_factory=dict)
+
+    @property
+    def made(self) -> bool:
+        return self.call not in NOT_CALLED
+
+    @property
+    def label(self) -> str:
+        return f"{self.call} ({self.qualifier})" if self.qualifier else self.call
+
+
+@dataclass(frozen=True)
+class ScoreScale:
+    """The steps of a model's score, each with its call, and where this case stands."""
+
+    steps: Sequence[str]
+    calls: Sequence[str]
+    position: int | None
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One model's part of a case's card and report."""
+
+    model: str
+    title: str
+    identity: str
+    call: Call
+    headline: str
+    scale: ScoreScale | None
+    outcome: str
+    limits: Sequence[str]
+    columns: Sequence[str]
+
+
+@dataclass(frozen=True)
+class CaseCard:
+    """`details` are label and value, for the fields that the case has."""
+
+    specimen: str
+    case_id: str
+    second_identifier: str
+    details: Sequence[tuple[str, str]]
+    findings: Sequence[Finding]
+    simulated: bool

@@ -1,0 +1,96 @@
+"""Figures as plain data. `melgui.plots` draws them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from melgui.stats.followup import FollowUp
+from melgui.stats.kaplan_meier import kaplan_meier
+
+
+@dataclass(frozen=True)
+class Axis:
+    label: str
+    limits: tuple[float, float] | None = None
+    ticks: Mapping[float, str] = field(default_factory=dict)
+    percent: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Series:
+    """A "guide" is a line of reference, such as chance. `details` is what hovering over each point adds."""
+
+    name: str
+    x: np.ndarray
+    y: np.ndarray
+    kind: Literal["line", "points", "guide"] = "line"
+    details: Mapping[str, np.ndarray] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, eq=False)
+class Chart:
+    name: str
+    title: str
+    x: Axis
+    y: Axis
+    series: Sequence[Series]
+    caption: str = ""
+    square: bool = False
+
+    def numbers(self) -> pd.DataFrame:
+        parts = [
+            pd.DataFrame({"Series": series.name, self.x.label: series.x, self.y.label: series.y, **series.details})
+            for series in self.series
+            if series.kind != "guide"
+        ]
+        return pd.concat(parts, ignore_index=True)
+
+
+class SurvivalGroup:
+    """`follow_up` is in years. `cases` are the case identifiers behind the curve."""
+
+    def __init__(self, name: str, follow_up: FollowUp, cases: Sequence[str] = ()) -> None:
+        self.name, self.follow_up, self.cases = name, follow_up, cases
+        self.curve = kaplan_meier(follow_up)
+
+    def counts(self, times: np.ndarray) -> dict[str, np.ndarray]:
+        """At risk at each time, and the events and censored before it."""
+        time, event, entry = self.follow_up.time, self.follow_up.event, self.follow_up.entry
+        events = np.searchsorted(np.sort(time[event]), times, "left")
+        censored = np.searchsorted(np.sort(time[~event]), times, "left")
+        # Those who enter at a tick are counted from it, or the row would always start at 0.
+        entered = len(time) if entry is None else np.searchsorted(np.sort(entry), times, "right")
+        return {"At risk": entered - events - censored, "Events": events, "Censored": censored}
+
+
+@dataclass(frozen=True, eq=False)
+class SurvivalFigure:
+    name: str
+    title: str
+    endpoint: str
+    groups: Sequence[SurvivalGroup]
+    caption: str = ""
+    time_label: str = "Years from diagnosis"
+
+    def numbers(self) -> pd.DataFrame:
+        parts = [
+            pd.DataFrame(
+                {
+                    "Group": group.name,
+                    "Years": group.curve.times,
+                    "At risk": group.follow_up.at_risk(group.curve.times),
+                    "Events": group.follow_up.events_at(group.curve.times),
+                    "Survival": group.curve.survival,
+                    "Lower 95%": group.curve.lower,
+                    "Upper 95%": group.curve.upper,
+                }
+            )
+            for group in self.groups
+        ]
+        return pd.concat(parts, ignore_index=True)
+
+
+Figure = Chart | SurvivalFigure

@@ -1,0 +1,82 @@
+"""The one place where a number becomes text, for the screen, the terminal and paper."""
+
+import math
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+
+from melgui.stats.estimate import Estimate
+
+# "exact" is for a value as it was recorded; "index" for a C-index or an AUC; "percent" takes a share from 0 to 1.
+Style = Literal["exact", "count", "number", "ratio", "index", "percent", "p"]
+MISSING = "–"
+
+
+def show(value: Any, style: Style = "exact", missing: str = MISSING) -> str:
+    if isinstance(value, Estimate):
+        text = show(value.value, style, missing)
+        if math.isnan(value.lower) and math.isnan(value.upper):
+            return text
+        return f"{text} ({show(value.lower, style, missing)} to {show(value.upper, style, missing)})"
+    if isinstance(value, str):
+        return value
+    if pd.isna(value):
+        return missing
+    if isinstance(value, bool | np.bool_):
+        return "yes" if value else "no"
+    return _digits(float(value), style).replace("-", "−")
+
+
+def _digits(value: float, style: Style) -> str:
+    if math.isinf(value):
+        return "∞" if value > 0 else "-∞"
+    match style:
+        case "count":
+            return f"{value:,.0f}"
+        case "percent":
+            return f"{100 * value:.0f}%" if value in (0, 1) or 0.01 <= abs(value) <= 0.99 else f"{100 * value:.1f}%"
+        case "p":
+            return "< 0.001" if value < 0.001 else _apart(value, (0.05,), 3 if value < 0.1 else 2)
+        case "index":
+            return f"{value:z.3f}"
+        case "ratio" if 0.1 <= value < 1000:
+            return _apart(value, (1.0,), 2) if abs(value - 1) > 5e-4 else "1.00"
+        case "exact":
+            return f"{value:z.0f}" if value.is_integer() and abs(value) < 1e15 else f"{value:z.6g}"
+    if value and not 1e-4 <= abs(value) < 1e7:
+        return f"{value:.2e}"
+    return f"{value:z,.{max(0, 2 - math.floor(math.log10(abs(value)))) if value else 0}f}"
+
+
+def _apart(value: float, thresholds: tuple[float, ...], decimals: int) -> str:
+    def sides(number: float) -> list[float]:
+        return [np.sign(number - threshold) for threshold in thresholds]
+
+    while decimals < 20 and sides(round(value, decimals)) != sides(value):
+        decimals += 1
+    return f"{value:z.{decimals}f}"
+
+
+def show_beside(value: float, *thresholds: float, decimals: int = 2) -> str:
+    """With as many decimals as keep the value on its own side of each threshold."""
+    return _apart(value, thresholds, decimals).replace("-", "−")
+
+
+def p_is(p: float) -> str:
+    text = show(p, "p")
+    return f"P {text}" if text.startswith("<") else f"P = {text}"
+
+
+def counted(count: int, noun: str, plural: str = "") -> str:
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def in_words(items: list[str], joiner: str = "and") -> str:
+    return f"{', '.join(items[:-1])} {joiner} {items[-1]}" if len(items) > 1 else "".join(items)
+
+
+def sentence(text: str) -> str:
+    # Names such as miR-21 and p16 keep their case.
+    opening = text[:1].upper() if text.split(" ")[0].isalpha() else text[:1]
+    return opening + text[1:] + ("" if text.endswith(".") or not text else ".")

@@ -1,0 +1,117 @@
+"""What an analysis gives: plain data that the window, the terminal, Excel and the PDF all show."""
+
+import math
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import pandas as pd
+
+from melgui.errors import NotEstimable
+from melgui.results.figures import Figure
+from melgui.results.formatting import MISSING, Style, p_is, show
+from melgui.stats.estimate import Estimate
+
+
+@dataclass(frozen=True)
+class Value:
+    """`cause` says why there is no value. A `headline` value is shown large."""
+
+    name: str
+    label: str
+    value: float | str | Estimate | None
+    style: Style = "number"
+    cause: str = ""
+    headline: bool = False
+
+    @classmethod
+    def of(cls, name: str, label: str, compute: Callable[[], Any], style: Style, headline: bool = False) -> "Value":
+        try:
+            return cls(name, label, compute(), style, headline=headline)
+        except NotEstimable as cause:
+            return cls(name, label, None, style, str(cause), headline)
+
+    @property
+    def point(self) -> float | str | None:
+        return self.value.value if isinstance(self.value, Estimate) else self.value
+
+    @property
+    def figure(self) -> str:
+        return "Not estimable" if self.cause else show(self.point, self.style)
+
+    @property
+    def detail(self) -> str:
+        """The interval and P, or the cause."""
+        if not isinstance(self.value, Estimate):
+            return self.cause
+        lower, upper, p = self.value.lower, self.value.upper, self.value.p
+        interval = "" if math.isnan(lower) else f"95% CI {show(lower, self.style)} to {show(upper, self.style)}"
+        return ", ".join(part for part in (interval, "" if math.isnan(p) else p_is(p)) if part)
+
+    def __str__(self) -> str:
+        return f"{self.figure} ({self.detail})" if self.detail else self.figure
+
+    def named_numbers(self) -> dict[str, float | str | None]:
+        if not isinstance(self.value, Estimate):
+            return {self.name: self.value}
+        parts = {f"{self.name}_{part}": getattr(self.value, part) for part in ("lower", "upper", "p")}
+        return {self.name: self.value.value, **parts}
+
+
+@dataclass(frozen=True)
+class Column:
+    """`name` is for scripts and `label` for people."""
+
+    name: str
+    label: str
+    style: Style = "exact"
+    missing: str = MISSING
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """A table `of_cases` has a row a case, core or well: it goes to Excel, but not on paper."""
+
+    name: str
+    title: str
+    columns: Sequence[Column]
+    frame: pd.DataFrame
+    caption: str = ""
+    of_cases: bool = False
+
+    @classmethod
+    def of_rows(
+        cls, name: str, title: str, columns: Sequence[Column], rows: Iterable[Sequence[Any]], caption: str = ""
+    ) -> "Table":
+        return cls(name, title, columns, pd.DataFrame(rows, columns=[column.name for column in columns]), caption)
+
+    def is_numeric(self, column: Column) -> bool:
+        return self.frame[column.name].dtype.kind in "fiu" or column.style != "exact"
+
+    def texts(self, most: int | None = None) -> list[list[str]]:
+        cells = self.frame[[column.name for column in self.columns]].iloc[:most].itertuples(index=False)
+        return [
+            [show(value, column.style, column.missing) for value, column in zip(row, self.columns, strict=True)]
+            for row in cells
+        ]
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    """`provenance` names what the result was made from, such as files, models and settings."""
+
+    title: str
+    verdict: str = ""
+    values: Sequence[Value] = ()
+    tables: Sequence[Table] = ()
+    figures: Sequence[Figure] = ()
+    notes: Sequence[str] = ()
+    methods: str = ""
+    provenance: Mapping[str, str] = field(default_factory=dict)
+    simulated: bool = False
+
+    def value(self, name: str) -> Value:
+        return next(value for value in self.values if value.name == name)
+
+    def table(self, name: str) -> Table:
+        return next(table for table in self.tables if table.name == name)

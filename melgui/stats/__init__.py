@@ -1,0 +1,1 @@
+"""Survival and ROC statistics on arrays. Knows nothing of melanoma or files."""

@@ -1,0 +1,62 @@
+"""Harrell's C-index, in n log n."""
+
+import numpy as np
+
+from melgui.errors import NotEstimable
+from melgui.stats.estimate import Estimate, probability_estimate
+from melgui.stats.followup import FollowUp
+
+
+def _lower_before(ranks: np.ndarray, counted: np.ndarray) -> np.ndarray:
+    """For each place, how many counted places before it have a lower rank.
+
+    Two ranks first differ at one bit, so the pairs are counted a bit at a time, from the top, while a stable
+    partition keeps together the places whose higher bits agree.
+    """
+    found = np.zeros(len(ranks), dtype=np.int64)
+    order = places = np.arange(len(ranks))
+    for bit in reversed(range(int(ranks.max()).bit_length())):
+        prefix = ranks[order] >> bit
+        high = (prefix & 1).astype(bool)
+        low_so_far = np.append(0, np.cumsum(counted[order] & ~high))
+        starts_group = np.append(True, np.diff(prefix >> 1) != 0)
+        group_start = np.maximum.accumulate(places * starts_group)
+        found[order] += (low_so_far[:-1] - low_so_far[group_start]) * high
+        order = np.concatenate([order[~high], order[high]])
+    return found
+
+
+def _lower_at_earlier_stage(stage: np.ndarray, ranks: np.ndarray, counted: np.ndarray) -> np.ndarray:
+    # Falling ranks within a stage keep its members from counting one another.
+    order = np.lexsort((-ranks, stage))
+    found = np.empty(len(ranks), dtype=np.int64)
+    found[order] = _lower_before(ranks[order], counted[order])
+    return found
+
+
+def pair_counts(follow_up: FollowUp, risk: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For each patient: concordant less discordant pairs, and the comparable pairs that they are in."""
+    event, everyone = follow_up.event, np.ones(len(follow_up), dtype=bool)
+    # A patient censored at the time of an event outlived it.
+    stage = 2 * np.unique(follow_up.time, return_inverse=True)[1] + ~event
+    rising = np.unique(risk, return_inverse=True)[1]
+    falling = rising.max() - rising
+    as_first = _lower_at_earlier_stage(-stage, rising, everyone) - _lower_at_earlier_stage(-stage, falling, everyone)
+    as_second = _lower_at_earlier_stage(stage, falling, event) - _lower_at_earlier_stage(stage, rising, event)
+    outlived_by = len(stage) - np.searchsorted(np.sort(stage), stage, "right")
+    outlived = np.searchsorted(np.sort(stage[event]), stage, "left")
+    return event * as_first + as_second, event * outlived_by + outlived
+
+
+def c_index(follow_up: FollowUp, risk: np.ndarray) -> Estimate:
+    """Time counts from entry. The standard error is the infinitesimal jackknife's, as in R's survival package."""
+    follow_up.require_events()
+    net, comparable = pair_counts(follow_up.since_entry(), risk)
+    pairs = comparable.sum() / 2
+    if not pairs:
+        raise NotEstimable("no patient was followed past another's event")
+    if np.ptp(risk) == 0:
+        raise NotEstimable("every patient has the same score")
+    somers_d = net.sum() / 2 / pairs
+    influence = (net - somers_d * comparable) / pairs / 2
+    return probability_estimate(float(1 + somers_d) / 2, float(np.linalg.norm(influence)))

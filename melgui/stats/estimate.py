@@ -1,0 +1,35 @@
+"""A number with its 95% interval."""
+
+import math
+from dataclasses import dataclass
+from statistics import NormalDist
+
+Z95 = NormalDist().inv_cdf(0.975)
+
+
+@dataclass(frozen=True)
+class Estimate:
+    value: float
+    lower: float = math.nan
+    upper: float = math.nan
+    p: float = math.nan
+    standard_error: float = math.nan
+
+
+def two_sided_p(z: float) -> float:
+    return math.erfc(abs(z) / math.sqrt(2))
+
+
+def probability_estimate(value: float, standard_error: float) -> Estimate:
+    """A Wald interval kept inside 0 to 1, and a test against the 0.5 of a coin toss."""
+    if standard_error < 1e-12:
+        return Estimate(value, standard_error=0.0)
+    margin = Z95 * standard_error
+    p = two_sided_p((value - 0.5) / standard_error)
+    return Estimate(value, max(value - margin, 0.0), min(value + margin, 1.0), p, standard_error)
+
+
+def chi2_p(chi2: float, degrees: int) -> float:
+    from scipy.special import chdtrc  # slow to import, and the window does not need it to open
+
+    return float(chdtrc(degrees, chi2))

@@ -1,0 +1,1 @@
+"""A study: an unchanging snapshot, and the changes that lead to the next one."""

@@ -1,0 +1,1 @@
+"""Published models, header synonyms, report templates, theme and icon."""
