@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 import font_source_sans_pro
-
 import melgui_resources
 
 RESOURCES = Path(melgui_resources.__file__).parent

@@ -1,5 +1,7 @@
 """The two failures that a user is told about in plain words."""
 
+import re
+
 
 class InputError(Exception):
     """A problem that the user can put right. The message names the place and the remedy."""
@@ -7,3 +9,8 @@ class InputError(Exception):
 
 class NotEstimable(Exception):
     """The data cannot give this statistic. The message is the cause."""
+
+
+def without_options(message: str) -> str:
+    """A message names its command-line option in brackets, which the window leaves out."""
+    return re.sub(r" \(--[a-z][^)]*\)", "", message)

@@ -1,1 +1,30 @@
-"""x"""
+"""The command line."""
+
+import os
+import sys
+
+from melgui.cli.options import parse
+from melgui.errors import InputError
+
+INPUT_PROBLEM = 2
+
+
+def main(arguments: list[str] | None = None) -> int:
+    options = parse(sys.argv[1:] if arguments is None else arguments)
+    try:
+        # Imported late, so that --help is quick and a missing Qt library is explained.
+        if options.command == "window":
+            from melgui.ui.startup import launch
+
+            return launch()
+        from melgui.cli.commands import COMMANDS
+
+        COMMANDS[options.command](options)
+    except InputError as error:
+        print(f"melgui: {error}", file=sys.stderr)
+        return INPUT_PROBLEM
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except KeyboardInterrupt:
+        return 130
+    return 0

@@ -7,7 +7,20 @@ from melgui.importers.questions import Question
 from melgui.importers.reading import Reading
 from melgui.importers.table import Column
 
-MONTHS = ["january", "february", "march", "april", "may", "june", "july", "august", "september", "october", "november", "december"]
+MONTHS = [
+    "january",
+    "february",
+    "march",
+    "april",
+    "may",
+    "june",
+    "july",
+    "august",
+    "september",
+    "october",
+    "november",
+    "december",
+]
 TIME_OF_DAY = re.compile(r"(?:,? |t)\d{1,2}:\d\d(?::\d\d(?:[.,]\d+)?)? ?(?:[ap]m|z|utc|gmt|[-+]\d\d:?\d\d)?$")
 WEEKDAY = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? ")
 THREE_NUMBERS = re.compile(r"(\d{1,4})(?:[-/.] ?| |年)(\d{1,2})(?:[-/.] ?| |月)(\d{1,4})[.日]?")

@@ -26,7 +26,9 @@ def load_source(path: Path) -> Source:
             raise InputError(f"{path.name} {TOO_LARGE}")
         return Source(path.name, path.read_bytes())
     except OSError as error:
-        raise InputError(f"{path} could not be read: {error.strerror}. Check its name and that you may open it.") from None
+        raise InputError(
+            f"{path} could not be read: {error.strerror}. Check its name and that you may open it."
+        ) from None
 
 
 def unpacked(source: Source) -> bytes:
@@ -61,6 +63,12 @@ def as_text(data: bytes, name: str) -> str:
 
 
 def check_size(name: str, rows: int, columns: int) -> None:
-    for size, most, what in ((rows, MOST_ROWS, "rows"), (columns, MOST_COLUMNS, "columns"), (rows * columns, MOST_CELLS, "cells")):
+    for size, most, what in (
+        (rows, MOST_ROWS, "rows"),
+        (columns, MOST_COLUMNS, "columns"),
+        (rows * columns, MOST_CELLS, "cells"),
+    ):
         if size > most + 1000:
-            raise InputError(f"{name} has {size:,} {what}; the limit is {most:,}. Split it, or delete stray cells far from the table.")
+            raise InputError(
+                f"{name} has {size:,} {what}; the limit is {most:,}. Split it, or delete stray cells far from the table."
+            )

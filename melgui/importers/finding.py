@@ -19,7 +19,9 @@ from melgui.records.problems import Place, column_letters
 Likeness = Callable[[list[str]], float]
 ROWS_SEARCHED = 200
 NUMBER = re.compile(r"[-+<>≥≤]?\s*[\d.,/ :-]*\d\s*%?")
-UNIT = re.compile(r"[(\[]?(mm|cm|μm|um|%|days?|weeks?|months?|years?|yrs|y/n|yes/no|0/1|(per |/)mm2|a\.?u\.?|units?|cycles?)[)\]]?")
+UNIT = re.compile(
+    r"[(\[]?(mm|cm|μm|um|%|days?|weeks?|months?|years?|yrs|y/n|yes/no|0/1|(per |/)mm2|a\.?u\.?|units?|cycles?)[)\]]?"
+)
 SUMMARY = re.compile(r"(grand |sub)?(totals?|sum|mean|average|median|sd|count|min|max|n ?= ?\d+)\b[^\d]*")
 
 
@@ -55,7 +57,9 @@ def find_tables(reading: Reading, likeness: Likeness) -> list[tuple[float, Table
     return found
 
 
-def cut_table(reading: Reading, sheet: Sheet, header: int, end: int | None = None, likeness: Likeness | None = None) -> Table:
+def cut_table(
+    reading: Reading, sheet: Sheet, header: int, end: int | None = None, likeness: Likeness | None = None
+) -> Table:
     titles, start = _titles(sheet, header, likeness)
     cells, rows = sheet.cells[start:end], np.arange(len(sheet.cells))[start:end] + 1
     seen: Counter[str] = Counter()
@@ -64,7 +68,9 @@ def cut_table(reading: Reading, sheet: Sheet, header: int, end: int | None = Non
         reading.progress.check()
         letter = column_letters(index)
         seen[folded(title)] += 1
-        name = (title if seen[folded(title)] == 1 else f"{title} [{seen[folded(title)]}]") if title else f"Column {letter}"
+        name = (
+            (title if seen[folded(title)] == 1 else f"{title} [{seen[folded(title)]}]") if title else f"Column {letter}"
+        )
         column = Column.of(name, title, letter, cells[:, index])
         if title or any(column.texts):
             columns.append(column)
@@ -85,7 +91,10 @@ def _titles(sheet: Sheet, header: int, likeness: Likeness | None) -> tuple[list[
     """The columns' titles, with any second row of units or compartments, and the index of the first row of values."""
     titles, start = sheet.row(header), header + 1
     if header and any(is_compartment(title) for title in titles) and sum(map(bool, sheet.row(header - 1))) > 1:
-        titles = [_joined(above, title) if is_compartment(title) else title for above, title in zip(_filled_right(sheet.row(header - 1)), titles, strict=True)]
+        titles = [
+            _joined(above, title) if is_compartment(title) else title
+            for above, title in zip(_filled_right(sheet.row(header - 1)), titles, strict=True)
+        ]
     if start < len(sheet.cells):
         below = [cell if cell != title else "" for cell, title in zip(sheet.row(start), titles, strict=True)]
         words = [cell for cell in below if not is_missing(folded(cell))]
@@ -95,7 +104,10 @@ def _titles(sheet: Sheet, header: int, likeness: Likeness | None) -> tuple[list[
         if words and not any(re.search(r"^\W*\d", cell) and cell != "0/1" for cell in words):
             if under_groups or (any(qualifiers) and (not below[first] or 2 * sum(qualifiers) >= len(words))):
                 parts = zip(titles, _filled_right(titles), below, qualifiers, strict=True)
-                titles = [_joined(group, cell) if qualifies else (cell if under_groups else "") or title for title, group, cell, qualifies in parts]
+                titles = [
+                    _joined(group, cell) if qualifies else (cell if under_groups else "") or title
+                    for title, group, cell, qualifies in parts
+                ]
                 start += 1
     return [" ".join(title.split()) for title in titles], start
 
@@ -126,10 +138,23 @@ def _without_broken_lines(reading: Reading, table: Table, sheet: Sheet, header: 
     if len(shifted) > max(wanted.sum() / 2, 1):
         raise InputError(f"{table.place(shifted[0])} has more cells than the header has names. {remedy}")
     for index in shifted[:500]:
-        reading.note(f"This row has more cells than the header, so it is left out. {remedy}", table.place(index), "problem")
+        reading.note(
+            f"This row has more cells than the header, so it is left out. {remedy}", table.place(index), "problem"
+        )
     wanted[shifted] = False
-    if sheet.ends_mid_line and table.rows[-1] == len(sheet.cells) and wanted[-1] and 1 < widths[-1] < width and np.all(widths[wanted][:-1] >= width) and wanted.sum() > 1:
-        reading.note("The file ends in the middle of this row, so it is left out. Export the file again.", table.place(-1), "problem")
+    if (
+        sheet.ends_mid_line
+        and table.rows[-1] == len(sheet.cells)
+        and wanted[-1]
+        and 1 < widths[-1] < width
+        and np.all(widths[wanted][:-1] >= width)
+        and wanted.sum() > 1
+    ):
+        reading.note(
+            "The file ends in the middle of this row, so it is left out. Export the file again.",
+            table.place(-1),
+            "problem",
+        )
         wanted[-1] = False
     return table
 
@@ -143,8 +168,17 @@ def identified(reading: Reading, table: Table, column: Column, what: str) -> Tab
     filled = np.zeros(len(nameless), dtype=int)
     for other in table.columns if len(nameless) else ():
         filled += other.present[other.codes[nameless]]
-    reading.list_cells(table, column, nameless[filled > 0], lambda _: f"This {what} has no identifier, so it is left out. Fill it in and import again.")
-    summaries = [code for code, name in enumerate(names) if name and not name[-1].isdigit() and SUMMARY.fullmatch(name.casefold())]
+    reading.list_cells(
+        table,
+        column,
+        nameless[filled > 0],
+        lambda _: f"This {what} has no identifier, so it is left out. Fill it in and import again.",
+    )
+    summaries = [
+        code
+        for code, name in enumerate(names)
+        if name and not name[-1].isdigit() and SUMMARY.fullmatch(name.casefold())
+    ]
     footer = wanted & np.isin(column.codes, summaries)
     for index in range(len(table) - 1, max(len(table) - 40, 0), -1):
         if wanted[index] and not footer[index]:
@@ -159,10 +193,16 @@ def identified(reading: Reading, table: Table, column: Column, what: str) -> Tab
 def _is_remark(table: Table, index: int, names: np.ndarray) -> bool:
     name, first = names[index], next((name for name in names if name), "")
     filled = sum(bool(column.texts[column.codes[index]]) for column in table.columns)
-    prose = len(name.split()) > len(first.split()) + 1 or (":" in name and ":" not in first) or (not name[0].isalnum() and first[0].isalnum())
+    prose = (
+        len(name.split()) > len(first.split()) + 1
+        or (":" in name and ":" not in first)
+        or (not name[0].isalnum() and first[0].isalnum())
+    )
     unlike = not re.search(r"\d", name) and bool(re.search(r"\d", first))
     return (prose and filled <= 3) or (unlike and filled <= min(2, len(table.columns) / 2))
 
 
 def no_rows(table: Table) -> InputError:
-    return InputError(f"{Place(table.file, table.sheet)} has no rows of values under its header (row {table.header_row}). Check that it is the right file.")
+    return InputError(
+        f"{Place(table.file, table.sheet)} has no rows of values under its header (row {table.header_row}). Check that it is the right file."
+    )

@@ -12,8 +12,13 @@ COMPARTMENT_WORDS = {
     "nuclear": r"nuc(?:lear|leus|lei|l)?",
     "total": r"total|(?:tumou?r[-_. ]?)?mask|whole[-_. ]cell",
 }
-COMPARTMENTS = {name: re.compile(f"{EDGE_BEFORE}(?:{words}){EDGE_AFTER}", re.IGNORECASE) for name, words in COMPARTMENT_WORDS.items()}
-FILLER = re.compile(f"{EDGE_BEFORE}(?:aqua|(?<!h-)(?<!h )scores?|in|compartment|target|a\\.?u\\.?){EDGE_AFTER}", re.IGNORECASE)
+COMPARTMENTS = {
+    name: re.compile(f"{EDGE_BEFORE}(?:{words}){EDGE_AFTER}", re.IGNORECASE)
+    for name, words in COMPARTMENT_WORDS.items()
+}
+FILLER = re.compile(
+    f"{EDGE_BEFORE}(?:aqua|(?<!h-)(?<!h )scores?|in|compartment|target|a\\.?u\\.?){EDGE_AFTER}", re.IGNORECASE
+)
 REPLICATE = re.compile(f"{EDGE_BEFORE}(?:core|spot|rep|replicate)[-_. #]*(\\d+|[a-d]){EDGE_AFTER}", re.IGNORECASE)
 MIRNA = re.compile(
     r"(?:\d+_mir[ _-]+)?(?:(?:hsa|has)[-_. ]?)?(?P<family>mir|mirna|microrna|let)[-_. ]?(?P<number>\d+[a-z]{0,2}?(?:[-_.]\d)??)"
@@ -23,7 +28,11 @@ MIRNA = re.compile(
 
 @cache
 def _markers() -> dict[str, str]:
-    return {squashed(spelling): name for name, spellings in load_toml("names")["markers"].items() for spelling in (name, *spellings)}
+    return {
+        squashed(spelling): name
+        for name, spellings in load_toml("names")["markers"].items()
+        for spelling in (name, *spellings)
+    }
 
 
 def known_marker(text: str) -> str | None:
@@ -42,7 +51,13 @@ def compartment_of(text: str) -> str | None:
 
 def is_compartment(text: str) -> bool:
     """Whether a header names a compartment and no marker."""
-    return len(text) < 40 and compartment_of(text) is not None and "%" not in text and "mask" not in text.casefold() and not split_feature(text)[0]
+    return (
+        len(text) < 40
+        and compartment_of(text) is not None
+        and "%" not in text
+        and "mask" not in text.casefold()
+        and not split_feature(text)[0]
+    )
 
 
 def split_feature(header: str) -> tuple[str, str | None, str]:

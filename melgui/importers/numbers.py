@@ -38,7 +38,12 @@ class Numbers:
 
 
 def parse_numbers(
-    reading: Reading, table: Table, column: Column, units: Mapping[str, float] = {}, limits: Sequence[float] = ANY, ask: bool = True
+    reading: Reading,
+    table: Table,
+    column: Column,
+    units: Mapping[str, float] = {},
+    limits: Sequence[float] = ANY,
+    ask: bool = True,
 ) -> Numbers:
     """`limits` only help to tell a decimal comma from a thousands mark. Values are not scaled by their `units`."""
     values = np.full(len(column.texts), np.nan)
@@ -63,7 +68,9 @@ def parse_numbers(
             numbers.bounds[code] = BOUNDS[bound]
         if match["unit"]:
             numbers.units[code] = match["unit"]
-    thousands = _thousands_mark(reading, table, column, list(digits.values()), limits, ask and 2 * len(digits) > len(texts))
+    thousands = _thousands_mark(
+        reading, table, column, list(digits.values()), limits, ask and 2 * len(digits) > len(texts)
+    )
     values[:] = np.nan
     for code, text in digits.items():
         if (value := _value(text, thousands)) is None:
@@ -89,9 +96,13 @@ def _value(text: str, thousands: str) -> float | None:
     return value if math.isfinite(value) else None
 
 
-def _thousands_mark(reading: Reading, table: Table, column: Column, digits: list[str], limits: Sequence[float], ask: bool) -> str:
+def _thousands_mark(
+    reading: Reading, table: Table, column: Column, digits: list[str], limits: Sequence[float], ask: bool
+) -> str:
     """Which mark, if any, groups thousands in values such as 1,234."""
-    doubtful = {mark: [text for text in digits if text.count(mark) == 1 and GROUPED[mark].fullmatch(text)] for mark in ",."}
+    doubtful = {
+        mark: [text for text in digits if text.count(mark) == 1 and GROUPED[mark].fullmatch(text)] for mark in ",."
+    }
     decimal = set()
     for text in digits:
         if marks := re.findall(r"[.,]", text):
@@ -104,12 +115,18 @@ def _thousands_mark(reading: Reading, table: Table, column: Column, digits: list
             continue
         if mark == "." and not (table.separator and table.has_decimal_commas):
             continue
-        if max(abs(float(text.replace(mark, ""))) for text in doubtful[mark]) > limits[1] and min(abs(float(text.replace(mark, ""))) for text in doubtful[mark]) > limits[1]:
+        if (
+            max(abs(float(text.replace(mark, ""))) for text in doubtful[mark]) > limits[1]
+            and min(abs(float(text.replace(mark, ""))) for text in doubtful[mark]) > limits[1]
+        ):
             continue
         if other in decimal:
             return mark
         example = doubtful[mark][0]
-        readings = {"comma" if mark == "," else "point": example.replace(",", "."), "point" if mark == "," else "comma": example.replace(mark, "")}
+        readings = {
+            "comma" if mark == "," else "point": example.replace(",", "."),
+            "point" if mark == "," else "comma": example.replace(mark, ""),
+        }
         text = f"In column {column.label}, is the decimal mark a comma or a point? “{example}” could be {' or '.join(readings.values())}."
         choices = {name: f"A {name}: it is {value}" for name, value in readings.items()}
         answer = reading.ask(Question("decimal", text, choices, column.header)) if ask else None

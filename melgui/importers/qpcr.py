@@ -32,7 +32,9 @@ ROLES = {
 }
 WORDS = load_toml("qpcr_columns")
 SYNONYMS = Synonyms(WORDS["roles"])
-NON_DETECT, NO_TEMPLATE_NAME, CONTROL_NAME = (re.compile(WORDS["words"][name]) for name in ("non_detect", "no_template", "control"))
+NON_DETECT, NO_TEMPLATE_NAME, CONTROL_NAME = (
+    re.compile(WORDS["words"][name]) for name in ("non_detect", "no_template", "control")
+)
 HIGHEST_CT = 60
 
 
@@ -57,9 +59,22 @@ def _likeness(row: list[str]) -> float:
     return 10 + len(roles) + any(map(is_mirna, row[:400])) if roles & {"sample", "target"} else 0
 
 
+def is_header(row: list[str]) -> bool:
+    """Whether a row could head only a qPCR table."""
+    roles = {SYNONYMS.role(cell) for cell in row}
+    # "cT" is also a clinical category, so it takes a well or a target beside it.
+    return ("ct" in roles and bool(roles & {"target", "position"})) or (
+        "sample" in roles and any(is_mirna(_unnumbered(cell)) for cell in row)
+    )
+
+
 def _roles(reading: Reading, table: Table) -> dict[str, str]:
-    chosen = {column.header: {"case_id": "sample"}.get(role, role) for column, role in reading.chosen_roles(table).items()}
-    roles = SYNONYMS.assign(table, {header: role for header, role in chosen.items() if role in ROLES}, several=(IGNORE,))
+    chosen = {
+        column.header: {"case_id": "sample"}.get(role, role) for column, role in reading.chosen_roles(table).items()
+    }
+    roles = SYNONYMS.assign(
+        table, {header: role for header, role in chosen.items() if role in ROLES}, several=(IGNORE,)
+    )
     if "ct" not in roles.values():
         first = table.columns[0]
         if not first.title and first.header not in roles:
@@ -73,7 +88,9 @@ def _roles(reading: Reading, table: Table) -> dict[str, str]:
 
 def _unnumbered(title: str) -> str:
     """A wide table's header without its replicate number and the word Ct."""
-    return re.sub(r"(?i)^c[tq][ _]+|[ _]+\(?c[tq]\)?(?=$|[ _])|[ _]+\(?rep(licate)?[ _]?\d\)?$|(?<=p)[._ ]\d$", "", title)
+    return re.sub(
+        r"(?i)^c[tq][ _]+|[ _]+\(?c[tq]\)?(?=$|[ _])|[ _]+\(?rep(licate)?[ _]?\d\)?$|(?<=p)[._ ]\d$", "", title
+    )
 
 
 def _wells(reading: Reading, table: Table, several: bool) -> pd.DataFrame:
@@ -81,7 +98,9 @@ def _wells(reading: Reading, table: Table, several: bool) -> pd.DataFrame:
     reading.roles = reading.roles or roles
     present = set(roles.values())
     if not present & {"ct", "cts"}:
-        raise InputError(f"{table.place()}: no column holds Ct values. Check that it is a qPCR export, or name the column (--map ct=COLUMN).")
+        raise InputError(
+            f"{table.place()}: no column holds Ct values. Check that it is a qPCR export, or name the column (--map ct=COLUMN)."
+        )
     wide_by = None if "ct" in present else "target" if "sample" in present else "sample"
     if lacking := sorted({"sample", "target"} - present - {wide_by}):
         raise InputError(f"{table.place()}: no column names the {lacking[0]}. Choose one (--map {lacking[0]}=COLUMN).")
@@ -89,10 +108,22 @@ def _wells(reading: Reading, table: Table, several: bool) -> pd.DataFrame:
     if wide_by:
         table = identified(reading, table, by_role["sample" if wide_by == "target" else "target"], "row")
         by_role = {role: table.column(header) for header, role in roles.items()}
-    names = {role: by_role[role].spread([identifier(text) for text in by_role[role].texts]) for role in ("sample", "target", "position", "run", "task") if role in by_role}
+    names = {
+        role: by_role[role].spread([identifier(text) for text in by_role[role].texts])
+        for role in ("sample", "target", "position", "run", "task")
+        if role in by_role
+    }
     parts = []
     for column in (column for column in table.columns if roles[column.header] == ("cts" if wide_by else "ct")):
-        wells = pd.DataFrame({**dict.fromkeys(("position", "run", "task")), **names, **({wide_by: _unnumbered(column.title)} if wide_by else {})}, index=range(len(table)), dtype="str")
+        wells = pd.DataFrame(
+            {
+                **dict.fromkeys(("position", "run", "task")),
+                **names,
+                **({wide_by: _unnumbered(column.title)} if wide_by else {}),
+            },
+            index=range(len(table)),
+            dtype="str",
+        )
         wells = wells.assign(**_cts(reading, table, column), sheet=table.sheet, row=table.rows, column=column.label)
         if "omit" in by_role:
             omitted = by_role["omit"].spread([bool(yes_or_no(text)) for text in by_role["omit"].folded], bool)
@@ -108,7 +139,10 @@ def _cts(reading: Reading, table: Table, column: Column) -> dict:
     numbers = parse_numbers(reading, table, column, limits=(0, HIGHEST_CT))
     values, limits = numbers.values, np.full(len(column.texts), reading.answers.cycle_limit)
     faults = {code: "is not a Ct" for code in numbers.faults if not NON_DETECT.fullmatch(column.folded[code])}
-    faults |= dict.fromkeys(np.flatnonzero(((values > HIGHEST_CT) & (values != 999)) | ((values < 0) & (values != -1))).tolist(), "is not a possible Ct")
+    faults |= dict.fromkeys(
+        np.flatnonzero(((values > HIGHEST_CT) & (values != 999)) | ((values < 0) & (values != -1))).tolist(),
+        "is not a possible Ct",
+    )
     for code, bound in numbers.bounds.items():
         if bound in ">≥":
             limits[code] = min(values[code], limits[code])
@@ -117,7 +151,11 @@ def _cts(reading: Reading, table: Table, column: Column) -> dict:
     values[(values >= limits) | (values <= 0)] = np.nan
     values[list(faults)] = np.nan
     reasons = [f"“{text}” {faults[code]}" if code in faults else None for code, text in enumerate(column.texts)]
-    return {"ct": column.spread(values, float), "limit": column.spread(limits, float), "omitted": column.spread(reasons, "str")}
+    return {
+        "ct": column.spread(values, float),
+        "limit": column.spread(limits, float),
+        "omitted": column.spread(reasons, "str"),
+    }
 
 
 def role_of(task: str, sample: str) -> str:
@@ -133,5 +171,9 @@ def _used_wells(reading: Reading, table: Table, wells: pd.DataFrame) -> pd.DataF
     unnamed = wells["sample"].isna() | wells["target"].isna()
     for well in wells[unnamed & wells["ct"].notna()].head(500).itertuples():
         place = table.place(int(np.searchsorted(table.rows, well.row)))
-        reading.note(f"This well has a Ct but no {'sample' if pd.isna(well.sample) else 'target'}, so it is left out.", place, "problem")
+        reading.note(
+            f"This well has a Ct but no {'sample' if pd.isna(well.sample) else 'target'}, so it is left out.",
+            place,
+            "problem",
+        )
     return wells[~unnamed].drop(columns="task")

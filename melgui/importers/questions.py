@@ -26,6 +26,8 @@ class Question:
 
     def __str__(self) -> str:
         values = ", ".join(self.choices)
+        if self.topic == "map":
+            return f"{self.text} Give --map {self.column}=COLUMN with one of: {values}."
         return f"{self.text} Give --{self.topic} with {'one or more' if self.several else 'one'} of: {values}."
 
 

@@ -61,7 +61,15 @@ class Reading:
     def note(self, message: str, place: Place | None = None, level: Level = "note") -> None:
         self.problems.append(Problem(self.kind, message, place or Place(self.source.name), level=level))
 
-    def list_cells(self, table: Table, column: Column, rows: np.ndarray, message: Callable[[str], str], field: str = "", level: Level = "problem") -> None:
+    def list_cells(
+        self,
+        table: Table,
+        column: Column,
+        rows: np.ndarray,
+        message: Callable[[str], str],
+        field: str = "",
+        level: Level = "problem",
+    ) -> None:
         """List the cells at these rows, with a message made from each one's text."""
         for row in rows[:MOST_LISTED]:
             case = table.identifiers[row] if table.identifiers is not None else ""
@@ -77,4 +85,10 @@ class Reading:
         if faults:
             by_text = {column.texts[code][:57]: fault for code, fault in faults.items()}
             rows = np.flatnonzero(np.isin(column.codes, list(faults)))
-            self.list_cells(table, column, rows, lambda text: f"“{text}” {by_text[text[:57]]}. It is left blank; correct it and import again.", field)
+            self.list_cells(
+                table,
+                column,
+                rows,
+                lambda text: f"“{text}” {by_text[text[:57]]}. It is left blank; correct it and import again.",
+                field,
+            )

@@ -9,7 +9,11 @@ from melgui.importers.text import squashed
 class Synonyms:
     def __init__(self, headers: Mapping[str, Sequence[str]]) -> None:
         """`headers` are each role's spellings, best first."""
-        self._ranked = {squashed(spelling): (rank, role) for role, spellings in headers.items() for rank, spelling in enumerate(spellings)}
+        self._ranked = {
+            squashed(spelling): (rank, role)
+            for role, spellings in headers.items()
+            for rank, spelling in enumerate(spellings)
+        }
 
     def role(self, header: str) -> str | None:
         return self._ranked.get(squashed(header), (0, None))[1] if 0 < len(header) < 100 else None
@@ -18,7 +22,9 @@ class Synonyms:
         """Roles by header. A role goes to its best column that has values, unless it can be held by `several`."""
         roles = dict(chosen)
         known = [column for column in table.columns if column.header not in roles and self.role(column.title)]
-        for column in sorted(known, key=lambda column: (not any(column.texts), self._ranked[squashed(column.title)][0])):
+        for column in sorted(
+            known, key=lambda column: (not any(column.texts), self._ranked[squashed(column.title)][0])
+        ):
             role = self._ranked[squashed(column.title)][1]
             if role in several or role not in roles.values():
                 roles[column.header] = role

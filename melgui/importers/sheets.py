@@ -119,7 +119,9 @@ def separator_of(lines: list[str]) -> str:
     if "\t" in common or not common:
         return "\t"
     # Decimal commas can outnumber the semicolons, but they are not in every line.
-    if len(counts[";"]) == most and counts[";"].count(median(counts[";"])) >= counts[","].count(median(counts[","] or [0])):
+    if len(counts[";"]) == most and counts[";"].count(median(counts[";"])) >= counts[","].count(
+        median(counts[","] or [0])
+    ):
         return ";"
     return max(common, key=lambda mark: median(common[mark]))
 
@@ -128,7 +130,9 @@ def split_text(text: str, name: str, progress: Progress) -> Sheet:
     lines = text.removesuffix("\n").split("\n")
     check_size(name, len(lines), 1)
     separator = separator_of(lines)
-    widths = np.array(_quoted_widths(lines, separator, name) if '"' in text else [line.count(separator) + 1 for line in lines])
+    widths = np.array(
+        _quoted_widths(lines, separator, name) if '"' in text else [line.count(separator) + 1 for line in lines]
+    )
     del lines
     width = int(widths.max())
     check_size(name, len(widths), width)
@@ -138,12 +142,16 @@ def split_text(text: str, name: str, progress: Progress) -> Sheet:
     options = {"header": 0, "names": range(width), "dtype": object, "na_filter": False, "skip_blank_lines": False}
     done = 0
     try:
-        for chunk in pd.read_csv(stream, sep=separator, skipinitialspace=True, chunksize=CELLS_A_CHUNK // width + 1, **options):
+        for chunk in pd.read_csv(
+            stream, sep=separator, skipinitialspace=True, chunksize=CELLS_A_CHUNK // width + 1, **options
+        ):
             cells[done : done + len(chunk)] = chunk.to_numpy()
             done += len(chunk)
             progress.report(done / len(cells), f"Reading {name}")
     except ValueError:
-        raise InputError(f'{name} has a quotation mark (") that is not closed. Remove it, or save the file as .xlsx.') from None
+        raise InputError(
+            f'{name} has a quotation mark (") that is not closed. Remove it, or save the file as .xlsx.'
+        ) from None
     return Sheet("", cells, separator, widths, not text.endswith("\n"))
 
 

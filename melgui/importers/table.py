@@ -92,7 +92,9 @@ class Table:
         if wanted.all():
             return self
         identifiers = None if self.identifiers is None else self.identifiers[wanted]
-        return replace(self, columns=[column[wanted] for column in self.columns], rows=self.rows[wanted], identifiers=identifiers)
+        return replace(
+            self, columns=[column[wanted] for column in self.columns], rows=self.rows[wanted], identifiers=identifiers
+        )
 
     @cached_property
     def has_decimal_commas(self) -> bool:

@@ -3,8 +3,29 @@
 import re
 import unicodedata
 
-LOOK_ALIKES = str.maketrans({**dict.fromkeys("‐‑‒–—―−", "-"), "’": "'", **dict.fromkeys("\u200b\u200e\u200f\ufeff\xad")})
-BLANKS = frozenset(["", "na", "n/a", "n.a.", "n.a", "nan", "null", "-", "--", "---", "'--", ".", "#n/a", "<na>", "blank(s)", "[not available]"])
+LOOK_ALIKES = str.maketrans(
+    {**dict.fromkeys("‐‑‒–—―−", "-"), "’": "'", **dict.fromkeys("\u200b\u200e\u200f\ufeff\xad")}
+)
+BLANKS = frozenset(
+    [
+        "",
+        "na",
+        "n/a",
+        "n.a.",
+        "n.a",
+        "nan",
+        "null",
+        "-",
+        "--",
+        "---",
+        "'--",
+        ".",
+        "#n/a",
+        "<na>",
+        "blank(s)",
+        "[not available]",
+    ]
+)
 UNKNOWN = re.compile(
     r"\?+|\[[a-z ]+\]|unk|unkn?own|missing|n/?k|n/?r|pending|indeterminate|cannot be (assessed|determined)"
     r"|not (available|applicable|known|reported|recorded|assessed|evaluated|stated|specified|done|performed|measured)"

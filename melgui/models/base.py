@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, Literal
 
+import numpy as np
 import pandas as pd
 from pydantic import BaseModel, ConfigDict
 
@@ -88,6 +89,9 @@ class Model(Part):
     stands_beside: str | None = None
     sha256: str
 
+    def __hash__(self) -> int:
+        return hash(self.sha256)
+
     @property
     def identity(self) -> str:
         return f"{self.name} {self.version}, SHA-256 {self.sha256[:16]}"
@@ -102,6 +106,14 @@ class Model(Part):
 
     def judge(self, row: Row) -> Call:
         raise NotImplementedError
+
+    def risk(self, scores: np.ndarray) -> np.ndarray:
+        """The scores, turned so that higher is worse."""
+        return scores
+
+    def curve_of(self, call: str) -> str:
+        """The survival curve that a call is drawn in."""
+        return call
 
     def scale(self, call: Call) -> ScoreScale | None:
         return None

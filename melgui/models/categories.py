@@ -159,7 +159,11 @@ def _measured_states(row: Row, count: Span) -> tuple[list[Nodes], list[str]]:
         if detected in (None, state.detected)
         and row["satellites"] in (None, state.satellites)
         # Unless the record says so, nodes are matted only where there are several and they were clinically detected.
-        and (state.matted == matted if matted is not None else not state.matted or (state.involved > 1 and state.detected))
+        and (
+            state.matted == matted
+            if matted is not None
+            else not state.matted or (state.involved > 1 and state.detected)
+        )
     ]
     if row["sentinel_node"] or matted:
         states = [state for state in states if state.involved]

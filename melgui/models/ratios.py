@@ -57,14 +57,20 @@ class RatiosModel(Model):
             value, bound = (None, "") if fault else _ratio(row, top, bottom)
             bounds += bool(bound)
             text = "unknown" if value is None else f"{bound} {show_beside(value)}".strip()
-            evidence.append(Evidence(f"{top} / {bottom}", text, f"{_ct(row, top)} / {_ct(row, bottom)}", "", (top, bottom)))
+            evidence.append(
+                Evidence(f"{top} / {bottom}", text, f"{_ct(row, top)} / {_ct(row, bottom)}", "", (top, bottom))
+            )
             measures[f"{top}/{bottom}"] = text if bound else value
         notes = [f"{target}: {row[f'{target} flag']}." for target in self.targets if row[f"{target} flag"]]
-        notes += [f"{target} failed QC: {row[f'{target} failure']}." for target in self.targets if row[f"{target} failure"]]
+        notes += [
+            f"{target} failed QC: {row[f'{target} failure']}." for target in self.targets if row[f"{target} failure"]
+        ]
         if fault:
             return Call(NO_RESULT, None, sentence(fault), evidence, notes, measures=measures)
         known = sum(value is not None for value in measures.values())
-        reason = f"{known} of {len(measures)} ratios known" + f", {bounds} as bounds from a non-detect" * bool(bounds) + "."
+        reason = (
+            f"{known} of {len(measures)} ratios known" + f", {bounds} as bounds from a non-detect" * bool(bounds) + "."
+        )
         if absent := [target for target in self.targets if row[f"{target} limit"] is None]:
             reason += f" Not assayed: {in_words(absent)}."
         return Call(RATIOS_ONLY if known else NO_RESULT, None, reason, evidence, notes, measures=measures)

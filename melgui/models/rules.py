@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+import numpy as np
 import pandas as pd
 
 from melgui.models.base import Model, Part, Row
@@ -12,7 +13,7 @@ from melgui.records.batch import with_columns
 from melgui.records.fields import FIELDS, bound_of
 from melgui.records.snapshot import Records
 from melgui.results.calls import INDETERMINATE, NO_RESULT, Call, Evidence, ScoreScale
-from melgui.results.formatting import in_words, sentence, show, show_beside
+from melgui.results.formatting import capitalised, in_words, sentence, show, show_beside
 from melgui.results.result import Column
 
 NODE_POSITIVE, METASTATIC = "node_positive", "metastatic"
@@ -65,7 +66,12 @@ class RulesModel(Model):
         names = [condition.input for condition in self.conditions]
         if self.marker_scale is not None:
             return marker_inputs(records, names, self.marker_scale)
-        columns = [*NODE_COLUMNS, "m", "deep_margin_involved", *(name for name in names if name not in (NODE_POSITIVE, METASTATIC))]
+        columns = [
+            *NODE_COLUMNS,
+            "m",
+            "deep_margin_involved",
+            *(name for name in names if name not in (NODE_POSITIVE, METASTATIC)),
+        ]
         columns += [bound_of(name) for name in names if bound_of(name) in records.by_specimen]
         return with_columns(records.by_specimen, dict.fromkeys(columns, "float64"))[list(dict.fromkeys(columns))]
 
@@ -78,9 +84,12 @@ class RulesModel(Model):
         names = [condition.input for condition in self.conditions]
         return [
             f"{batch.name} is not scored, because it has not been put on this model's scale. Compare its quartiles "
-            "with the model's; if it is on that scale, declare so (on the command line, --same-scale)."
+            "with the model's; if it is on that scale, declare that (--same-scale)."
             for batch in undeclared_batches(records, names, self.marker_scale)
         ]
+
+    def risk(self, scores: np.ndarray) -> np.ndarray:
+        return scores if self.upper_call in self.worse_calls else -scores
 
     def call_of(self, score: float) -> str:
         return self.upper_call if score >= self.least_for_upper_call else self.lower_call
@@ -90,18 +99,25 @@ class RulesModel(Model):
             return None
         ends = sorted(len(self.conditions) * points for points in (self.points_met, self.points_unmet))
         steps = range(ends[0], ends[1] + 1)
-        return ScoreScale([show(step) for step in steps], [self.call_of(step) for step in steps], int(call.score) - ends[0])
+        return ScoreScale(
+            [show(step) for step in steps], [self.call_of(step) for step in steps], int(call.score) - ends[0]
+        )
 
     def judge(self, row: Row) -> Call:
         notes = scale_notes(row) if self.marker_scale else []
         if self.marker_scale and (fault := row["fault"] or self._far_outside(row)):
             evidence = [self._evidence(condition, row, None, "") for condition in self.conditions]
-            return Call(NO_RESULT, None, sentence(fault), evidence, notes, tested=row["tested"], measures=self._measures(row))
+            return Call(
+                NO_RESULT, None, sentence(fault), evidence, notes, tested=row["tested"], measures=self._measures(row)
+            )
         held = [condition.holds(row) for condition in self.conditions]
         score = held.count(True) * self.points_met + held.count(False) * self.points_unmet
         unknown = [condition for condition, holds in zip(self.conditions, held, strict=True) if holds is None]
         reach = sorted(score + len(unknown) * points for points in (self.points_met, self.points_unmet))
-        evidence = [self._evidence(condition, row, holds, self._effect(holds)) for condition, holds in zip(self.conditions, held, strict=True)]
+        evidence = [
+            self._evidence(condition, row, holds, self._effect(holds))
+            for condition, holds in zip(self.conditions, held, strict=True)
+        ]
         labels = in_words([condition.label for condition in unknown])
         call, reason = self.call_of(score), f"Score {show(score)}."
         if self.call_of(reach[0]) != self.call_of(reach[1]):
@@ -142,12 +158,14 @@ class RulesModel(Model):
         elif name in (NODE_POSITIVE, METASTATIC):
             value = show(holds, missing="not recorded")
         elif row[name] is None:
-            value = {"QC": "cores failed QC", "zero": "a compartment is 0"}.get(row.get(f"{name} fault", ""), "not measured")
+            value = {"QC": "cores failed QC", "zero": "a compartment is 0"}.get(
+                row.get(f"{name} fault", ""), "not measured"
+            )
         elif condition.cut is None:
             value = show(row[name])
         else:
             value = show_beside(row[name], condition.cut, decimals=3 if abs(condition.cut) < 1 else 2)
-        return Evidence(condition.label, value, condition.threshold, effect, condition.sources())
+        return Evidence(capitalised(condition.label), value, condition.threshold, effect, condition.sources())
 
 
 def _yes_or_no(row: Row, name: str) -> bool | None:

@@ -41,7 +41,9 @@ def features_behind(name: str) -> list[str]:
 
 def _cores_behind(records: Records, names: list[str]) -> pd.DataFrame:
     cores = records.tma.cores
-    return cores[cores["feature"].isin([part for name in names for part in features_behind(name)]) & cores["specimen"].notna()]
+    return cores[
+        cores["feature"].isin([part for name in names for part in features_behind(name)]) & cores["specimen"].notna()
+    ]
 
 
 def _is_on(records: Records, batch: Batch, scale: Scale) -> bool:
@@ -73,7 +75,9 @@ def marker_inputs(records: Records, names: list[str], scale: Scale) -> pd.DataFr
     if scale.platform == AQUA:
         for core in usable[~usable["score"].between(*AQUA_RANGE)].itertuples():
             fault[core.specimen] = f"a {core.feature} score of {core.score:g} is outside AQUA's range of 0 to 255"
-    return inputs.assign(fault=fault, tested=specimens.isin(cores["specimen"]), declared=specimens.isin(on_scale["specimen"]))
+    return inputs.assign(
+        fault=fault, tested=specimens.isin(cores["specimen"]), declared=specimens.isin(on_scale["specimen"])
+    )
 
 
 def _scale_fault(records: Records, batch: Batch, scale: Scale) -> str:

@@ -61,4 +61,10 @@ def _population_inputs(model: Model, records: Records) -> dict[str, pd.Series]:
         is_nevus = (tissue == "nevus").groupby(table["case_id"]).transform("any")
         tissue = pd.Series("nevus", table.index).where(is_nevus & ~inside.groupby(table["case_id"]).transform("any"))
     invasive = table["breslow_mm"].notna()
-    return {"diagnosis": table["diagnosis"], "subtype": table["subtype"], "tissue": tissue, "t": table["t"], "invasive": invasive}
+    return {
+        "diagnosis": table["diagnosis"],
+        "subtype": table["subtype"],
+        "tissue": tissue,
+        "t": table["t"],
+        "invasive": invasive,
+    }

@@ -11,7 +11,16 @@ from melgui.records.snapshot import Records
 from melgui.results.calls import INDETERMINATE, NOT_APPLICABLE, Call, Evidence, ScoreScale
 from melgui.results.formatting import counted, in_words, show
 
-COLUMNS = [*NODE_COLUMNS, "breslow_mm", "breslow_mm_bound", "deep_margin_involved", "ulceration", "m", "m_assumed", "stage"]
+COLUMNS = [
+    *NODE_COLUMNS,
+    "breslow_mm",
+    "breslow_mm_bound",
+    "deep_margin_involved",
+    "ulceration",
+    "m",
+    "m_assumed",
+    "stage",
+]
 ASSUMED_EDITION = "No AJCC edition is recorded, so recorded categories are read as the 8th."
 NODE_LABELS = {
     "positive_nodes": "positive nodes",
@@ -40,6 +49,9 @@ class TnmModel(Model):
         text = f"No AJCC edition is recorded for {counted(assumed, 'case')}, so their categories are read as the 8th."
         return [text] if assumed else []
 
+    def curve_of(self, call: str) -> str:
+        return f"Stage {call.rstrip('ABCD')}"
+
     def scale(self, call: Call) -> ScoreScale | None:
         return None if call.score is None else ScoreScale(self.calls, (), int(call.score))
 
@@ -50,11 +62,15 @@ class TnmModel(Model):
         if row["ajcc_edition"] is None and (row["t"] or row["n"]):
             notes.append(ASSUMED_EDITION)
         if edition_of(row) < 8:
-            notes.append(f"The record follows AJCC edition {edition_of(row)}; its categories are derived again for the 8th.")
+            notes.append(
+                f"The record follows AJCC edition {edition_of(row)}; its categories are derived again for the 8th."
+            )
         elif stage in self.calls and row["stage"] and not _same_stage(row["stage"], stage):
             doubts.append(f"The recorded stage {row['stage']} disagrees with T, N and M, which give {stage}.")
         score = float(self.calls.index(stage)) if stage in self.calls else None
-        tested = row["m"] is not None or any(row[name] is not None for name in ("breslow_mm", "t", "n", "positive_nodes"))
+        tested = (row["m"] is not None and not row["m_assumed"]) or any(
+            row[name] is not None for name in ("breslow_mm", "t", "n", "positive_nodes")
+        )
         return Call(stage, score, reason, _evidence(row, t, n), notes, doubts, qualifier, tested)
 
     def _stage(self, t: Possible, n: Possible, m: str | None) -> tuple[str, str, str]:
@@ -67,7 +83,7 @@ class TnmModel(Model):
             stages = ["III"]
         # Tis or T0 with nodes unknown might turn out to be a pair that has no group.
         ungrouped = len(t.categories) == 1 and None in grid.values()
-        clinical = n.clinical and not set(t.categories) <= {"Tis", "T1a", "T1b"} or stages == ["III"]
+        clinical = (n.clinical and not set(t.categories) <= {"Tis", "T1a", "T1b"}) or stages == ["III"]
         pair = f"{_either(t.categories)} {'c' if n.clinical else ''}{_either(n.categories)}"
         if not stages:
             if m is None:
@@ -86,7 +102,9 @@ class TnmModel(Model):
 
 
 def _same_stage(recorded: str, derived: str) -> bool:
-    return recorded in (derived, derived.rstrip("ABCD")) or (recorded == "I/II" and derived.rstrip("ABC") in ("I", "II"))
+    return recorded in (derived, derived.rstrip("ABCD")) or (
+        recorded == "I/II" and derived.rstrip("ABC") in ("I", "II")
+    )
 
 
 def _varies(grid: dict[tuple[str, str], str | None], held: int) -> bool:
@@ -107,7 +125,15 @@ def _evidence(row: Row, t: Possible, n: Possible) -> list[Evidence]:
     spread = "blank, declared M0 at import" if row["m_assumed"] else show(row["m"], missing="not recorded")
     node_sources = (*NODE_LABELS, "nodes_examined", "n", "clinical_n")
     return [
-        Evidence("Tumour", ", ".join(tumour), "", _either(t.categories), ("breslow_mm", "ulceration", "deep_margin_involved", "t")),
-        Evidence("Nodes", ", ".join(nodes) or "not recorded", "", "c" * n.clinical + _either(n.categories), node_sources),
+        Evidence(
+            "Tumour",
+            ", ".join(tumour),
+            "",
+            _either(t.categories),
+            ("breslow_mm", "ulceration", "deep_margin_involved", "t"),
+        ),
+        Evidence(
+            "Nodes", ", ".join(nodes) or "not recorded", "", "c" * n.clinical + _either(n.categories), node_sources
+        ),
         Evidence("Metastasis", spread, "", row["m"] or "M0 or M1", ("m",)),
     ]

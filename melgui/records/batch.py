@@ -28,6 +28,7 @@ class Batch:
     """`table` has a row for each clinical row, score or well. Its `sheet` and `row` say where that came from.
 
     Scores and wells also have a `column`. A clinical field's column is in `origins`, and its header in `headers`.
+    `answers` are those that the file was read with, as JSON.
     """
 
     kind: Kind
@@ -38,14 +39,26 @@ class Batch:
     headers: Mapping[str, str] = field(default_factory=dict)
     platform: str = ""
     simulated: bool = False
+    answers: str = "{}"
 
     @property
     def key(self) -> str:
         return f"{self.kind}-{self.source.sha256[:16]}"
 
     @property
+    def fingerprint(self) -> str:
+        return hashlib.sha256(f"{self.key} {self.answers}".encode()).hexdigest()
+
+    @property
     def name(self) -> str:
         return self.source.name
+
+    def same_values(self, other: "Batch") -> bool:
+        if self.table.shape != other.table.shape or self.platform != other.platform:
+            return False
+        # A run that its file does not name goes by the file's name.
+        apart = ["sheet", "row", "column", "run"]
+        return self.table.drop(columns=apart, errors="ignore").equals(other.table.drop(columns=apart, errors="ignore"))
 
     def place(self, index: int, field: str = "") -> Place:
         column = self.table["column"].iat[index] if self.kind != "clinical" else self.origins.get(field, "")

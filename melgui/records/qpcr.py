@@ -47,7 +47,9 @@ def check_wells(batches: list[Batch], links: Mapping[str, str]) -> Qpcr:
     for level in levels[levels["failure"].notna() | levels["flag"].notna()].itertuples():
         failed = pd.notna(level.failure)
         text = f"{level.target} failed QC: {level.failure}." if failed else f"{level.target}: {level.flag}."
-        problems.append(Problem("qpcr", text, place_of(level), level.sample, level.target, "problem" if failed else "check"))
+        problems.append(
+            Problem("qpcr", text, place_of(level), level.sample, level.target, "problem" if failed else "check")
+        )
     return Qpcr(wells, levels, problems)
 
 

@@ -33,7 +33,9 @@ def build_roster(clinical: Clinical, measured: Mapping[Kind, list[str]], aliases
         if len(found) == 1:
             positions[name] = found[0]
         else:
-            text = f"This identifier fits {len(found)} specimens, so its values are not used. Use the accession instead."
+            text = (
+                f"This identifier fits {len(found)} specimens, so its values are not used. Use the accession instead."
+            )
             problems.append(Problem(kind, text, case_id=name))
     specimens = clinical.specimens
     if linker.added:

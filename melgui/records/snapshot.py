@@ -1,7 +1,8 @@
 """Everything a lab has imported and decided, as one unchanging value."""
 
+import hashlib
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 
 import pandas as pd
@@ -31,6 +32,14 @@ class Records:
 
     def batch(self, key: str) -> Batch:
         return next(batch for batch in self.batches if batch.key == key)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Differs between records that could give different results."""
+        decisions = [
+            sorted(map(repr, getattr(self, each.name).items())) for each in fields(self) if each.name != "batches"
+        ]
+        return hashlib.sha256(repr([[batch.fingerprint for batch in self.batches], decisions]).encode()).hexdigest()
 
     @cached_property
     def clinical(self) -> Clinical:
@@ -72,16 +81,21 @@ class Records:
             cases = cases.loc[specimens["case_id"]]
         return pd.concat([specimens, cases.set_axis(specimens.index)], axis=1)
 
+    def cases_with(self, kind: Kind) -> pd.Index:
+        if kind == "clinical":
+            return self.clinical.cases.index
+        return pd.Index([case for batch in self.of_kind(kind) for case in self._cases_in(batch)]).unique()
+
+    def _cases_in(self, batch: Batch) -> pd.Series:
+        if batch.kind == "clinical":
+            return self.clinical.rows["case_id"][self.clinical.rows["batch"] == batch.key]
+        return self.specimens["case_id"].loc[
+            [self.roster.links[name] for name in _samples(batch) if name in self.roster.links]
+        ]
+
     @cached_property
     def simulated_cases(self) -> frozenset[str]:
-        cases: set[str] = set()
-        for batch in self.batches:
-            if batch.simulated and batch.kind == "clinical":
-                cases.update(self.aliases.get(name, name) for name in batch.table["case_id"].unique())
-            elif batch.simulated:
-                specimens = [self.roster.links[name] for name in _samples(batch) if name in self.roster.links]
-                cases.update(self.specimens["case_id"].loc[specimens])
-        return frozenset(cases)
+        return frozenset(case for batch in self.batches if batch.simulated for case in self._cases_in(batch))
 
     @property
     def simulated(self) -> bool:
@@ -90,11 +104,11 @@ class Records:
     @cached_property
     def problems(self) -> list[Problem]:
         found = [problem for batch in self.batches for problem in batch.problems]
-        found += self.clinical.problems + self._placed(self.endpoints.problems)
+        found += self.clinical.problems + self.placed(self.endpoints.problems)
         return found + self.tma.problems + self.qpcr.problems + self.roster.problems
 
-    def _placed(self, problems: list[Problem]) -> list[Problem]:
-        """Problems of a case's follow-up, each given the first row that its case came from."""
+    def placed(self, problems: list[Problem]) -> list[Problem]:
+        """Problems of a case as a whole, each given the first row that its case came from."""
         rows = self.clinical.rows
         rows = rows[rows["case_id"].isin({problem.case_id for problem in problems})].drop_duplicates("case_id")
         places = {row.case_id: Place(row.file, row.sheet, int(row.row)) for row in rows.itertuples()}

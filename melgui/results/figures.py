@@ -2,13 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
 import pandas as pd
 
 from melgui.stats.followup import FollowUp
-from melgui.stats.kaplan_meier import kaplan_meier
+from melgui.stats.kaplan_meier import SurvivalCurve, kaplan_meier
 
 
 @dataclass(frozen=True)
@@ -49,12 +50,17 @@ class Chart:
         return pd.concat(parts, ignore_index=True)
 
 
+@dataclass(frozen=True, eq=False)
 class SurvivalGroup:
     """`follow_up` is in years. `cases` are the case identifiers behind the curve."""
 
-    def __init__(self, name: str, follow_up: FollowUp, cases: Sequence[str] = ()) -> None:
-        self.name, self.follow_up, self.cases = name, follow_up, cases
-        self.curve = kaplan_meier(follow_up)
+    name: str
+    follow_up: FollowUp
+    cases: Sequence[str] = ()
+
+    @cached_property
+    def curve(self) -> SurvivalCurve:
+        return kaplan_meier(self.follow_up)
 
     def counts(self, times: np.ndarray) -> dict[str, np.ndarray]:
         """At risk at each time, and the events and censored before it."""

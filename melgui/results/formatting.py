@@ -76,7 +76,10 @@ def in_words(items: list[str], joiner: str = "and") -> str:
     return f"{', '.join(items[:-1])} {joiner} {items[-1]}" if len(items) > 1 else "".join(items)
 
 
+def capitalised(text: str) -> str:
+    """Names such as miR-21 and p16 keep their case."""
+    return text[:1].upper() + text[1:] if text.split(" ")[0].isalpha() else text
+
+
 def sentence(text: str) -> str:
-    # Names such as miR-21 and p16 keep their case.
-    opening = text[:1].upper() if text.split(" ")[0].isalpha() else text[:1]
-    return opening + text[1:] + ("" if text.endswith(".") or not text else ".")
+    return capitalised(text) + ("" if text.endswith(".") or not text else ".")

@@ -2,8 +2,8 @@
 
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal
 
 import pandas as pd
 
@@ -70,14 +70,18 @@ class Column:
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """A table `of_cases` has a row a case, core or well: it goes to Excel, but not on paper."""
+    """A `listing` has a row a case, core or well: it goes to Excel and to scripts, but not on paper.
+
+    Where scripts and Excel need different forms of one table, each is `only_for` its own.
+    """
 
     name: str
     title: str
     columns: Sequence[Column]
     frame: pd.DataFrame
     caption: str = ""
-    of_cases: bool = False
+    listing: bool = False
+    only_for: Literal["scripts", "excel"] | None = None
 
     @classmethod
     def of_rows(
@@ -87,6 +91,21 @@ class Table:
 
     def is_numeric(self, column: Column) -> bool:
         return self.frame[column.name].dtype.kind in "fiu" or column.style != "exact"
+
+    def flattened(self) -> "Table":
+        """With each estimate's limits in columns of their own."""
+        columns, parts = [], {}
+        for column in self.columns:
+            columns.append(column)
+            cells = self.frame[column.name]
+            if cells.dtype == object and any(isinstance(cell, Estimate) for cell in cells):
+                parts[column.name] = [getattr(cell, "value", cell) for cell in cells]
+                for limit in ("lower", "upper"):
+                    columns.append(Column(f"{column.name}_{limit}", f"{column.label}, {limit} 95%", column.style))
+                    parts[columns[-1].name] = [
+                        getattr(cell, limit) if isinstance(cell, Estimate) else math.nan for cell in cells
+                    ]
+        return replace(self, columns=columns, frame=self.frame.assign(**parts))
 
     def texts(self, most: int | None = None) -> list[list[str]]:
         cells = self.frame[[column.name for column in self.columns]].iloc[:most].itertuples(index=False)
@@ -109,6 +128,10 @@ class Result:
     methods: str = ""
     provenance: Mapping[str, str] = field(default_factory=dict)
     simulated: bool = False
+
+    @property
+    def shown_tables(self) -> list[Table]:
+        return [table for table in self.tables if table.only_for is None]
 
     def value(self, name: str) -> Value:
         return next(value for value in self.values if value.name == name)

@@ -35,7 +35,9 @@ def read_clinical(reading: Reading) -> Batch:
         if [folded(column.header) for column in table.columns] == headers and (len(table) or not parts):
             parts.append(_read_table(reading, table))
         elif len(table):
-            reading.note(f"Sheet “{table.sheet}” has other columns and was not read. To add it, import the file again and choose that sheet.")
+            reading.note(
+                f"Sheet “{table.sheet}” has other columns and was not read. To add it, import the file again and choose that sheet."
+            )
     origins = parts[0][2]
     return Batch(
         "clinical",
@@ -53,7 +55,11 @@ def _read_table(reading: Reading, table: Table) -> tuple[Table, pd.DataFrame, di
         reading.layout = layout.title
         table, settled = apply_layout(layout, table)
     chosen = {column: role for column, role in reading.chosen_roles(table).items() if role in ROLES}
-    settled = {header: use for header, use in settled.items() if not use or use.field not in chosen.values() or chosen.get(table.column(header)) == use.field}
+    settled = {
+        header: use
+        for header, use in settled.items()
+        if not use or use.field not in chosen.values() or chosen.get(table.column(header)) == use.field
+    }
     for column, role in chosen.items():
         if role not in FIELDS or getattr(settled.get(column.header), "field", None) != role:
             settled[column.header] = use_of(column, role) if role in FIELDS else None
@@ -68,14 +74,20 @@ def _read_table(reading: Reading, table: Table) -> tuple[Table, pd.DataFrame, di
     table, identifying = _with_identifiers(reading, table, uses)
     if not len(table):
         raise no_rows(table)
-    order = date_order(reading, [table.column(header) for header, use in uses.items() if FIELDS[use.field].kind == "date"])
+    order = date_order(
+        reading, [table.column(header) for header, use in uses.items() if FIELDS[use.field].kind == "date"]
+    )
     values: dict[str, Any] = {"case_id": pd.array(table.identifiers, dtype="str")}
     origins = {"case_id": table.column(identifying)} if identifying else {}
     for column in reading.progress.each(table.columns, f"Checking {table.file}"):
         use = uses.get(column.header)
         if column.header in ignored or (column.header == identifying and (use is None or use.field == "case_id")):
             continue
-        parsed = _field(reading, table, column, use, order) if use else {EXTRA + column.header: _extra(reading, table, column)}
+        parsed = (
+            _field(reading, table, column, use, order)
+            if use
+            else {EXTRA + column.header: _extra(reading, table, column)}
+        )
         for name, array in parsed.items():
             if name in values and use:
                 array = _combined(values[name], array, FIELDS[use.field].any_of_several)
@@ -94,14 +106,20 @@ def _with_identifiers(reading: Reading, table: Table, uses: dict[str, Use]) -> t
     headers = [header for name in IDENTIFIERS for header, use in uses.items() if use.field == name]
     header = next((header for header in headers if any(table.column(header).texts)), None)
     if header is None:
-        unique = [column for column in table.columns if column.header not in uses and _could_identify(column, len(table))]
+        unique = [
+            column for column in table.columns if column.header not in uses and _could_identify(column, len(table))
+        ]
         if not uses and (len(table.columns) < 2 or not unique):
-            raise InputError(f"{table.place()} has no column that MelGUI knows as clinical. Check the header row, or say which column holds the case (--map case_id=COLUMN).")
-        if unique and not unique[0].title:
+            raise InputError(
+                f"{table.place()} has no column that MelGUI knows as clinical. Check the header row, or say which column holds the case (--map case_id=COLUMN)."
+            )
+        if ROW_NUMBERS in reading.answers.mapping:
+            header = ROW_NUMBERS
+        elif unique and not unique[0].title:
             header = unique[0].header
         elif unique:
             choices = {**{column.header: column.header for column in unique[:12]}, ROW_NUMBERS: "None: number the rows"}
-            header = reading.ask(Question("map case_id=COLUMN", "Which column identifies the case?", choices))
+            header = reading.ask(Question("map", "Which column identifies the case?", choices, "case_id"))
     if header not in (None, ROW_NUMBERS):
         return identified(reading, table, table.column(header), "row"), header
     reading.note("No column identifies the cases, so they are named by their rows.")
@@ -132,7 +150,10 @@ def _combined(first: Any, second: Any, any_of: bool) -> Any:
 def _extra(reading: Reading, table: Table, column: Column) -> Any:
     """Numbers if nearly all its values are plain numbers, and otherwise text."""
     head = column[:2000]
-    coded = any(len(text) > 15 and text.isdigit() or (len(text) > 1 and text[0] == "0" and text.isdigit()) for text in head.texts)
+    coded = any(
+        (len(text) > 15 and text.isdigit()) or (len(text) > 1 and text[0] == "0" and text.isdigit())
+        for text in head.texts
+    )
     if not coded and head.share(parse_numbers(reading, table, head, ask=False).faults) <= 0.1:
         numbers = parse_numbers(reading, table, column)
         faults = numbers.faults | dict.fromkeys(numbers.bounds, "is a bound, not a number")

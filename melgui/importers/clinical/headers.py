@@ -16,7 +16,11 @@ TIME_UNITS = {
 }
 UNITS = {
     "mm": {"mm": 1.0, "millimetres": 1.0, "millimeters": 1.0, "cm": 10.0, "μm": 0.001, "um": 0.001, "microns": 0.001},
-    "years": {**{name: size / 12 for name, size in TIME_UNITS.items() if name not in ("mm", "m")}, "years old": 1.0, "yo": 1.0},
+    "years": {
+        **{name: size / 12 for name, size in TIME_UNITS.items() if name not in ("mm", "m")},
+        "years old": 1.0,
+        "yo": 1.0,
+    },
     "%": {"%": 1.0, "percent": 1.0, "pct": 1.0, "percentage": 1.0},
     "per mm²": dict.fromkeys(("/mm2", "/ mm2", "per mm2", "/mm^2", "permm2", "mm2", "/sq mm", "mitoses/mm2"), 1.0),
 }
@@ -65,10 +69,14 @@ def suggestions(header: str) -> list[Suggestion]:
 def unit_in(header: str, field: Field) -> str:
     """The unit that a header names as a word of its own."""
     words = re.findall(r"[^\W\d_]+", folded(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", header)))
-    return next((word for word in reversed(words) if word in units_of(field) and (len(word) > 1 or word == words[-1])), "")
+    return next(
+        (word for word in reversed(words) if word in units_of(field) and (len(word) > 1 or word == words[-1])), ""
+    )
 
 
 def codes_in(header: str) -> dict[str, str]:
     """What a header such as “Status (1 = dead, 2 = alive)” says that its codes mean."""
     text = folded(header)
-    return {code: word.strip() for code, word in CODE.findall(text)} or {code: word for word, code in CODE_AFTER.findall(text)}
+    return {code: word.strip() for code, word in CODE.findall(text)} or {
+        code: word for word, code in CODE_AFTER.findall(text)
+    }

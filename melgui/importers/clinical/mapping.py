@@ -69,7 +69,9 @@ def _fits(reading: Reading, table: Table, column: Column, use: Use, uses: dict[s
     if field.kind in ("status", "event"):
         timed = any(use and FIELDS[use.field].kind in TIME_KINDS and use.field != "birth_date" for use in uses.values())
         coded = all(len(value.removesuffix(".0")) == 1 for value in values)
-        return status_words(sample, field) is not None or (len(values) <= MOST_STATUSES and (coded or (timed and field.kind == "status")))
+        return status_words(sample, field) is not None or (
+            len(values) <= MOST_STATUSES and (coded or (timed and field.kind == "status"))
+        )
     if field.kind == "duration" and not use.unit and values <= {"0", "1"} and len(suggestions(column.title)) > 1:
         return False
     if field.kind == "yes_no" and "2" in values and "0" not in values:
@@ -81,10 +83,16 @@ def _fits(reading: Reading, table: Table, column: Column, use: Use, uses: dict[s
     return sample.share(faults) <= 0.5
 
 
-def _with_shared_time(table: Table, uses: dict[str, Use | None], settled: dict[str, Use | None]) -> dict[str, Use | None]:
+def _with_shared_time(
+    table: Table, uses: dict[str, Use | None], settled: dict[str, Use | None]
+) -> dict[str, Use | None]:
     """A lone “time to death” that every patient has is everyone's follow-up time."""
     by_field = {use.field: (header, use) for header, use in uses.items() if use}
-    if "death_time" in by_field and "status" in by_field and not {"time", "last_contact_time", "last_contact_date"} & set(by_field):
+    if (
+        "death_time" in by_field
+        and "status" in by_field
+        and not {"time", "last_contact_time", "last_contact_date"} & set(by_field)
+    ):
         header, use = by_field["death_time"]
         column = table.column(header)
         if header not in settled and column.counts[column.present].sum() > 0.9 * len(table):

@@ -13,7 +13,9 @@ from melgui.records.endpoints import ALIVE, DEAD, DEAD_OF_MELANOMA, DEAD_OF_OTHE
 from melgui.records.fields import Field
 
 MOST_STATUSES = 30
-YES_IS_EVENT = re.compile(r"(?!.*free$)(?!.*status$).*(event|dead|died|death|deceased|recurre|relapse).*|deathstatus|os|dss|mss|rfs|dfs")
+YES_IS_EVENT = re.compile(
+    r"(?!.*free$)(?!.*status$).*(event|dead|died|death|deceased|recurre|relapse).*|deathstatus|os|dss|mss|rfs|dfs"
+)
 YES_IS_NO_EVENT = re.compile(r".*censored|alive|living")
 ABOUT_DEATH = re.compile(r"^os|overall|vital|dead|died|death|deceased|alive|living")
 
@@ -33,12 +35,16 @@ def _word(field: Field, text: str, direction: bool | None, of_death: bool) -> st
     flag = yes_or_no(text)
     if flag is not None and direction is None and field.name != "status" and not text[0].isdigit():
         direction = True
-    word = word_for("status", text) if flag is None or direction is None else "event" if flag == direction else "censored"
+    word = (
+        word_for("status", text) if flag is None or direction is None else "event" if flag == direction else "censored"
+    )
     if field.name == "status":
         return {"event": DEAD, "censored": ALIVE}.get(word or "", word) if of_death else word
     if field.name == "recurrence":
         return word if word in ("event", "censored") else None
-    return {DEAD: "event", DEAD_OF_MELANOMA: "event", DEAD_OF_OTHER: "censored", ALIVE: "censored"}.get(word or "", word)
+    return {DEAD: "event", DEAD_OF_MELANOMA: "event", DEAD_OF_OTHER: "censored", ALIVE: "censored"}.get(
+        word or "", word
+    )
 
 
 def status_words(column: Column, field: Field) -> list[str | None] | None:
@@ -48,7 +54,9 @@ def status_words(column: Column, field: Field) -> list[str | None] | None:
     words = [_word(field, text, direction, of_death) if present else None for text, present in texts]
     unread = [code for code, word in enumerate(words) if word is None and column.present[code]]
     # A 2 among the 1s may be the other half of a 1/2 coding, or a second kind of event.
-    coded = any(re.fullmatch(r"\d([.,]0)?", column.folded[code]) for code in unread) and not any(text[:1].isalpha() for text in column.values)
+    coded = any(re.fullmatch(r"\d([.,]0)?", column.folded[code]) for code in unread) and not any(
+        text[:1].isalpha() for text in column.values
+    )
     return None if coded or column.share(unread) > 0.25 else words
 
 
@@ -56,14 +64,34 @@ def parse_status(reading: Reading, column: Column, field: Field) -> Parsed:
     words = status_words(column, field)
     keys = [re.sub(r"[.,]0$", "", text) for text in column.folded]
     given = {folded(reply) for reply in reading.answers.replies_to("event", column.header)}
-    values = dict(sorted((key, text) for key, text, present in zip(keys, column.texts, column.present, strict=True) if present))
-    answered = bool(given) and (given <= set(values) or (all(reply.isdigit() for reply in given) and (len(values) < 2 or bool(given & set(values)))))
-    if words is None or (given and field.name == "status" and (answered or not all(reply.isdigit() for reply in given))):
+    values = dict(
+        sorted((key, text) for key, text, present in zip(keys, column.texts, column.present, strict=True) if present)
+    )
+    answered = bool(given) and (
+        given <= set(values)
+        or (all(reply.isdigit() for reply in given) and (len(values) < 2 or bool(given & set(values))))
+    )
+    if words is None or (
+        given and field.name == "status" and (answered or not all(reply.isdigit() for reply in given))
+    ):
         text = f"Which status in column {column.label} is the event?"
-        reading.record(Question("event", text, {key: shown.removesuffix(".0") for key, shown in values.items()}, column.header, several=True), answered)
+        reading.record(
+            Question(
+                "event",
+                text,
+                {key: shown.removesuffix(".0") for key, shown in values.items()},
+                column.header,
+                several=True,
+            ),
+            answered,
+        )
         events = [key in given if present else None for key, present in zip(keys, column.present, strict=True)]
         return _as_answered(reading, column, field, events, words)
-    faults = {code: "is not a status that MelGUI knows" for code, word in enumerate(words) if word is None and column.present[code]}
+    faults = {
+        code: "is not a status that MelGUI knows"
+        for code, word in enumerate(words)
+        if word is None and column.present[code]
+    }
     if field.name != "status":
         return Parsed({field.name: [word and word == "event" for word in words]}, faults)
     if "event" in words or set(words) <= {"censored", None}:
@@ -71,14 +99,18 @@ def parse_status(reading: Reading, column: Column, field: Field) -> Parsed:
     return Parsed({"status": [ALIVE if word == "censored" else word for word in words]}, faults)
 
 
-def _as_answered(reading: Reading, column: Column, field: Field, events: list[bool | None], words: list[str | None] | None) -> Parsed:
+def _as_answered(
+    reading: Reading, column: Column, field: Field, events: list[bool | None], words: list[str | None] | None
+) -> Parsed:
     if field.name != "status":
         return Parsed({field.name: events})
     about = "overall" if words is None and ABOUT_DEATH.search(squashed(column.title)) else "recorded"
     meaning = next(iter(reading.answers.replies_to("event-is", column.header)), about)
     choices = {**ENDPOINT_TITLES, "recorded": "Leave it unnamed"}
     choices = {about: choices[about], **choices}
-    reading.record(Question("event-is", "Which endpoint is that event for?", choices, column.header), answered=meaning in choices)
+    reading.record(
+        Question("event-is", "Which endpoint is that event for?", choices, column.header), answered=meaning in choices
+    )
     if meaning == "overall":
         return Parsed({"status": [None if event is None else DEAD if event else ALIVE for event in events]})
     target = {"melanoma-specific": "melanoma_death", "recurrence-free": "recurrence"}.get(meaning, "recorded_event")

@@ -38,7 +38,9 @@ def decoded(column: Column) -> Column:
     return replace(column, texts=[codes.get(text.removesuffix(".0"), text) for text in column.texts])
 
 
-def parse_field(reading: Reading, table: Table, column: Column, field: Field, unit: str = "", order: int | None = None) -> Parsed:
+def parse_field(
+    reading: Reading, table: Table, column: Column, field: Field, unit: str = "", order: int | None = None
+) -> Parsed:
     """With no date `order` this is a trial, which asks nothing."""
     if field.kind == "identifier":
         return Parsed({field.name: [identifier(text) for text in column.texts]})
@@ -65,7 +67,9 @@ def as_typed(column: Column) -> list[str | None]:
 def _numbers(reading: Reading, table: Table, column: Column, field: Field, unit: str, ask: bool) -> Parsed:
     units, is_time = units_of(field), field.kind == "duration"
     if field.kind == "count":
-        column = replace(column, texts=[_positive_of(text) if field.name == "positive_nodes" else text for text in column.texts])
+        column = replace(
+            column, texts=[_positive_of(text) if field.name == "positive_nodes" else text for text in column.texts]
+        )
     lowest, highest = (-LONGEST_MONTHS, LONGEST_MONTHS) if is_time else field.limits
     size = units.get(unit, 1.0)
     if is_time and not unit:
@@ -84,7 +88,12 @@ def _numbers(reading: Reading, table: Table, column: Column, field: Field, unit:
     if field.name == "breslow_mm":
         values[values == 0] = np.nan
         faults = {code: fault for code, fault in faults.items() if column.folded[code] not in NO_THICKNESS}
-    if field.name == "tumour_content" and not numbers.units and np.any((values > 0) & (values < 1)) and np.nanmax(values) <= 1:
+    if (
+        field.name == "tumour_content"
+        and not numbers.units
+        and np.any((values > 0) & (values < 1))
+        and np.nanmax(values) <= 1
+    ):
         values *= 100
     possible = "is over 100 years" if is_time else f"is outside {lowest:g} to {highest:g} {field.unit}".strip()
     faults |= dict.fromkeys(np.flatnonzero((values < lowest) | (values > highest)).tolist(), possible)
@@ -95,11 +104,17 @@ def _numbers(reading: Reading, table: Table, column: Column, field: Field, unit:
     values[list(faults)] = np.nan
     columns: dict[str, Any] = {field.name: values}
     if numbers.bounds and not is_time:
-        columns[bound_of(field.name)] = [numbers.bounds.get(code) if value == value else None for code, value in enumerate(values)]
+        columns[bound_of(field.name)] = [
+            numbers.bounds.get(code) if value == value else None for code, value in enumerate(values)
+        ]
     return Parsed(columns, faults)
 
 
 def _positive_of(text: str) -> str:
     """Pathologists write 2 positive nodes of 14 as 2/14."""
     positive, _, examined = folded(text).replace(" of ", "/").partition("/")
-    return positive if positive.strip().isdigit() and examined.strip().isdigit() and int(positive) <= int(examined) else text
+    return (
+        positive
+        if positive.strip().isdigit() and examined.strip().isdigit() and int(positive) <= int(examined)
+        else text
+    )

@@ -53,7 +53,10 @@ def stage(text: str) -> str | None:
 
 
 def edition(text: str) -> str | None:
-    match = re.fullmatch(r"(?:ajcc|uicc|tnm)?[ -]?(?:v|version )?0?([1-9])(?:\.0)?(?:st|nd|rd|th|e)?(?: ?ed(?:ition|\.)?)?(?: \(\d+\))?", text)
+    match = re.fullmatch(
+        r"(?:ajcc|uicc|tnm)?[ -]?(?:v|version )?0?([1-9])(?:\.0)?(?:st|nd|rd|th|e)?(?: ?ed(?:ition|\.)?)?(?: \(\d+\))?",
+        text,
+    )
     return match[1] if match else {"sixth": "6", "seventh": "7", "eighth": "8"}.get(text.removesuffix(" edition"))
 
 
@@ -66,7 +69,10 @@ PARSERS: dict[str, tuple[Callable[[str], str | bool | None], str]] = {
     "cause_of_death": (lambda text: word_for("cause_of_death", text), "melanoma or other"),
     "t": (_category("t", r"is|0|[1-4](?: ?[ab])?"), "a T category, such as T2a"),
     "n": (_node_category, "an N category, such as N1a"),
-    "clinical_n": (lambda text: (found := _node_category(text)) and f"c{found.lstrip('c')}", "an N category, such as cN0"),
+    "clinical_n": (
+        lambda text: (found := _node_category(text)) and f"c{found.lstrip('c')}",
+        "an N category, such as cN0",
+    ),
     "m": (_category("m", r"0|1(?: ?[a-d])?"), "M0 or M1"),
     "stage": (stage, "a stage group, such as IIB"),
     "ajcc_edition": (edition, "an edition, such as 8th"),

@@ -1,0 +1,97 @@
+"""An analysis is a settings class and a function. Forms, options, views and reports all come from those two."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, InstanceOf, ValidationError
+
+from melgui import __version__
+from melgui.errors import InputError
+from melgui.models.base import Model
+from melgui.models.library import find_model
+from melgui.progress import Progress
+from melgui.records.snapshot import Records
+from melgui.results.result import Result
+
+
+@dataclass(frozen=True)
+class Shown:
+    """How a setting appears in a form. `offers` names the list that its value is picked from."""
+
+    label: str
+    help: str = ""
+    offers: Literal["", "models", "endpoints"] = ""
+    advanced: bool = False
+    labels: Mapping[str, str] | None = None
+
+
+class Settings(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    @classmethod
+    def shown(cls) -> dict[str, Shown]:
+        """A class's own settings come before those that it inherits."""
+        names = [
+            name for part in cls.__mro__ for name in vars(part).get("__annotations__", ()) if name in cls.model_fields
+        ]
+        return {
+            name: next(part for part in cls.model_fields[name].metadata if isinstance(part, Shown)) for name in names
+        }
+
+    def described(self) -> dict[str, str]:
+        values = {shown.label: getattr(self, name) for name, shown in self.shown().items()}
+        return {label: _described(value) for label, value in values.items() if value not in (None, ())}
+
+
+def _described(value: Any) -> str:
+    if isinstance(value, tuple):
+        return ", ".join(map(_described, value))
+    return value.identity if isinstance(value, Model) else f"{value:g}" if isinstance(value, float) else str(value)
+
+
+ModelSetting = Annotated[
+    InstanceOf[Model], BeforeValidator(lambda value: find_model(value) if isinstance(value, str) else value)
+]
+
+
+@dataclass(frozen=True)
+class Analysis:
+    """`lacks` says what the records still need for it to run, or nothing."""
+
+    name: str
+    title: str
+    summary: str
+    settings: type[Settings]
+    compute: Callable[[Records, Any, Progress], Result]
+    lacks: Callable[[Records], str]
+
+    def settings_from(self, values: Mapping[str, Any]) -> Settings:
+        try:
+            return self.settings(**values)
+        except ValidationError as error:
+            fault = error.errors()[0]
+            name = str(fault["loc"][0])
+            if fault["type"] == "extra_forbidden":
+                raise InputError(
+                    f"{self.name} has no setting “{name}”. It has: {', '.join(self.settings.shown())}."
+                ) from None
+            label = self.settings.shown()[name].label
+            if fault["type"] == "missing":
+                raise InputError(f"Choose “{label}” (--set {name}=…).") from None
+            raise InputError(
+                f"{label} (--set {name}=…): {fault['msg'].replace('Input should', 'it should')}."
+            ) from None
+
+    def run(self, records: Records, settings: Settings, progress: Progress) -> Result:
+        if lacking := self.lacks(records):
+            raise InputError(lacking)
+        return traced(self.compute(records, settings, progress), records, settings.described())
+
+
+def traced(result: Result, records: Records, settings: Mapping[str, str]) -> Result:
+    """The result with what it was made from."""
+    provenance = {"Software": f"MelGUI {__version__}", **settings}
+    for number, batch in enumerate(records.batches, 1):
+        provenance[f"File {number}"] = f"{batch.name}, SHA-256 {batch.source.sha256[:16]}"
+    return replace(result, provenance=provenance, simulated=records.simulated)

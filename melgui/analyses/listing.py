@@ -1,0 +1,145 @@
+"""The records as tables: what the importers made of the files."""
+
+import pandas as pd
+
+from melgui.analyses.base import traced
+from melgui.records.fields import BOUNDED_FIELDS, EXTRA, FIELDS, bound_of, title_of
+from melgui.records.problems import Problem
+from melgui.records.snapshot import Records
+from melgui.results.result import Column, Result, Table, Value
+
+ORIGIN = [Column("file", "File"), Column("sheet", "Sheet", missing=""), Column("row", "Row")]
+
+
+def list_records(records: Records, problems: list[Problem]) -> Result:
+    cores, wells = records.tma.cores, records.qpcr.wells
+    values = [Value("cases", "Cases", len(records.cases), "count")]
+    if (main := records.endpoints.main) is not None:
+        followed = records.endpoints.tables[main].dropna()
+        values += [
+            Value("with_follow_up", "With follow-up", len(followed), "count"),
+            Value("events", "Events", int(followed["event"].sum()), "count"),
+        ]
+    if len(cores):
+        values.append(Value("scores", "TMA scores that passed QC", int(cores["dropped"].isna().sum()), "count"))
+    if len(wells):
+        values.append(Value("wells", "qPCR wells in use", int(wells["omitted"].isna().sum()), "count"))
+    values.append(Value("problems", "Problems", sum(problem.level == "problem" for problem in problems), "count"))
+    tables = [
+        _cases_for_scripts(records),
+        clinical_table(records),
+        cores_table(records),
+        wells_table(records),
+        problems_table(problems),
+    ]
+    return traced(Result("Imported records", values=values, tables=tables), records, {})
+
+
+def _cases_for_scripts(records: Records) -> Table:
+    """A row a case, with its first specimen's fields."""
+    table = records.by_specimen.drop_duplicates("case_id").reset_index(drop=True)
+    names = {
+        name: f"{name.removesuffix('_time')}_months" if field.kind == "duration" else name
+        for name, field in FIELDS.items()
+    }
+    del names["time"]
+    frame = table[[*names, *map(bound_of, BOUNDED_FIELDS)]].rename(columns=names)
+    frame["entry_months"] = frame["entry_months"].clip(lower=0)
+    endpoints = {
+        name: values.reindex(table["case_id"]).reset_index(drop=True)
+        for name, values in records.endpoints.tables.items()
+    }
+    main = next(iter(endpoints.values()), pd.DataFrame({"months": table["time"], "event": table["recorded_event"]}))
+    derived = {"time_months": main["months"], "event": main["event"]}
+    for name, values in endpoints.items():
+        derived |= {f"{name.replace('-', '_')}_{part}": values[part] for part in values}
+    frame = frame.assign(**derived)
+    extras = {}
+    for name in (name for name in table if name.startswith(EXTRA)):
+        header = name.removeprefix(EXTRA)
+        extras[header if header not in frame or frame[header].isna().all() else f"{header} (as recorded)"] = table[name]
+    frame = pd.concat([frame.drop(columns=[name for name in extras if name in frame]), pd.DataFrame(extras)], axis=1)
+    return Table("cases", "Cases", [Column(name, name) for name in frame], frame, listing=True, only_for="scripts")
+
+
+def clinical_table(records: Records) -> Table:
+    """A row for each specimen that the clinical records describe, with only the columns that hold something."""
+    specimens, cases = records.clinical.specimens, records.clinical.cases
+    cases = cases if len(cases) == len(specimens) else cases.loc[specimens["case_id"]]
+    table = pd.concat([specimens, cases.set_axis(specimens.index)], axis=1)
+    names = [*FIELDS, "recorded_event", *(name for name in table if name.startswith(EXTRA))]
+    frame = table[[name for name in names if name == "case_id" or table[name].notna().any()]]
+    for name in BOUNDED_FIELDS:
+        if name in frame and (bounded := table[bound_of(name)].notna() & table[name].notna()).any():
+            typed = table[bound_of(name)][bounded] + table[name][bounded].map("{:.12g}".format)
+            frame[name] = frame[name].astype(object).mask(bounded, typed)
+    columns = [Column(name, "Event" if name == "recorded_event" else title_of(name), missing="") for name in frame]
+    return Table("clinical", "Clinical records", columns, frame, listing=True, only_for="excel")
+
+
+def cores_table(records: Records, with_dropped: bool = False) -> Table:
+    cores = records.tma.cores
+    cores = cores if with_dropped else cores[cores["dropped"].isna()]
+    frame = cores.assign(case_id=cores["specimen"].map(records.specimens["case_id"]).fillna(cores["sample"]))
+    names = {
+        "case_id": "Case",
+        "sample": "Identifier in file",
+        "core": "Core",
+        "marker": "Marker",
+        "compartment": "Compartment",
+        "score": "Score",
+        "mask": "Tumour mask %",
+    }
+    if with_dropped and (frame["case_id"] == frame["sample"]).all():
+        del names["sample"]
+    names |= {"dropped": "Dropped"} if with_dropped else {}
+    return Table(
+        "cores",
+        "TMA scores",
+        [*(Column(name, label, missing="") for name, label in names.items()), *ORIGIN],
+        frame,
+        listing=True,
+    )
+
+
+def wells_table(records: Records, with_omitted: bool = False) -> Table:
+    wells = records.qpcr.wells
+    wells = wells if with_omitted else wells[wells["omitted"].isna()]
+    columns = [
+        Column("sample", "Sample"),
+        Column("target", "Target"),
+        Column("ct", "Ct", missing="not detected"),
+        Column("position", "Well", missing=""),
+        Column("role", "Task"),
+        *([Column("omitted", "Left out", missing="")] if with_omitted else []),
+        Column("run", "Run"),
+    ]
+    return Table("wells", "qPCR wells", columns + ORIGIN, wells, listing=True)
+
+
+def problems_table(problems: list[Problem]) -> Table:
+    names = {
+        "level": "Level",
+        "case_id": "Case",
+        "message": "What is wrong",
+        "file": "File",
+        "sheet": "Sheet",
+        "row": "Row",
+        "column": "Column",
+    }
+    rows = [
+        (
+            each.level,
+            each.case_id or None,
+            each.message,
+            each.place.file or None,
+            each.place.sheet or None,
+            each.place.row,
+            each.place.column or None,
+        )
+        for each in problems
+    ]
+    frame = pd.DataFrame(rows, columns=list(names)).astype({"row": "Int64"})
+    return Table(
+        "problems", "Problems", [Column(name, label, missing="") for name, label in names.items()], frame, listing=True
+    )

@@ -1,0 +1,148 @@
+"""Every model's call for every case: the Cases page, its cards and the patient reports."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+
+import pandas as pd
+
+from melgui.analyses.base import traced
+from melgui.analyses.listing import clinical_table, cores_table, problems_table, wells_table
+from melgui.analyses.scores import scores_table
+from melgui.models.base import Model
+from melgui.models.scoring import Scores, score
+from melgui.progress import Progress
+from melgui.records.fields import FIELDS
+from melgui.records.problems import Problem
+from melgui.records.snapshot import Records
+from melgui.results.calls import CaseCard, Finding
+from melgui.results.formatting import capitalised, show
+from melgui.results.result import Column, Result, Table, Value
+
+DETAILS = (
+    "name",
+    "patient_id",
+    "birth_date",
+    "age",
+    "sex",
+    "accession",
+    "block",
+    "tissue",
+    "site",
+    "collection_date",
+    "diagnosis_date",
+    "diagnosis",
+    "subtype",
+)
+SECOND_IDENTIFIERS = ("name", "birth_date", "patient_id")
+MOST_DOUBTS = 500
+
+
+@dataclass(frozen=True, eq=False)
+class Overview:
+    records: Records
+    scores: dict[str, Scores]
+    problems: list[Problem]
+    table: Table
+
+    def card(self, specimen: str, models: Iterable[str] | None = None) -> CaseCard:
+        """With these models' findings, or with every model's that the case has data for."""
+        row = self.records.by_specimen.loc[specimen]
+        known = {name: show(row[name]) for name in DETAILS if pd.notna(row[name]) and row[name] != row["case_id"]}
+        second = " · ".join(
+            f"{FIELDS[name].label} {known[name]}" if name != "name" else known[name]
+            for name in SECOND_IDENTIFIERS
+            if name in known
+        )
+        names = self.tested(specimen) if models is None else list(models)
+        names += [beside for name in names if (beside := self.scores[name].model.stands_beside) and beside not in names]
+        findings = [_finding(scores, specimen) for name, scores in self.scores.items() if name in names]
+        details = [(FIELDS[name].label, value) for name, value in known.items()]
+        return CaseCard(
+            specimen, row["case_id"], second, details, findings, row["case_id"] in self.records.simulated_cases
+        )
+
+    def tested(self, specimen: str) -> list[str]:
+        return [name for name, scores in self.scores.items() if scores.of(specimen).tested]
+
+    def report_models(self, specimen: str, chosen: dict[str, bool]) -> list[str]:
+        """The tests on a case's report: those it has data for, unless they are off by default or by choice."""
+        return [
+            name
+            for name in self.tested(specimen)
+            if chosen.get(
+                name, self.scores[name].model.on_reports and self.scores[name].of(specimen).call != "not applicable"
+            )
+        ]
+
+    def result(self) -> Result:
+        records = self.records
+        tables = [
+            self.table,
+            *(
+                replace(scores_table(records, scores), name=name)
+                for name, scores in self.scores.items()
+                if any(call.tested for call in scores.calls)
+            ),
+        ]
+        tables += [
+            table
+            for table in (
+                clinical_table(records),
+                cores_table(records),
+                wells_table(records),
+                problems_table(self.problems),
+            )
+            if len(table.frame)
+        ]
+        notes = [remark for scores in self.scores.values() for remark in scores.model.remarks(records)]
+        result = Result(
+            "Cases and scores",
+            values=[Value("cases", "Cases", len(records.cases), "count")],
+            tables=tables,
+            notes=notes,
+        )
+        return traced(result, records, {scores.model.title: scores.model.identity for scores in self.scores.values()})
+
+
+def survey(records: Records, models: Sequence[Model], progress: Progress) -> Overview:
+    progress.report(0, "Joining the records")
+    problems = list(records.problems)
+    scores = {model.name: score(model, records, part) for model, part in progress.parts(models)}
+    table = records.by_specimen
+    frame = pd.DataFrame({"specimen": table.index, "case_id": table["case_id"]}, index=table.index)
+    columns = [Column("specimen", "Case")]
+    if table["name"].notna().any():
+        frame["name"] = table["name"]
+        columns.append(Column("name", "Name", missing=""))
+    for name, each in scores.items():
+        frame[name] = each.spread([call.label if call.tested else None for call in each.calls], "str")
+        if frame[name].notna().any():
+            columns.append(Column(name, each.model.title))
+        doubts = each.spread([" ".join(call.doubts) or None for call in each.calls], "str").dropna()
+        doubted = dict(zip(table["case_id"].loc[doubts.index[:MOST_DOUBTS]], doubts, strict=False))
+        problems += records.placed(
+            [Problem("clinical", text, case_id=case_id, level="check") for case_id, text in doubted.items()]
+        )
+    problems.sort(key=lambda problem: ("problem", "check", "note").index(problem.level))
+    return Overview(records, scores, problems, Table("calls", "Calls", columns, frame, listing=True))
+
+
+def _finding(scores: Scores, specimen: str) -> Finding:
+    model, call = scores.model, scores.of(specimen)
+    headline = model.headline.format(call=call.call) if call.made else call.call
+    outcome = ""
+    if call.made and model.outcomes:
+        outcome = (
+            str(model.outcomes[call.call]) if call.call in model.outcomes and not call.qualifier else "Not published."
+        )
+    return Finding(
+        model.name,
+        model.title,
+        model.identity,
+        call,
+        capitalised(f"{headline} ({call.qualifier})" if call.qualifier else headline),
+        model.scale(call) if call.made else None,
+        outcome,
+        (*model.performance, *model.limits),
+        model.evidence_columns(),
+    )

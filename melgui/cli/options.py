@@ -1,0 +1,83 @@
+"""The commands and their options."""
+
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from pathlib import Path
+
+from melgui import __version__
+
+INPUTS = {"clinical": "clinical records", "tma": "AQUA or other TMA scores", "qpcr": "a qPCR table or export"}
+# The options that answer an import's question of the same name.
+REPLIES = {
+    "time-unit": (("days", "months", "years"), "the unit of follow-up times whose header gives none"),
+    "event-is": (("overall", "melanoma-specific", "recurrence-free"), "the endpoint that --event is for"),
+    "date-order": (("dmy", "mdy"), "whether the day or the month comes first"),
+    "decimal": (("comma", "point"), "the decimal mark, where 1,234 could be either"),
+    "mask-unit": (("fraction", "percent"), "what a tumour mask of 0 to 1 is"),
+}
+
+
+def _pair(text: str) -> tuple[str, str]:
+    name, equals, value = text.partition("=")
+    if not equals or not name.strip():
+        raise ArgumentTypeError(f"“{text}” should be NAME=VALUE")
+    return name.strip(), value.strip()
+
+
+def _positive(text: str) -> int:
+    if not text.isdigit() or not int(text):
+        raise ArgumentTypeError(f"“{text}” should be a whole number from 1")
+    return int(text)
+
+
+def _with_data(parser: ArgumentParser) -> None:
+    inputs = parser.add_argument_group("inputs, each repeatable")
+    for kind, about in INPUTS.items():
+        inputs.add_argument(f"--{kind}", metavar="F", type=Path, action="append", default=[], help=about)
+    answers = parser.add_argument_group("answers to import questions")
+    answers.add_argument(
+        "--map", metavar="FIELD=COLUMN", type=_pair, action="append", default=[], help="which column holds a field"
+    )
+    answers.add_argument("--event", metavar="V[,V]", help="the status values that are events")
+    for topic, (choices, about) in REPLIES.items():
+        answers.add_argument(f"--{topic}", choices=choices, help=about)
+    answers.add_argument("--sheet", metavar="NAME", help="the sheet to read, in workbooks that have it")
+    answers.add_argument("--header-row", metavar="N", type=_positive, help="the row that holds the headers")
+    answers.add_argument("--blank-m0", action="store_true", help="a blank M means M0")
+    answers.add_argument(
+        "--platform", metavar="NAME", help="what made the TMA scores (default: AQUA, unless the file says)"
+    )
+    answers.add_argument("--same-scale", action="store_true", help="declare the TMA scores to be on the model's scale")
+    answers.add_argument(
+        "--cycle-limit",
+        metavar="N",
+        type=_positive,
+        default=40,
+        help="a Ct at or past this is a non-detect (default: 40)",
+    )
+    outputs = parser.add_argument_group("outputs")
+    outputs.add_argument("--json", action="store_true", help="print one JSON object, not a summary")
+    outputs.add_argument("--xlsx", metavar="F", type=Path, help="write an Excel workbook")
+    outputs.add_argument("--pdf", metavar="F", type=Path, help="write a cohort report")
+    outputs.add_argument("--reports", metavar="FOLDER", type=Path, help="write one PDF a case")
+
+
+def parse(arguments: list[str]) -> Namespace:
+    parser = ArgumentParser(
+        "melgui", description="Melanoma scores, survival curves and reports. With no command, opens the window."
+    )
+    parser.add_argument("--version", action="version", version=f"MelGUI {__version__}")
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND")
+    commands.add_parser("window", help="open the window")
+    demo = commands.add_parser("demo", help="write the simulated demonstration lab's files")
+    demo.add_argument("folder", metavar="FOLDER", type=Path)
+    _with_data(commands.add_parser("read", help="show what the importers made of the files"))
+    score = commands.add_parser("score", help="give each case a model's call")
+    score.add_argument("model", metavar="MODEL", help="ajcc8, risk-grade, five-marker, mirna-ratios or a model file")
+    _with_data(score)
+    run = commands.add_parser("run", help="run an analysis; with none named, list them and their settings")
+    run.add_argument("analysis", metavar="ANALYSIS", nargs="?")
+    run.add_argument(
+        "--set", metavar="NAME=VALUE", type=_pair, action="append", default=[], help="a setting of the analysis"
+    )
+    _with_data(run)
+    return parser.parse_args(arguments or ["window"])

@@ -1,0 +1,49 @@
+"""A result on paper."""
+
+from collections.abc import Sequence
+from datetime import date
+from typing import Any
+
+from melgui.export.pdf import typeset
+from melgui.results.result import Result, Table
+
+ROWS_ON_PAPER = 150
+
+
+def cohort_report(result: Result, svgs: Sequence[str]) -> bytes:
+    """`svgs` are the result's figures, drawn."""
+    tables = [table for table in result.shown_tables if not table.listing and len(table.frame)]
+    data = {
+        "title": result.title,
+        "date": date.today().isoformat(),
+        "simulated": result.simulated,
+        "verdict": result.verdict,
+        "values": [
+            {"label": value.label, "figure": value.figure, "detail": value.detail, "headline": value.headline}
+            for value in result.values
+        ],
+        "notes": list(result.notes),
+        "figures": [
+            {"title": figure.title, "caption": figure.caption, "svg": svg}
+            for figure, svg in zip(result.figures, svgs, strict=True)
+        ],
+        "tables": [_table(table) for table in tables],
+        "methods": result.methods,
+        "provenance": list(result.provenance.items()),
+    }
+    return typeset("cohort", data, "The report")
+
+
+def _table(table: Table) -> dict[str, Any]:
+    more = len(table.frame) - ROWS_ON_PAPER
+    return {
+        "title": table.title,
+        "caption": table.caption + f" The Excel export has {more:,} more rows." * (more > 0),
+        "labels": [column.label for column in table.columns],
+        "numeric": [table.is_numeric(column) for column in table.columns],
+        "rows": table.texts(ROWS_ON_PAPER),
+    }
+
+
+def figure_pdf(title: str, svg: str) -> bytes:
+    return typeset("figure", {"title": title, "svg": svg}, "The figure")

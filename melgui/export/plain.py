@@ -1,0 +1,50 @@
+"""A result for a terminal, or for a script."""
+
+import json
+import math
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from melgui.results.result import Result, Table
+
+SIMULATED = "Made from simulated data. No real patient is behind these figures."
+ROWS_SHOWN = 40
+
+
+def as_json(result: Result) -> str:
+    values = {name: _plain(number) for value in result.values for name, number in value.named_numbers().items()}
+    tables = {}
+    for table in result.tables:
+        if table.only_for != "excel":
+            flat = table.flattened()
+            names = [column.name for column in flat.columns]
+            rows = zip(*(map(_plain, flat.frame[name].tolist()) for name in names), strict=True)
+            tables[table.name] = [dict(zip(names, row, strict=True)) for row in rows]
+    causes = [f"{value.label} is not estimable: {value.cause}." for value in result.values if value.cause]
+    notes = [*[SIMULATED] * result.simulated, *filter(None, [result.verdict]), *causes, *result.notes]
+    return json.dumps({"values": values, "tables": tables, "notes": notes}, allow_nan=False)
+
+
+def _plain(value: Any) -> Any:
+    value = value.item() if isinstance(value, np.generic) else value
+    return None if value is pd.NA or (isinstance(value, float) and not math.isfinite(value)) else value
+
+
+def as_text(result: Result) -> str:
+    width = max((len(value.label) for value in result.values), default=0)
+    parts = [result.title, SIMULATED * result.simulated, result.verdict]
+    parts.append("\n".join(f"{value.label:<{width}}  {value}" for value in result.values))
+    parts += [_table(table) for table in result.tables if table.only_for != "scripts" and len(table.frame)]
+    parts.append("\n".join(f"- {note}" for note in result.notes))
+    return "\n\n".join(filter(None, parts))
+
+
+def _table(table: Table) -> str:
+    rows = [[column.label for column in table.columns], *table.texts(ROWS_SHOWN if table.listing else None)]
+    widths = [max(len(row[index]) for row in rows) for index in range(len(table.columns))]
+    lines = ["  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip() for row in rows]
+    if more := len(table.frame) - len(rows) + 1:
+        lines.append(f"… and {more:,} more rows; --xlsx and --json give them all.")
+    return "\n".join([table.title, *lines])

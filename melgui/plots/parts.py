@@ -1,0 +1,109 @@
+"""What every plot is built from. Users' text is painted as it is, never as HTML."""
+
+import html
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QFontMetricsF, QPainter, QPen
+
+from melgui.plots.style import DASHES, PlotStyle, plot_font
+from melgui.results.figures import Axis
+from melgui.results.formatting import show
+
+LINE_HEIGHT = 17
+LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
+RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+
+
+@dataclass
+class Drawn:
+    """A figure on a layout. `read` words the values near a point, and `cases` gives the cases there."""
+
+    view: pg.ViewBox
+    read: Callable[[float, float], str]
+    cases: Callable[[float, float], Sequence[str]] = lambda x, y: ()
+    keep: list[object] = field(default_factory=list)
+
+
+def round_ticks(low: float, high: float, most: int = 7) -> np.ndarray:
+    rough = (high - low) / most or 1.0
+    power = 10 ** math.floor(math.log10(rough))
+    step = next(size * power for size in (1, 2, 5, 10) if size * power >= rough)
+    return np.round(np.arange(math.ceil(low / step - 1e-9), math.floor(high / step + 1e-9) + 1) * step, 12)
+
+
+def line_pen(style: PlotStyle, index: int, width: float = 2) -> QPen:
+    return pg.mkPen(style.colour(index), width=width, style=DASHES[index % len(DASHES)])
+
+
+def text_width(text: str, bold: bool = False) -> float:
+    return QFontMetricsF(plot_font(bold)).horizontalAdvance(text)
+
+
+def elided(text: str, width: float, bold: bool = False) -> str:
+    return QFontMetricsF(plot_font(bold)).elidedText(text, Qt.TextElideMode.ElideMiddle, width)
+
+
+def add_plot(layout: pg.GraphicsLayout, style: PlotStyle, x: Axis, y: Axis, left_width: float = 58) -> pg.PlotItem:
+    """Both axes must have limits."""
+    plot = layout.addPlot(row=1, col=0, enableMenu=False)
+    plot.hideButtons()
+    plot.setMouseEnabled(False, False)
+    for side, axis in (("bottom", x), ("left", y)):
+        assert axis.limits is not None
+        item = plot.getAxis(side)
+        ticks = dict(axis.ticks) or {
+            tick: show(tick, "percent" if axis.percent else "exact") for tick in round_ticks(*axis.limits).tolist()
+        }
+        item.setTicks([list(ticks.items())])
+        item.setPen(pg.mkPen(style.muted))
+        item.setTextPen(pg.mkPen(style.ink))
+        item.setTickFont(plot_font())
+        item.setStyle(tickLength=4, tickTextOffset=4, hideOverlappingLabels=False)
+        item.enableAutoSIPrefix(False)
+        item.label.setFont(plot_font())
+        item.setLabel(html.escape(axis.label), color=style.ink)
+        if side == "left":
+            item.setWidth(left_width)
+            for tick in () if axis.ticks else ticks:
+                plot.addItem(pg.PlotCurveItem(np.array(x.limits), np.array([tick, tick]), pen=pg.mkPen(style.grid)))
+    plot.getAxis("bottom").setHeight(44)
+    plot.setXRange(*x.limits, padding=0.015)
+    plot.setYRange(*y.limits, padding=0.02)
+    return plot
+
+
+class Legend(pg.GraphicsWidget):
+    """Names in rows that wrap. An entry has a pen for a line, or only a colour for points."""
+
+    def __init__(self, entries: Sequence[tuple[str, QPen]], style: PlotStyle, indent: float) -> None:
+        super().__init__()
+        self.entries, self.plot_style, self.indent = [(elided(name, 300), pen) for name, pen in entries], style, indent
+        self.setFixedHeight(LINE_HEIGHT + 4 if entries else 0)
+
+    def _places(self) -> list[QPointF]:
+        places, x, y = [], self.indent, 0
+        for name, _ in self.entries:
+            width = text_width(name) + 48
+            if x + width - 16 > self.width() and x > self.indent:
+                x, y = self.indent, y + LINE_HEIGHT
+            places.append(QPointF(x, y))
+            x += width
+        return places
+
+    def resizeEvent(self, event: object) -> None:
+        if self.entries:
+            self.setFixedHeight(self._places()[-1].y() + LINE_HEIGHT + 4)
+
+    def paint(self, painter: QPainter, *_: object) -> None:
+        painter.setFont(plot_font())
+        for (name, pen), place in zip(self.entries, self._places(), strict=True):
+            painter.setPen(pen)
+            middle = place.y() + LINE_HEIGHT / 2
+            painter.drawLine(QPointF(place.x(), middle), QPointF(place.x() + 26, middle))
+            painter.setPen(pg.mkPen(self.plot_style.ink))
+            painter.drawText(QRectF(place.x() + 32, place.y(), 320, LINE_HEIGHT), LEFT, name)

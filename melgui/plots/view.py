@@ -1,0 +1,101 @@
+"""A figure as a live widget, and as SVG."""
+
+import html
+import os
+import re
+
+import pyqtgraph as pg
+from pyqtgraph.exporters import ImageExporter, SVGExporter
+from PySide6.QtCore import QEvent, QPointF, Qt, Signal
+from PySide6.QtGui import QImage, QMouseEvent, QWheelEvent
+from PySide6.QtWidgets import QApplication, QToolTip, QWidget
+
+from melgui.plots.chart import draw_chart
+from melgui.plots.style import LIGHT, PlotStyle
+from melgui.plots.survival import draw_survival, survival_height
+from melgui.results.figures import Chart, Figure
+
+
+def natural_size(figure: Figure) -> tuple[int, int]:
+    if isinstance(figure, Chart):
+        return (380, 370) if figure.square else (640, 340)
+    return 640, survival_height(figure)
+
+
+class FigureView(pg.GraphicsLayoutWidget):
+    cases_clicked = Signal(list)
+
+    def __init__(self, figure: Figure, style: PlotStyle, parent: QWidget | None = None) -> None:
+        super().__init__(parent)
+        self.figure = figure
+        self.setBackground(style.background)
+        self.setAccessibleName(figure.title)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.ci.setContentsMargins(4, 4, 20, 4)
+        self.ci.setSpacing(0)
+        self.drawn = (
+            draw_chart(self.ci, figure, style) if isinstance(figure, Chart) else draw_survival(self.ci, figure, style)
+        )
+
+    def _point(self, event: QMouseEvent) -> QPointF | None:
+        place = self.mapToScene(event.position().toPoint())
+        return self.drawn.view.mapSceneToView(place) if self.drawn.view.sceneBoundingRect().contains(place) else None
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        super().mouseMoveEvent(event)
+        point = self._point(event)
+        text = self.drawn.read(point.x(), point.y()) if point is not None else ""
+        QToolTip.showText(
+            event.globalPosition().toPoint(), text and f"<p style='white-space:pre'>{html.escape(text)}</p>", self
+        )
+        on_group = point is not None and len(self.drawn.cases(point.x(), point.y()))
+        self.viewport().setCursor(Qt.CursorShape.PointingHandCursor if on_group else Qt.CursorShape.ArrowCursor)
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        super().mouseReleaseEvent(event)
+        point = self._point(event)
+        if (
+            point is not None
+            and event.button() == Qt.MouseButton.LeftButton
+            and (cases := self.drawn.cases(point.x(), point.y()))
+        ):
+            self.cases_clicked.emit(list(cases))
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        event.ignore()  # so that the page scrolls
+
+
+def on_paper(figure: Figure) -> FigureView:
+    """The figure laid out unseen, at its natural size and in the light style. Only on the GUI thread."""
+    if QApplication.instance() is None:
+        os.environ["QT_QPA_PLATFORM"] = "offscreen"
+        pg.mkQApp()
+    view = FigureView(figure, LIGHT)
+    view.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)
+    view.resize(*natural_size(figure))
+    view.show()
+    for _ in range(2):  # a legend learns its height from its width
+        QApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)
+        view.grab()
+    return view
+
+
+def figure_image(figure: Figure, scale: int = 4) -> QImage:
+    view = on_paper(figure)
+    exporter = ImageExporter(view.scene())
+    exporter.parameters()["width"] = view.width() * scale
+    image = exporter.export(toBytes=True)
+    view.close()
+    view.deleteLater()
+    return image
+
+
+def figure_svg(figure: Figure) -> str:
+    view = on_paper(figure)
+    try:
+        svg = SVGExporter(view.scene()).export(toBytes=True).decode()
+    finally:
+        view.close()
+        view.deleteLater()
+    width, height = natural_size(figure)
+    return re.sub(r"<svg\b", f'<svg width="{width}" height="{height}"', svg, count=1)

@@ -1,0 +1,45 @@
+"""Choosing files and folders, starting where the user last was."""
+
+from pathlib import Path
+
+from platformdirs import user_documents_dir
+from PySide6.QtWidgets import QFileDialog, QWidget
+
+from melgui.export.files import file_stem
+from melgui.ui.preferences import preference, remember
+
+DATA_FILES = "Tables and exports (*.xlsx *.xlsm *.xls *.ods *.csv *.tsv *.txt *.gz);;All files (*)"
+
+
+def _folder() -> str:
+    return preference("folder", user_documents_dir())
+
+
+def choose_files(parent: QWidget, title: str, kinds: str = DATA_FILES) -> list[Path]:
+    paths = [Path(name) for name in QFileDialog.getOpenFileNames(parent, title, _folder(), kinds)[0]]
+    if paths:
+        remember("folder", str(paths[0].parent))
+    return paths
+
+
+def choose_target(parent: QWidget, title: str, name: str, kinds: dict[str, str]) -> Path | None:
+    """`kinds` are ending and description; the first is offered."""
+    filters = {f"{about} (*.{ending})": ending for ending, about in kinds.items()}
+    dialog = QFileDialog(parent, title, _folder(), ";;".join(filters))
+    dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+    # The dialog adds the ending itself, so that it asks before replacing the file that will really be written.
+    dialog.setDefaultSuffix(next(iter(kinds)))
+    dialog.filterSelected.connect(lambda chosen: dialog.setDefaultSuffix(filters[chosen]))
+    dialog.selectFile(f"{file_stem(name)}.{next(iter(kinds))}")
+    path = Path(dialog.selectedFiles()[0]) if dialog.exec() else None
+    dialog.deleteLater()
+    if path is not None:
+        remember("folder", str(path.parent))
+    return path
+
+
+def choose_folder(parent: QWidget, title: str) -> Path | None:
+    name = QFileDialog.getExistingDirectory(parent, title, _folder())
+    if name:
+        remember("folder", name)
+    return Path(name) if name else None

@@ -1,0 +1,137 @@
+"""The preview of one file, with its mapping and questions. Every change reads the file again, on the worker."""
+
+from typing import Any
+
+import pandas as pd
+from PySide6.QtWidgets import QAbstractSpinBox, QCheckBox, QSpinBox, QTabWidget, QWidget
+
+from melgui.analyses.listing import problems_table
+from melgui.importers import read, summary_of
+from melgui.importers.questions import IGNORE, KEEP
+from melgui.importers.reading import Reading
+from melgui.records.batch import KIND_TITLES
+from melgui.records.problems import column_letters
+from melgui.results.result import Column, Table
+from melgui.ui.dialogs.import_mapping import MappingTable
+from melgui.ui.dialogs.import_questions import QuestionsPanel
+from melgui.ui.dialogs.messages import Dialog
+from melgui.ui.widgets.basics import Choice, Notice, framed, label, row
+from melgui.ui.widgets.tables import TableView
+from melgui.ui.workspace import Workspace
+
+PLATFORMS = ("AQUA", "QuPath", "inForm", "HALO", "H-score", "another platform")
+JOB = "preview"
+
+
+def _number_box(highest: int) -> QSpinBox:
+    box = QSpinBox(minimum=1, maximum=highest)
+    box.setKeyboardTracking(False)
+    box.setButtonSymbols(QAbstractSpinBox.ButtonSymbols.NoButtons)
+    box.setFixedWidth(64)
+    return box
+
+
+class ImportDialog(Dialog):
+    def __init__(self, parent: QWidget, workspace: Workspace, reading: Reading) -> None:
+        super().__init__(parent, "Import")
+        self.workspace, self.reading = workspace, reading
+        self.answers = reading.answers
+        self.kind, self.sheet = (
+            Choice(KIND_TITLES, reading.kind),
+            Choice({sheet.name: sheet.name for sheet in reading.sheets}),
+        )
+        self.header_row, self.cycle_limit = _number_box(2_000_000), _number_box(60)
+        self.platform, self.blank_m0 = Choice({name: name for name in PLATFORMS}), QCheckBox("A blank M means M0")
+        self.questions, self.error, self.summary = QuestionsPanel(), Notice(), label(role="strong", wrap=False)
+        self.mapping, self.preview, self.problems, self.tabs = MappingTable(), TableView(), TableView(), QTabWidget()
+        for widget, title in ((self.mapping, "Columns"), (self.preview, "The sheet"), (self.problems, "Problems")):
+            self.tabs.addTab(widget, title)
+        sheet = framed(row(label("Sheet", "muted", False), self.sheet))
+        self.options: dict[str, QWidget] = {
+            "clinical": self.blank_m0,
+            "tma": framed(row(label("Scored with", "muted", False), self.platform)),
+            "qpcr": framed(row(label("Not detected from Ct", "muted", False), self.cycle_limit)),
+        }
+        top = row(
+            row(label("Holds", "muted", False), self.kind),
+            sheet,
+            row(label("Header row", "muted", False), self.header_row),
+            *self.options.values(),
+            None,
+            spacing=20,
+        )
+        self.lay_out(
+            label(reading.source.name, "heading"),
+            top,
+            self.error,
+            self.questions,
+            self.tabs,
+            confirm="Import",
+            beside=(self.summary,),
+        )
+        sheet.setVisible(len(reading.sheets) > 1)
+        self.resize(min(980, parent.window().width() - 40), min(640, parent.window().height() - 40))
+        self._show(reading)
+        self.confirm.setFocus()
+        self.kind.currentIndexChanged.connect(lambda: self._change(mapping={}, header_row=None))
+        self.sheet.currentIndexChanged.connect(lambda: self._change(sheet=self.sheet.value, header_row=None))
+        self.header_row.valueChanged.connect(lambda value: self._change(sheet=self.sheet.value, header_row=value))
+        self.cycle_limit.valueChanged.connect(lambda value: self._change(cycle_limit=float(value)))
+        self.platform.currentIndexChanged.connect(lambda: self._change(platform=self.platform.value))
+        self.blank_m0.toggled.connect(lambda ticked: self._change(blank_m0=ticked))
+        self.questions.answered.connect(
+            lambda key, reply: self._change(replies={**self.answers.replies, key: tuple(reply)})
+        )
+        self.mapping.mapped.connect(self._map)
+        self.finished.connect(lambda: workspace.jobs.cancel(JOB))
+
+    def _map(self, header: str, role: str) -> None:
+        shared = role in (IGNORE, KEEP, "mask", "score", "cts", "satellites") or role not in self.mapping.choices
+        others = {other: held for other, held in self.answers.mapping.items() if shared or held != role}
+        self._change(mapping={**others, header: role})
+
+    def _change(self, **changes: Any) -> None:
+        self.answers = answers = self.answers.but(**changes)
+        kind, source, sheets = self.kind.value, self.reading.source, self.reading.sheets
+        self.confirm.setEnabled(False)
+        self.workspace.run(
+            f"Reading {source.name}", lambda _, progress: read(kind, source, answers, progress, sheets), self._show, JOB
+        )
+
+    def _show(self, reading: Reading) -> None:
+        self.reading, table = reading, reading.table
+        quiet = (self.sheet, self.header_row, self.cycle_limit, self.platform, self.blank_m0)
+        for widget in quiet:
+            widget.blockSignals(True)
+        if table is not None:
+            self.sheet.choose(table.sheet)
+            self.header_row.setValue(table.header_row)
+        self.cycle_limit.setValue(int(reading.answers.cycle_limit))
+        self.blank_m0.setChecked(reading.answers.blank_m0)
+        if reading.batch is not None and reading.batch.platform in PLATFORMS:
+            self.platform.choose(reading.batch.platform)
+        for widget in quiet:
+            widget.blockSignals(False)
+        for kind, option in self.options.items():
+            option.setVisible(kind == reading.kind)
+        self.error.say(reading.error)
+        self.questions.show_questions(reading)
+        self.mapping.show_reading(reading)
+        self.preview.set_table(_sheet_table(reading))
+        self.problems.set_table(problems_table(reading.problems))
+        self.tabs.setTabText(2, f"Problems and notes ({len(reading.problems):,})")
+        self.summary.setText(summary_of(reading))
+        self.confirm.setEnabled(reading.batch is not None)
+
+
+def _sheet_table(reading: Reading) -> Table:
+    sheet = next(
+        (sheet for sheet in reading.sheets if reading.table and sheet.name == reading.table.sheet), reading.sheets[0]
+    )
+    cells = sheet.cells[: max(500, reading.table.header_row + 200 if reading.table else 0), :100]
+    frame = pd.DataFrame(cells, columns=[column_letters(index) for index in range(cells.shape[1])]).assign(
+        Row=range(1, len(cells) + 1)
+    )
+    return Table(
+        "sheet", "The sheet", [Column("Row", "Row"), *(Column(name, name) for name in frame if name != "Row")], frame
+    )

@@ -1,0 +1,87 @@
+"""One case: each model's call, and each input beside its threshold."""
+
+from collections.abc import Callable
+from functools import partial
+from itertools import groupby
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QCheckBox, QFrame, QGridLayout, QLayout
+
+from melgui.results.calls import CaseCard, Finding, ScoreScale
+from melgui.ui.widgets.basics import Item, card, column, label, row, rule
+
+
+def case_card(case: CaseCard, on_report: list[str], choose: Callable[[str, bool], None]) -> QLayout:
+    """`choose` hears whether a model is to be on the report."""
+    about = " · ".join(f"{name} {value}" for name, value in case.details)
+    heading = row(label(case.specimen, "heading"), *([label("Simulated", "badge", wrap=False)] * case.simulated))
+    heading.setStretch(0, 1)
+    cards = [card(heading, *([label(about, "muted")] if about else []), spacing=4)]
+    cards += [
+        _finding(finding, finding.model in on_report, partial(choose, finding.model)) for finding in case.findings
+    ]
+    if not case.findings:
+        cards.append(
+            card(
+                label(
+                    "No model has data for this case yet. Import its thickness and stage, TMA scores or qPCR wells.",
+                    "muted",
+                )
+            )
+        )
+    return column(*cards, None)
+
+
+def _finding(finding: Finding, on_report: bool, choose: Callable[[bool], None]) -> QFrame:
+    call, box = finding.call, QCheckBox("On the report")
+    box.setChecked(on_report)
+    box.toggled.connect(choose)
+    items: list[Item] = [
+        row(label(finding.title, "accent", wrap=False), None, box),
+        label(finding.headline, "title"),
+        label(call.reason),
+    ]
+    if finding.scale is not None:
+        items.append(_scale(finding.scale))
+    if call.evidence:
+        items += [rule(), _evidence(finding)]
+    items += [label(note, "caution") for note in (*call.notes, *call.doubts)]
+    if finding.outcome:
+        items.append(label(f"How this group fared: {finding.outcome}", "muted"))
+    return card(*items, spacing=6)
+
+
+def _scale(scale: ScoreScale) -> QGridLayout:
+    grid = QGridLayout()
+    grid.setSpacing(2)
+    for index, step in enumerate(scale.steps):
+        cell = label(step, "this step" if index == scale.position else "step", wrap=False)
+        cell.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        grid.addWidget(cell, 0, index)
+        grid.setColumnStretch(index, 1)
+    start = 0
+    for call, steps in groupby(scale.calls):
+        width = len(list(steps))
+        name = label(call, "muted", wrap=False)
+        name.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        grid.addLayout(column(rule(), name, spacing=0), 1, start, 1, width)
+        start += width
+    return grid
+
+
+def _evidence(finding: Finding) -> QGridLayout:
+    grid = QGridLayout()
+    grid.setHorizontalSpacing(12)
+    grid.setVerticalSpacing(4)
+    lines = [
+        finding.columns,
+        *((line.label, line.value, line.threshold, line.effect) for line in finding.call.evidence),
+    ]
+    wide = 0 if finding.columns[2] else 1
+    for number, line in enumerate(lines):
+        for index, text in enumerate(line):
+            if finding.columns[index]:
+                role = "muted" if not number else "strong" if index == 3 else ""
+                grid.addWidget(label(text, role, wrap=index == wide), number, index)
+    grid.setColumnStretch(wide, 1)
+    return grid

@@ -1,0 +1,94 @@
+"""Any result on screen."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QGuiApplication
+from PySide6.QtWidgets import QFrame, QGridLayout
+
+from melgui.export.plain import SIMULATED
+from melgui.plots.view import FigureView, figure_image, natural_size
+from melgui.results.figures import Chart, Figure
+from melgui.results.result import Result, Table, Value
+from melgui.ui import theme
+from melgui.ui.widgets.basics import Item, Notice, Scroller, button, card, column, label, row, rule
+from melgui.ui.widgets.tables import TableView
+
+
+class ResultView(Scroller):
+    cases_clicked = Signal(list)
+
+    def __init__(self, save_figure: Callable[[Figure], None]) -> None:
+        super().__init__()
+        self.save_figure = save_figure
+        self.figures: list[FigureView] = []
+
+    def show_result(self, result: Result) -> None:
+        self.figures = []
+        top: list[Item] = [label(result.title, "heading"), *[label(SIMULATED, "caution")] * result.simulated]
+        top += [label(result.verdict)] * bool(result.verdict)
+        if headlines := [value for value in result.values if value.headline]:
+            top += [rule(), _headlines(headlines)]
+        items: list[Item] = [card(*top), *(Notice(note) for note in result.notes[:1])]
+        items += [self._figure(figure) for figure in result.figures]
+        items += [_table(table) for table in result.shown_tables if len(table.frame)]
+        if others := [value for value in result.values if not value.headline]:
+            items.append(
+                card(
+                    *(
+                        row(label(value.label, wrap=False), None, label(str(value), "strong", wrap=False))
+                        for value in others
+                    ),
+                    spacing=4,
+                )
+            )
+        for title, texts in (("Notes", result.notes[1:]), ("Methods", [result.methods] * bool(result.methods))):
+            if texts:
+                paragraphs = [label(text) for text in texts]
+                for paragraph in paragraphs:
+                    paragraph.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+                items.append(card(label(title, "strong"), *paragraphs))
+        self.show_only(column(*items, None, spacing=12))
+
+    def _figure(self, figure: Figure) -> QFrame:
+        view = FigureView(figure, theme.current().plots)
+        width, height = natural_size(figure)
+        view.setFixedHeight(height + 20)
+        if isinstance(figure, Chart) and figure.square:
+            view.setFixedWidth(width + 20)
+        view.cases_clicked.connect(self.cases_clicked)
+        self.figures.append(view)
+        copy = button(
+            "Copy", lambda: QGuiApplication.clipboard().setImage(figure_image(figure)), "content-copy", "flat"
+        )
+        save = button("Save…", lambda: self.save_figure(figure), "download-outline", "flat", "Save as PNG, SVG or PDF")
+        return card(_titled(figure.title, copy, save), row(view), label(figure.caption, "muted"), spacing=4)
+
+
+def _titled(title: str, *actions: Item) -> Item:
+    layout = row(label(title, "strong"), *actions, spacing=0)
+    layout.setStretch(0, 1)
+    return layout
+
+
+def _headlines(values: list[Value]) -> QGridLayout:
+    grid = QGridLayout()
+    grid.setHorizontalSpacing(16)
+    grid.setVerticalSpacing(12)
+    across = 2 if len(values) == 4 else 3
+    for index, value in enumerate(values):
+        grid.addLayout(
+            column(
+                label(value.label, "muted"), label(value.figure, "title"), label(value.detail, "muted"), None, spacing=0
+            ),
+            *divmod(index, across),
+        )
+        grid.setColumnStretch(index % across, 1)
+    return grid
+
+
+def _table(table: Table) -> QFrame:
+    view = TableView(table)
+    view.fit_rows()
+    copy = button("Copy", lambda: view.copy(whole=True), "content-copy", "flat", "Copy the table, to paste into Excel")
+    return card(_titled(table.title, copy), view, *[label(table.caption, "muted")] * bool(table.caption), spacing=4)

@@ -1,0 +1,237 @@
+"""Any table on screen: sorted, searched and pasted into Excel, at any size."""
+
+import csv
+import html
+import io
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from PySide6.QtCore import (
+    QAbstractTableModel,
+    QItemSelection,
+    QItemSelectionModel,
+    QMimeData,
+    QModelIndex,
+    QObject,
+    QPersistentModelIndex,
+    Qt,
+)
+from PySide6.QtGui import QAction, QColor, QGuiApplication, QKeySequence
+from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableView
+
+from melgui.results.formatting import show
+from melgui.results.result import Table
+from melgui.stats.estimate import Estimate
+from melgui.ui import theme
+from melgui.ui.widgets.basics import tip
+
+Index = QModelIndex | QPersistentModelIndex
+ROW_HEIGHT = 28
+Role = Qt.ItemDataRole
+ALIGNMENTS = [
+    side | Qt.AlignmentFlag.AlignVCenter for side in (Qt.AlignmentFlag.AlignLeft, Qt.AlignmentFlag.AlignRight)
+]
+DISPLAY, ALIGNMENT, TOOL_TIP, FOREGROUND = (
+    role.value for role in (Role.DisplayRole, Role.TextAlignmentRole, Role.ToolTipRole, Role.ForegroundRole)
+)
+
+
+class FrameModel(QAbstractTableModel):
+    """`rows` are the frame's positions, in the order shown. `marks` explain cells, by position and column name."""
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self.set_table(Table("", "", [], pd.DataFrame()))
+
+    def set_table(self, table: Table, marks: Mapping[tuple[int, str], str] | None = None) -> None:
+        self.beginResetModel()
+        self.table, self.marks = table, marks or {}
+        self._arrays = [table.frame[column.name].array for column in table.columns]
+        self._alignments = [ALIGNMENTS[table.is_numeric(column)] for column in table.columns]
+        self._order = self.rows = np.arange(len(table.frame))
+        self._wanted: np.ndarray | None = None
+        self.endResetModel()
+
+    def rowCount(self, parent: Index | None = None) -> int:
+        return len(self.rows)
+
+    def columnCount(self, parent: Index | None = None) -> int:
+        return len(self._arrays)
+
+    def value(self, row: int, column: int) -> Any:
+        return self._arrays[column][self.rows[row]]
+
+    def text(self, row: int, column: int) -> str:
+        about = self.table.columns[column]
+        return show(self.value(row, column), about.style, about.missing)
+
+    def data(self, index: Index, role: int = DISPLAY) -> Any:
+        if role == ALIGNMENT:
+            return self._alignments[index.column()]
+        if role not in (DISPLAY, TOOL_TIP, FOREGROUND):
+            return None
+        mark = self.marks.get((self.rows[index.row()], self.table.columns[index.column()].name)) if self.marks else None
+        if role == FOREGROUND:
+            return QColor(theme.current().caution) if mark else None
+        text = self.text(index.row(), index.column())
+        if role == TOOL_TIP:
+            return tip(mark or (text if len(text) > 30 else ""))
+        return f"▲ {text}" if mark else text
+
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = DISPLAY) -> Any:
+        if orientation == Qt.Orientation.Vertical or section >= len(self._arrays):
+            return None
+        return (
+            self.table.columns[section].label
+            if role == DISPLAY
+            else self._alignments[section]
+            if role == ALIGNMENT
+            else None
+        )
+
+    def sort(self, column: int, order: Qt.SortOrder = Qt.SortOrder.AscendingOrder) -> None:
+        self._order = np.arange(len(self.table.frame))
+        if 0 <= column < len(self._arrays):
+            values = pd.Series(self._arrays[column])
+            if values.dtype == object:
+                numbers = pd.to_numeric(
+                    values.map(lambda cell: cell.value if isinstance(cell, Estimate) else str(cell).lstrip("<>≤≥ ")),
+                    errors="coerce",
+                )
+                values = numbers if numbers.notna().any() else values.astype("str")
+            self._order = values.sort_values(
+                ascending=order == Qt.SortOrder.AscendingOrder, kind="stable"
+            ).index.to_numpy()
+        self.keep(self._wanted)
+
+    def keep(self, wanted: np.ndarray | None) -> None:
+        self.beginResetModel()
+        self._wanted = wanted
+        self.rows = self._order if wanted is None else self._order[wanted[self._order]]
+        self.endResetModel()
+
+    def matching(self, search: str) -> np.ndarray:
+        found, search = np.zeros(len(self.table.frame), dtype=bool), search.strip().casefold()
+        for array in self._arrays:
+            if array.dtype == "str":
+                codes, texts = pd.factorize(array)
+                found |= np.array([*(search in text.casefold() for text in texts.tolist()), False])[codes]
+        return found
+
+
+class TableView(QTableView):
+    def __init__(
+        self, table: Table | None = None, whole_rows: bool = False, model: Callable[[QObject], FrameModel] = FrameModel
+    ) -> None:
+        super().__init__()
+        self.frame = model(self)
+        self.setModel(self.frame)
+        self.setShowGrid(False)
+        self.setWordWrap(False)
+        self.setAlternatingRowColors(True)
+        self.setTabKeyNavigation(False)
+        self.setHorizontalScrollMode(QAbstractItemView.ScrollMode.ScrollPerPixel)
+        self.verticalHeader().hide()
+        self.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
+        self.verticalHeader().setDefaultSectionSize(ROW_HEIGHT)
+        header = self.horizontalHeader()
+        header.setHighlightSections(False)
+        header.setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
+        header.setSortIndicatorClearable(True)
+        self.setSortingEnabled(True)
+        if whole_rows:
+            self.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
+        self.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
+        self.add_action("Copy", lambda: self.copy(whole=False), QKeySequence(QKeySequence.StandardKey.Copy))
+        self.add_action("Copy the whole table", lambda: self.copy(whole=True))
+        if table is not None:
+            self.set_table(table)
+
+    def add_action(self, text: str, action: Callable[[], None], keys: QKeySequence | None = None) -> QAction:
+        entry = QAction(text, self)
+        entry.setShortcut(keys or QKeySequence())
+        entry.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
+        entry.triggered.connect(lambda: action())
+        self.addAction(entry)
+        return entry
+
+    def set_table(self, table: Table, marks: Mapping[tuple[int, str], str] | None = None) -> None:
+        same_columns = list(table.columns) == list(self.frame.table.columns)
+        header, scrolled = self.horizontalHeader(), self.verticalScrollBar().value()
+        self.frame.set_table(table, marks)
+        self.setAccessibleName(table.title)
+        if same_columns:
+            self.frame.sort(header.sortIndicatorSection(), header.sortIndicatorOrder())
+            self.verticalScrollBar().setValue(scrolled)
+        else:
+            header.setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
+        sample = np.unique(np.linspace(0, len(table.frame) - 1, min(len(table.frame), 60)).astype(int))
+        for index, column in enumerate(table.columns[:150]):
+            longest = sorted({self.frame.text(row, index) for row in sample}, key=len)[-3:]
+            widths = [self.fontMetrics().horizontalAdvance(text) for text in (column.label + "  ", *longest)]
+            self.setColumnWidth(index, min(max(widths) + 24, 720 if column.name == "message" else 340))
+            self.setColumnHidden(index, column.name == "sheet" and not table.frame["sheet"].fillna("").any())
+        header.setStretchLastSection(bool(table.columns) and not table.is_numeric(table.columns[-1]))
+
+    def fit_rows(self, most: int = 14) -> None:
+        """For a table inside a scrolling page."""
+        self.setFixedHeight(ROW_HEIGHT * min(self.frame.rowCount(), most) + 46)
+
+    def selected_positions(self) -> np.ndarray:
+        spans = [self.frame.rows[span.top() : span.bottom() + 1] for span in self.selectionModel().selection()]
+        return pd.unique(np.concatenate(spans)) if spans else np.array([], dtype=int)
+
+    def go_to(self, position: int, column: str = "") -> None:
+        """Select the cell, or the row, at this position in the frame."""
+        rows = np.flatnonzero(self.frame.rows == position)
+        if len(rows):
+            names = [each.name for each in self.frame.table.columns]
+            index = self.frame.index(int(rows[0]), names.index(column) if column in names else 0)
+            self.setCurrentIndex(index)
+            if column not in names:
+                whole = QItemSelection(index, index.siblingAtColumn(len(names) - 1))
+                self.selectionModel().select(whole, QItemSelectionModel.SelectionFlag.ClearAndSelect)
+            self.scrollTo(
+                index,
+                QAbstractItemView.ScrollHint.PositionAtCenter
+                if column in names
+                else QAbstractItemView.ScrollHint.EnsureVisible,
+            )
+
+    def copy(self, whole: bool) -> None:
+        spans = [] if whole else list(self.selectionModel().selection())
+        rows = sorted({row for span in spans for row in range(span.top(), span.bottom() + 1)}) or range(
+            self.frame.rowCount()
+        )
+        columns = sorted({column for span in spans for column in range(span.left(), span.right() + 1)}) or range(
+            self.frame.columnCount()
+        )
+        lines = [[_for_excel(self.frame.table.columns[column].label) for column in columns]] * (
+            len(rows) > 1 or not spans
+        )
+        lines += [
+            [_for_excel(self.frame.value(row, column), self.frame.text(row, column)) for column in columns]
+            for row in rows
+        ]
+        text = io.StringIO()
+        csv.writer(text, dialect="excel-tab", lineterminator="\n").writerows(
+            [cell for cell, _ in line] for line in lines
+        )
+        data = QMimeData()
+        data.setText(text.getvalue())
+        data.setHtml(
+            "<table>" + "".join(f"<tr>{''.join(cell for _, cell in line)}</tr>" for line in lines) + "</table>"
+        )
+        QGuiApplication.clipboard().setMimeData(data)
+
+
+def _for_excel(value: Any, shown: str = "") -> tuple[str, str]:
+    """A cell as text and as HTML. Excel pastes the HTML, where 001 and =1+1 can be marked as text."""
+    if isinstance(value, float | int | np.number) and not isinstance(value, bool) and np.isfinite(value):
+        return f"{value:.12g}", f"<td>{value:.12g}</td>"
+    text = value if isinstance(value, str) else shown.strip("–")
+    return "'" * text.startswith(
+        tuple("=+-@")
+    ) + text, f"<td style='mso-number-format:\"\\@\"'>{html.escape(text)}</td>"

@@ -1,0 +1,60 @@
+#import "common.typ": *
+#show: report.with(
+  title: data.title,
+  top: small(grid(columns: (1fr, auto), [Cohort report #if data.simulated [· *Simulated data*]], data.date)),
+  bottom: [For research use only · #data.software],
+)
+
+#text(size: 19pt, weight: "semibold", data.title)
+#if data.simulated { banner[Made from simulated data. No real patient is behind these figures.] }
+#if data.verdict != "" {
+  block(width: 100%, fill: wash, inset: 9pt, stroke: (left: 2.5pt + accent), above: 10pt, text(size: 11pt, data.verdict))
+}
+
+#let headlines = data.values.filter(value => value.headline)
+#if headlines.len() > 0 {
+  block(above: 12pt, below: 12pt, grid(
+    columns: (1fr,) * (if headlines.len() == 4 { 4 } else { 3 }), gutter: 10pt,
+    ..headlines.map(value => [
+      #small(value.label) \ #text(size: 16pt, weight: "semibold", value.figure) \ #small(value.detail)
+    ]),
+  ))
+}
+#let others = data.values.filter(value => not value.headline)
+#if others.len() > 0 {
+  table(
+    columns: (1fr, auto), align: (left, right), inset: (x: 5pt, y: 3.2pt), stroke: (bottom: 0.4pt + rule, rest: none),
+    ..others.map(value => (value.label, value.figure + if value.detail != "" { " (" + value.detail + ")" })).flatten(),
+  )
+}
+#if data.notes.len() > 0 { block(above: 10pt, list(spacing: 0.7em, ..data.notes)) }
+
+#for (index, figure) in data.figures.enumerate(start: 1) {
+  block(breakable: false, above: 14pt, width: 100%)[
+    = Figure #index. #figure.title
+    #align(center, image(bytes(figure.svg), format: "svg", alt: figure.title))
+    #small(figure.caption)
+  ]
+}
+
+#for (index, each) in data.tables.enumerate(start: 1) {
+  block(breakable: each.rows.len() > 20, above: 14pt, width: 100%)[
+    = Table #index. #each.title
+    #set text(size: if each.labels.len() > 7 { 7.5pt } else { 9pt })
+    #let widest = each.numeric.position(numeric => not numeric)
+    #ruled(
+      each.labels, each.rows,
+      columns: range(each.labels.len()).map(column => if each.labels.len() < 5 and column == widest { 1fr } else { auto }),
+      align: each.numeric.map(numeric => if numeric { right } else { left }),
+    )
+    #small(each.caption)
+  ]
+}
+
+#if data.methods != "" [
+  = Methods
+  #data.methods
+]
+
+= Provenance
+#small(grid(columns: (auto, 1fr), column-gutter: 12pt, row-gutter: 5pt, ..data.provenance.flatten().map(wrapping)))

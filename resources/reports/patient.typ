@@ -1,0 +1,74 @@
+#import "common.typ": *
+#show: report.with(
+  title: "Melanoma report",
+  margin-top: 24mm,
+  top: block(width: 100%, stroke: (bottom: 0.5pt + rule), inset: (bottom: 4pt), text(size: 8.5pt, grid(
+    columns: (1fr, auto), column-gutter: 12pt,
+    [*Case #wrapping(data.case_id)* #if data.second_identifier != "" [· #wrapping(data.second_identifier)]],
+    [#if data.simulated [*Simulated* ·] Report #data.number · *#data.status*],
+  ))),
+  bottom: [Made #data.date with #data.software],
+)
+
+#text(size: 18pt, weight: "semibold")[Melanoma report]
+#if data.simulated { banner[Simulated case. No real patient is behind this report.] }
+#if data.lacks != "" { banner(data.lacks) }
+
+#block(width: 100%, fill: wash, inset: 8pt, radius: 2pt, above: 8pt, grid(
+  columns: (1fr,) * 4, column-gutter: 8pt, row-gutter: 7pt,
+  ..((("Case", data.case_id),) + data.details).map(((label, value)) => [#small(label) \ #wrapping(value)]),
+))
+
+#let scale-of(scale) = {
+  let named(index) = scale.calls.len() > 0 and (index == 0 or scale.calls.at(index - 1) != scale.calls.at(index))
+  let spans = range(scale.steps.len()).filter(named)
+  grid(
+    columns: (1fr,) * scale.steps.len(), column-gutter: 1.5pt, row-gutter: 2pt,
+    ..scale.steps.enumerate().map(((index, step)) => {
+      let here = index == scale.position
+      block(width: 100%, inset: (y: 3pt), radius: 1.5pt, fill: if here { accent } else { wash }, align(center, text(
+        size: 8pt, weight: if here { "bold" } else { "regular" }, fill: if here { white } else { muted }, step,
+      )))
+    }),
+    ..spans.zip(spans.slice(calc.min(1, spans.len())) + (scale.steps.len(),)).map(((start, end)) => grid.cell(
+      colspan: end - start, stroke: (top: 0.6pt + muted), inset: (top: 2.5pt), align(center, small(scale.calls.at(start))),
+    )),
+  )
+}
+
+#for finding in data.findings {
+  let call = finding.call
+  block(breakable: false, width: 100%, above: 9pt, stroke: (top: 0.9pt + accent), inset: (top: 6pt))[
+    #grid(
+      columns: (1fr, 1.15fr), column-gutter: 14pt,
+      [
+        #text(weight: "semibold", fill: accent, finding.title) \
+        #v(-2pt)
+        #text(size: 15pt, weight: "semibold", finding.headline)
+
+        #call.reason
+        #if finding.scale != none { scale-of(finding.scale) }
+        #if finding.outcome != "" { text(size: 8.5pt)[*How this group fared.* #finding.outcome] }
+      ],
+      if call.evidence.len() > 0 {
+        set text(size: 8.5pt)
+        let shown = range(4).filter(index => finding.columns.at(index) != "")
+        let rows = call.evidence.map(line => (line.label, line.value, line.threshold, line.effect))
+        ruled(
+          shown.map(index => finding.columns.at(index)),
+          rows.map(row => shown.map(index => row.at(index))),
+          columns: shown.map(index => if index == (if shown.contains(2) { 0 } else { 1 }) { 1fr } else { auto }),
+        )
+      },
+    )
+    #for note in call.notes + call.doubts { block(above: 4pt, below: 4pt, text(size: 8.5pt, fill: caution, note)) }
+    #text(size: 7.5pt, fill: muted)[*For research use only.* #finding.limits.join(" ") Model: #finding.identity.]
+  ]
+}
+#if data.findings.len() == 0 [No test has data for this case.]
+
+#v(1fr)
+#block(breakable: false, above: 26pt, grid(
+  columns: (2fr, 2fr, 1fr), column-gutter: 14pt,
+  ..("Pathologist", "Signature", "Date").map(label => block(width: 100%, stroke: (top: 0.6pt + ink), inset: (top: 3pt), small(label))),
+))
