@@ -162,8 +162,10 @@ def _as_published(model: RulesModel, followed: SurvivalCohort, scores: pd.Series
     if delayed.delayed:
         late = int((published.frame["entry"] > 0.5).sum())
         note += (
-            f"It also counts time from diagnosis, though {counted(late, 'patient')} here joined by a specimen taken later and "
-            f"could not have died before it. Allowing for that takes the hazard ratio from {values[0].figure} to {values[1].figure}."
+            f"It also counts time from diagnosis, though {counted(late, 'patient')} here joined by a specimen taken "
+            "later and "
+            "could not have died before it. "
+            f"Allowing for that takes the hazard ratio from {values[0].figure} to {values[1].figure}."
         )
     else:
         note += "These records give no late entry, so allowing for it changes nothing."
@@ -200,7 +202,8 @@ def _methods(model: Model, cohort: SurvivalCohort, settings: ValidateSettings) -
         f"{model.title} ({model.identity}) was applied unchanged, and a call was made only where the recorded inputs "
         f"settled it. {cohort.title} was estimated by Kaplan-Meier with log-log 95% bands and compared by the log-rank "
         "test. Hazard ratios are from Cox regression with Efron's ties. The score was assessed by Harrell's C-index "
-        f"and by the ROC curve at {show(settings.horizon)} years, weighted by the inverse probability of censoring.{entry} "
+        f"and by the ROC curve at {show(settings.horizon)} years, weighted by the inverse probability of "
+        f"censoring.{entry} "
         "Median follow-up is by reverse Kaplan-Meier."
     )
 

@@ -47,3 +47,7 @@ def _table(table: Table) -> dict[str, Any]:
 
 def figure_pdf(title: str, svg: str) -> bytes:
     return typeset("figure", {"title": title, "svg": svg}, "The figure")
+
+
+def figure_png(title: str, svg: str) -> bytes:
+    return typeset("figure", {"title": title, "svg": svg}, "The figure", png_ppi=400)

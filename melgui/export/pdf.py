@@ -20,9 +20,10 @@ def _fonts(with_system: bool) -> typst.Fonts:
     return typst.Fonts(include_system_fonts=with_system, font_paths=[str(FONT_FILES[0].parent)])
 
 
-def typeset(template: str, data: Mapping[str, Any], what: str) -> bytes:
-    """PDF/A. `what` names the document in a message."""
+def typeset(template: str, data: Mapping[str, Any], what: str, png_ppi: int | None = None) -> bytes:
+    """PDF/A, or one page as PNG. `what` names the document in a message."""
     inputs = {"data": json.dumps({**data, "software": f"MelGUI {__version__}"})}
+    options: dict[str, Any] = {"format": "png", "ppi": png_ppi} if png_ppi else {"pdf_standards": ["a-2b"]}
     # The app's own font comes first so that reports look alike everywhere, and finding the system's is slow.
     for with_system in (False, True):
         try:
@@ -30,7 +31,7 @@ def typeset(template: str, data: Mapping[str, Any], what: str) -> bytes:
                 str(TEMPLATES / f"{template}.typ"),
                 font_paths=_fonts(with_system),
                 sys_inputs=inputs,
-                pdf_standards=["a-2b"],
+                **options,
             )
         except typst.TypstError as error:
             lacking = re.search(r'the text `?"(.+?)"`? could not be displayed', str(error))

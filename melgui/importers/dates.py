@@ -69,7 +69,10 @@ def date_order(reading: Reading, columns: list[Column]) -> int:
     if ("dmy" in examples) != ("mdy" in examples) or not examples:
         return int("mdy" in examples)
     if "dmy" in examples:
-        text = f"The dates are in two orders (“{examples['dmy']}” and “{examples['mdy']}”). Which is right? Dates that do not fit it will be listed."
+        text = (
+            f"The dates are in two orders (“{examples['dmy']}” and “{examples['mdy']}”). "
+            "Which is right? Dates that do not fit it will be listed."
+        )
     else:
         text = f"Does the day or the month come first in dates such as “{examples['either']}”?"
     return int(reading.ask(Question("date-order", text, {"dmy": "Day first", "mdy": "Month first"})) == "mdy")

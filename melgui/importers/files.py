@@ -70,5 +70,6 @@ def check_size(name: str, rows: int, columns: int) -> None:
     ):
         if size > most + 1000:
             raise InputError(
-                f"{name} has {size:,} {what}; the limit is {most:,}. Split it, or delete stray cells far from the table."
+                f"{name} has {size:,} {what}; the limit is {most:,}. "
+                "Split it, or delete stray cells far from the table."
             )

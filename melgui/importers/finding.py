@@ -101,19 +101,20 @@ def _titles(sheet: Sheet, header: int, likeness: Likeness | None) -> tuple[list[
         qualifiers = [bool(UNIT.fullmatch(folded(cell))) or is_compartment(cell) for cell in below]
         first = next((index for index, title in enumerate(titles) if title), 0)
         under_groups = not below[first] and "" in titles[first : len(words)] and likeness is not None
-        if words and not any(re.search(r"^\W*\d", cell) and cell != "0/1" for cell in words):
-            if under_groups or (any(qualifiers) and (not below[first] or 2 * sum(qualifiers) >= len(words))):
-                parts = zip(titles, _filled_right(titles), below, qualifiers, strict=True)
-                titles = [
-                    _joined(group, cell) if qualifies else (cell if under_groups else "") or title
-                    for title, group, cell, qualifies in parts
-                ]
-                start += 1
+        wordy = words and not any(re.search(r"^\W*\d", cell) and cell != "0/1" for cell in words)
+        qualifying = any(qualifiers) and (not below[first] or 2 * sum(qualifiers) >= len(words))
+        if wordy and (under_groups or qualifying):
+            for index, group in enumerate(_filled_right(titles)):
+                if qualifiers[index]:
+                    titles[index] = _joined(group, below[index])
+                elif under_groups:
+                    titles[index] = below[index] or titles[index]
+            start += 1
     return [" ".join(title.split()) for title in titles], start
 
 
 def _joined(above: str, below: str) -> str:
-    return f"{above} {below}".strip()
+    return f"{above} ({below})" if "/" in below and "(" not in below else f"{above} {below}".strip()
 
 
 def _filled_right(cells: list[str]) -> list[str]:
@@ -204,5 +205,6 @@ def _is_remark(table: Table, index: int, names: np.ndarray) -> bool:
 
 def no_rows(table: Table) -> InputError:
     return InputError(
-        f"{Place(table.file, table.sheet)} has no rows of values under its header (row {table.header_row}). Check that it is the right file."
+        f"{Place(table.file, table.sheet)} has no rows of values under its header (row {table.header_row}). "
+        "Check that it is the right file."
     )

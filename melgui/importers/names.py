@@ -21,7 +21,8 @@ FILLER = re.compile(
 )
 REPLICATE = re.compile(f"{EDGE_BEFORE}(?:core|spot|rep|replicate)[-_. #]*(\\d+|[a-d]){EDGE_AFTER}", re.IGNORECASE)
 MIRNA = re.compile(
-    r"(?:\d+_mir[ _-]+)?(?:(?:hsa|has)[-_. ]?)?(?P<family>mir|mirna|microrna|let)[-_. ]?(?P<number>\d+[a-z]{0,2}?(?:[-_.]\d)??)"
+    r"(?:\d+_mir[ _-]+)?(?:(?:hsa|has)[-_. ]?)?(?P<family>mir|mirna|microrna|let)[-_. ]?(?P<number>\d+[a-z]{0,2}?"
+    r"(?:[-_.]\d)??)"
     r"(?:[-_. ]?(?P<arm>[35]p)|(?P<star>[*#]))?(?:[-_ ]\(?\d{6,7}(?:_mir)?\)?)?"
 )
 

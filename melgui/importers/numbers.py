@@ -19,7 +19,8 @@ BOUNDS = {
 }
 TYPED = re.compile(
     r"'?(?P<before>>=|<=|=>|=<|[<>≥≤]|over|under|more than|greater than|less than|at least|at most|up to|min)?\.? ?"
-    r"(?:~|approx\.?|about|ca\.?)? ?(?P<digits>[-+]?(?:\d{1,3}(?:[ ']\d{3})+(?:[.,]\d+)?|[.,]?\d(?:[\d.,]*\d)?)(?:e[-+]?\d+)?)\.?"
+    r"(?:~|approx\.?|about|ca\.?)? ?(?P<digits>[-+]?(?:\d{1,3}(?:[ ']\d{3})+(?:[.,]\d+)?|[.,]?\d(?:[\d.,]*\d)?)"
+    r"(?:e[-+]?\d+)?)\.?"
     r" ?(?P<plus>\+)? ?(?P<unit>.*?)\.?(?: ?\(?(?P<after>at least|or more|or less)\)?)?"
 )
 GROUPED = {mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}(?:\{mark}\d{{3}})+") for mark in ",."}
@@ -127,7 +128,10 @@ def _thousands_mark(
             "comma" if mark == "," else "point": example.replace(",", "."),
             "point" if mark == "," else "comma": example.replace(mark, ""),
         }
-        text = f"In column {column.label}, is the decimal mark a comma or a point? “{example}” could be {' or '.join(readings.values())}."
+        text = (
+            f"In column {column.label}, is the decimal mark a comma or a point? “{example}” could be "
+            f"{' or '.join(readings.values())}."
+        )
         choices = {name: f"A {name}: it is {value}" for name, value in readings.items()}
         answer = reading.ask(Question("decimal", text, choices, column.header)) if ask else None
         return mark if answer == list(readings)[1] else ""

@@ -1,6 +1,7 @@
 """qPCR tables: a row a well, or samples by targets."""
 
 import re
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -80,9 +81,9 @@ def _roles(reading: Reading, table: Table) -> dict[str, str]:
         if not first.title and first.header not in roles:
             roles[first.header] = "target" if any(map(is_mirna, first.texts[:50])) else "sample"
         for column in table.columns:
-            if column.header not in roles and column.title and not SYNONYMS.role(column.title):
-                if is_mirna(_unnumbered(column.title)) or is_numeric(reading, table, column):
-                    roles[column.header] = "cts"
+            unclaimed = column.header not in roles and column.title and not SYNONYMS.role(column.title)
+            if unclaimed and (is_mirna(_unnumbered(column.title)) or is_numeric(reading, table, column)):
+                roles[column.header] = "cts"
     return {column.header: roles.get(column.header, IGNORE) for column in table.columns}
 
 
@@ -99,7 +100,8 @@ def _wells(reading: Reading, table: Table, several: bool) -> pd.DataFrame:
     present = set(roles.values())
     if not present & {"ct", "cts"}:
         raise InputError(
-            f"{table.place()}: no column holds Ct values. Check that it is a qPCR export, or name the column (--map ct=COLUMN)."
+            f"{table.place()}: no column holds Ct values. "
+            "Check that it is a qPCR export, or name the column (--map ct=COLUMN)."
         )
     wide_by = None if "ct" in present else "target" if "sample" in present else "sample"
     if lacking := sorted({"sample", "target"} - present - {wide_by}):
@@ -108,21 +110,17 @@ def _wells(reading: Reading, table: Table, several: bool) -> pd.DataFrame:
     if wide_by:
         table = identified(reading, table, by_role["sample" if wide_by == "target" else "target"], "row")
         by_role = {role: table.column(header) for header, role in roles.items()}
-    names = {
+    names: dict[str, Any] = {
         role: by_role[role].spread([identifier(text) for text in by_role[role].texts])
         for role in ("sample", "target", "position", "run", "task")
         if role in by_role
     }
     parts = []
     for column in (column for column in table.columns if roles[column.header] == ("cts" if wide_by else "ct")):
+        if wide_by:
+            names[wide_by] = _unnumbered(column.title)
         wells = pd.DataFrame(
-            {
-                **dict.fromkeys(("position", "run", "task")),
-                **names,
-                **({wide_by: _unnumbered(column.title)} if wide_by else {}),
-            },
-            index=range(len(table)),
-            dtype="str",
+            {"position": None, "run": None, "task": None, **names}, index=range(len(table)), dtype="str"
         )
         wells = wells.assign(**_cts(reading, table, column), sheet=table.sheet, row=table.rows, column=column.label)
         if "omit" in by_role:

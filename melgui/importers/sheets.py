@@ -5,6 +5,7 @@ import io
 import re
 import zipfile
 import zlib
+from collections import Counter
 from dataclasses import dataclass
 from datetime import date, datetime
 from statistics import median
@@ -119,9 +120,8 @@ def separator_of(lines: list[str]) -> str:
     if "\t" in common or not common:
         return "\t"
     # Decimal commas can outnumber the semicolons, but they are not in every line.
-    if len(counts[";"]) == most and counts[";"].count(median(counts[";"])) >= counts[","].count(
-        median(counts[","] or [0])
-    ):
+    steady = {mark: max(Counter(found).values(), default=0) for mark, found in counts.items()}
+    if len(counts[";"]) == most and steady[";"] >= steady[","]:
         return ";"
     return max(common, key=lambda mark: median(common[mark]))
 
@@ -167,7 +167,8 @@ def _quoted_widths(lines: list[str], separator: str, name: str) -> list[int]:
         except csv.Error as error:
             if reader.line_num > start + 1 or "expected after" not in str(error):
                 raise InputError(
-                    f'{name}, row {len(widths) + 1}: a quotation mark (") is not closed. Remove it, or save the file as .xlsx.'
+                    f'{name}, row {len(widths) + 1}: a quotation mark (") is not closed. '
+                    "Remove it, or save the file as .xlsx."
                 ) from None
             widths.append(len(next(csv.reader([lines[start]], delimiter=separator, skipinitialspace=True))))
             start += 1

@@ -46,13 +46,14 @@ class _Mask:
 def read_tma(reading: Reading) -> Batch:
     mapped = {folded(header) for header in reading.answers.mapping}
     found = find_tables(reading, lambda row: _likeness(row) + 100 * len(mapped & {*map(folded, row)}))
-    parts, simulated = [], False
+    parts: list[pd.DataFrame] = []
+    simulated = False
     for like, table in found:
         roles = _roles(reading, table)
         if not reading.roles:
             reading.roles = roles
             _require_scores(table, roles)
-        elif like < 100 or not len(table) or not _has_scores(roles) or _is_summary(table, roles, parts):
+        elif like < 100 or not len(table) or not _has_scores(roles) or _is_summary(table):
             reading.note(f"Sheet “{table.sheet}” was not read as scores.")
             continue
         table = identified(reading, table, _column_for(table, roles, "case_id"), "core")
@@ -116,13 +117,7 @@ def _roles(reading: Reading, table: Table) -> dict[str, str]:
             elif (
                 column.title
                 and not SYNONYMS.role(column.title)
-                and (known_marker(marker) or is_numeric(reading, table, column, PERCENT))
-                and not (
-                    known_marker(marker)
-                    and not compartment
-                    and column.present.any()
-                    and not is_numeric(reading, table, column, PERCENT)
-                )
+                and ((known_marker(marker) and compartment) or is_numeric(reading, table, column, PERCENT))
             ):
                 roles[column.header] = (
                     f"{marker} {compartment or 'total'}".strip() if marker or compartment else "score"
@@ -134,7 +129,7 @@ def _has_scores(roles: dict[str, str]) -> bool:
     return any(role == "score" or role not in ROLES for role in roles.values())
 
 
-def _is_summary(table: Table, roles: dict[str, str], parts: list[pd.DataFrame]) -> bool:
+def _is_summary(table: Table) -> bool:
     """A sheet of averages or clinical data, which would be counted as more cores."""
     return bool(re.search(r"summar|average|mean|clinical|outcome|follow|notes?$|legend|read ?me", folded(table.sheet)))
 
@@ -146,7 +141,8 @@ def _require_scores(table: Table, roles: dict[str, str]) -> None:
         raise InputError(f"{table.place()}: no column identifies the case. Choose one (--map case_id=COLUMN).")
     if not _has_scores(roles):
         raise InputError(
-            f'{table.place()}: no column holds scores. Check that it is a TMA sheet, or name one (--map "ATF2 nuclear=COLUMN").'
+            f"{table.place()}: no column holds scores. "
+            'Check that it is a TMA sheet, or name one (--map "ATF2 nuclear=COLUMN").'
         )
 
 
@@ -183,7 +179,7 @@ def _scores(reading: Reading, table: Table, roles: dict[str, str]) -> list[pd.Da
 
 
 def _features(reading: Reading, table: Table, by_row: dict[str, Column], marker: str, compartment: str | None) -> tuple:
-    """The marker and compartment of a column's scores: from its header, from other columns, or from the sheet's name."""
+    """A column's marker and compartment: from its header, from other columns, or from the sheet's name."""
     if marker:
         return marker, compartment or "total"
     if "marker" in by_row:
@@ -206,7 +202,8 @@ def _features(reading: Reading, table: Table, by_row: dict[str, Column], marker:
             known = {known_marker(word) for word in re.split(r"[_ .]", table.file)} - {None}
             if len(known) != 1:
                 raise InputError(
-                    f"{table.place()}: the scores name no marker. Put it in the header or the sheet's name, as in “ATF2 nuclear”."
+                    f"{table.place()}: the scores name no marker. "
+                    "Put it in the header or the sheet's name, as in “ATF2 nuclear”."
                 )
             name = str(known.pop())
         markers, compartments = marker_name(name), compartment or part or "total"

@@ -39,9 +39,8 @@ def typed_batches(typed: Mapping[Kind, Mapping[str, str]], records: Records, pro
                 raise InputError("Type dates as YYYY-MM-DD, and numbers with a decimal point.")
             for problem in reading.problems:
                 name = problem.place.column.partition("(")[2][:-1]
-                raise InputError(
-                    f"{FIELDS[name].label if name in FIELDS else name}: {problem.message.partition('. It is left')[0].removesuffix('.')}."
-                )
+                fault = problem.message.partition(". It is left")[0].removesuffix(".")
+                raise InputError(f"{FIELDS[name].label if name in FIELDS else name}: {fault}.")
             batch = reading.require()
             for well in batch.table.dropna(subset="omitted").itertuples() if kind == "qpcr" else ():
                 raise InputError(f"{well.target}: {well.omitted}.")

@@ -84,7 +84,10 @@ class RatiosModel(Model):
         if ct is None:
             return f"{reference} was not detected, so the sample is inadequate"
         if ct > self.adequacy_ct:
-            return f"{reference} is at Ct {show_beside(ct, self.adequacy_ct)}, past the adequacy limit of {show(self.adequacy_ct)}"
+            return (
+                f"{reference} is at Ct {show_beside(ct, self.adequacy_ct)}, past the adequacy limit of "
+                f"{show(self.adequacy_ct)}"
+            )
         if all(_ct(row, target) == "not detected" for target in self.depleted):
             return "none of the depleted miRNAs was detected, as in a section without melanocytes"
         return ""

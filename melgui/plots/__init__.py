@@ -5,7 +5,10 @@ from contextlib import contextmanager
 
 from melgui.errors import InputError
 
-SYSTEM_PACKAGES = "libegl1 libgl1 libfontconfig1 libdbus-1-3 libglib2.0-0 libxkbcommon-x11-0 libxcb-cursor0 libxcb-icccm4 libxcb-keysyms1 libxcb-shape0"
+SYSTEM_PACKAGES = (
+    "libegl1 libgl1 libfontconfig1 libdbus-1-3 libglib2.0-0 libxkbcommon-x11-0 libxcb-cursor0 libxcb-icccm4 "
+    "libxcb-keysyms1 libxcb-shape0"
+)
 INSTALL_THEM = f"On Debian or Ubuntu, install Qt's system libraries with: sudo apt install {SYSTEM_PACKAGES}"
 
 

@@ -72,6 +72,7 @@ def add_plot(layout: pg.GraphicsLayout, style: PlotStyle, x: Axis, y: Axis, left
             for tick in () if axis.ticks else ticks:
                 plot.addItem(pg.PlotCurveItem(np.array(x.limits), np.array([tick, tick]), pen=pg.mkPen(style.grid)))
     plot.getAxis("bottom").setHeight(44)
+    assert x.limits is not None and y.limits is not None
     plot.setXRange(*x.limits, padding=0.015)
     plot.setYRange(*y.limits, padding=0.02)
     return plot

@@ -5,9 +5,9 @@ import os
 import re
 
 import pyqtgraph as pg
-from pyqtgraph.exporters import ImageExporter, SVGExporter
+from pyqtgraph.exporters import SVGExporter
 from PySide6.QtCore import QEvent, QPointF, Qt, Signal
-from PySide6.QtGui import QImage, QMouseEvent, QWheelEvent
+from PySide6.QtGui import QMouseEvent, QWheelEvent
 from PySide6.QtWidgets import QApplication, QToolTip, QWidget
 
 from melgui.plots.chart import draw_chart
@@ -78,16 +78,6 @@ def on_paper(figure: Figure) -> FigureView:
         QApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)
         view.grab()
     return view
-
-
-def figure_image(figure: Figure, scale: int = 4) -> QImage:
-    view = on_paper(figure)
-    exporter = ImageExporter(view.scene())
-    exporter.parameters()["width"] = view.width() * scale
-    image = exporter.export(toBytes=True)
-    view.close()
-    view.deleteLater()
-    return image
 
 
 def figure_svg(figure: Figure) -> str:

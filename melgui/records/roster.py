@@ -95,9 +95,10 @@ class _Linker:
         known = self.by_case[case_id]
         if same := [position for position in known if self.tissue[position] == tissue]:
             return same
-        if len(known) == 1 and self.tissue[known[0]] is None and tissue != "normal":
-            self.tissue[known[0]] = self.tissues[known[0]] = tissue
-            return known
+        unnamed = [position for position in known if self.tissue[position] is None]
+        if len(unnamed) == 1 and tissue != "normal":
+            self.tissue[unnamed[0]] = self.tissues[unnamed[0]] = tissue
+            return unnamed
         return [self._add(case_id, tissue)]
 
     def _add(self, case_id: str, tissue: str | None) -> int:

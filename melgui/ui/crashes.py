@@ -30,5 +30,8 @@ def report_unexpected(parent: QWidget, error: BaseException) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
         with path.open("a", encoding="utf-8") as log:
             log.write(log_entry(error))
-    text = f"MelGUI met an error that it did not expect. Your study is unchanged.\n\nTo report it, send this log, which holds no patient data:\n{path}"
+    text = (
+        "MelGUI met an error that it did not expect. "
+        f"Your study is unchanged.\n\nTo report it, send this log, which holds no patient data:\n{path}"
+    )
     tell(parent, "Something went wrong", text)

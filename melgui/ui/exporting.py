@@ -3,15 +3,16 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from PySide6.QtCore import QBuffer, QObject
+from PySide6.QtCore import QObject
+from PySide6.QtGui import QGuiApplication, QImage
 from PySide6.QtWidgets import QWidget
 
 from melgui.analyses.overview import Overview
-from melgui.export.cohort_report import cohort_report, figure_pdf
+from melgui.export.cohort_report import cohort_report, figure_pdf, figure_png
 from melgui.export.excel import write_excel
 from melgui.export.files import write_whole
 from melgui.export.patient_report import Written, patient_report, write_reports
-from melgui.plots.view import figure_image, figure_svg
+from melgui.plots.view import figure_svg
 from melgui.progress import Progress
 from melgui.results.calls import CaseCard
 from melgui.results.figures import Figure
@@ -57,16 +58,18 @@ class Exporter(QObject):
         path = files.choose_target(
             self.window, "Save the figure", figure.title, {"png": "PNG image", "svg": "SVG drawing", **PDF}
         )
-        if path is None:
-            return
-        if path.suffix.lower() in (".svg", ".pdf"):
+        if path is not None:
             svg = figure_svg(figure)
-            self._save(path, lambda: svg.encode() if path.suffix.lower() == ".svg" else figure_pdf(figure.title, svg))
-        else:
-            buffer = QBuffer()
-            figure_image(figure).save(buffer, "PNG")  # type: ignore[call-overload]
-            data = bytes(buffer.data().data())
-            self._save(path, lambda: data)
+            convert = {".svg": lambda _, svg: svg.encode(), ".pdf": figure_pdf}.get(path.suffix.lower(), figure_png)
+            self._save(path, lambda: convert(figure.title, svg))
+
+    def copy_figure(self, figure: Figure) -> None:
+        def copy(png: bytes) -> None:
+            QGuiApplication.clipboard().setImage(QImage.fromData(png))
+            self.workspace.announced.emit("The figure is on the clipboard.", None)
+
+        svg = figure_svg(figure)
+        self.workspace.run("Copying the figure", lambda *_: figure_png(figure.title, svg), copy)
 
     def patient_pdfs(self, overview: Overview, specimens: list[str], chosen: dict[str, dict[str, bool]]) -> None:
         """`chosen` says, by specimen, which models the user has put on or taken off its report."""

@@ -4,6 +4,7 @@ import time
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 from PySide6.QtCore import QObject, QThread, Signal
@@ -98,7 +99,7 @@ class JobRunner(QObject):
                 job.failed(error)
                 continue
             self.running, job.started = job, time.monotonic()
-            self._worker.work = lambda work=work, job=job: work(job.progress)  # type: ignore[misc]
+            self._worker.work = partial(work, job.progress)
             self._worker.start()
         self.changed.emit()
 

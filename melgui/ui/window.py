@@ -56,7 +56,7 @@ class MainWindow(QMainWindow):
         workspace.refused.connect(lambda message: tell(self, "That did not work", without_options(message)))
         workspace.crashed.connect(partial(report_unexpected, self))
         workspace.changed.connect(lambda: self.simulated.setVisible(workspace.study.records.simulated))
-        self.importer.imported.connect(lambda kind: (self.data.show_kind(kind), self.show_page("Data")))
+        self.importer.imported.connect(self.data.show_kind)
         self.importer.demo_loaded.connect(lambda: self.show_page("Cases"))
         self.start.demo_wanted.connect(lambda: self._afresh(self.importer.load_demo))
         self.start.case_wanted.connect(self.cases.new_case)
@@ -105,14 +105,17 @@ class MainWindow(QMainWindow):
         view = self.menuBar().addMenu("&View")
         for number, title in enumerate(self.pages, 1):
             add(view, title, partial(self.show_page, title), f"Ctrl+{number}")
-        add(view, "&Find a case", lambda: (self.show_page("Cases"), self.cases.search.setFocus()), Keys.Find)
+        add(view, "&Find a case", self.cases.start_search, Keys.Find)
         view.addSeparator()
         themes = QActionGroup(self)
         for name, text in (("system", "Light or dark as the system"), ("light", "&Light"), ("dark", "&Dark")):
             entry = themes.addAction(add(view, text, partial(self.set_theme, name)))
             entry.setCheckable(True)
             entry.setChecked(name == preference("theme", "system"))
-        about = f"MelGUI {__version__}, under the MIT licence.\n\nFor research use only. It makes no claim of regulatory compliance."
+        about = (
+            f"MelGUI {__version__}, under the MIT licence.\n\nFor research use only. "
+            "It makes no claim of regulatory compliance."
+        )
         add(self.menuBar().addMenu("&Help"), "&About MelGUI", partial(tell, self, "About MelGUI", about)).setMenuRole(
             QAction.MenuRole.AboutRole
         )
@@ -126,7 +129,7 @@ class MainWindow(QMainWindow):
     def _holds_work(self) -> bool:
         return any(not batch.simulated for batch in self.workspace.study.records.batches)
 
-    def _afresh(self, then: Callable[[], None]) -> None:
+    def _afresh(self, then: Callable[[], object]) -> None:
         def start() -> None:
             self.workspace.start_afresh()
             then()
@@ -145,6 +148,6 @@ class MainWindow(QMainWindow):
     def closeEvent(self, event: QCloseEvent) -> None:
         if event.spontaneous() and self._holds_work():
             event.ignore()
-            self._afresh(self.close)  # type: ignore[arg-type]
+            self._afresh(self.close)
         else:
             self.workspace.jobs.shut_down()

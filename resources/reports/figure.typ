@@ -1,5 +1,5 @@
 #let data = json(bytes(sys.inputs.data))
 #set document(title: data.title, author: data.software)
-#set page(width: auto, height: auto, margin: 4pt)
+#set page(width: auto, height: auto, margin: 0pt)
 #set text(font: "Source Sans Pro")
 #image(bytes(data.svg), format: "svg", alt: data.title)

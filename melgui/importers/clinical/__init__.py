@@ -36,7 +36,8 @@ def read_clinical(reading: Reading) -> Batch:
             parts.append(_read_table(reading, table))
         elif len(table):
             reading.note(
-                f"Sheet “{table.sheet}” has other columns and was not read. To add it, import the file again and choose that sheet."
+                f"Sheet “{table.sheet}” has other columns and was not read. "
+                "To add it, import the file again and choose that sheet."
             )
     origins = parts[0][2]
     return Batch(
@@ -111,7 +112,8 @@ def _with_identifiers(reading: Reading, table: Table, uses: dict[str, Use]) -> t
         ]
         if not uses and (len(table.columns) < 2 or not unique):
             raise InputError(
-                f"{table.place()} has no column that MelGUI knows as clinical. Check the header row, or say which column holds the case (--map case_id=COLUMN)."
+                f"{table.place()} has no column that MelGUI knows as clinical. "
+                "Check the header row, or say which column holds the case (--map case_id=COLUMN)."
             )
         if ROW_NUMBERS in reading.answers.mapping:
             header = ROW_NUMBERS

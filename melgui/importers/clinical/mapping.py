@@ -53,7 +53,10 @@ def propose(reading: Reading, table: Table, settled: dict[str, Use | None]) -> d
                 misfits[column.header] = field
     for header, field in misfits.items():
         if header not in uses:
-            text = f"Most values here do not read as “{field.label}”, so the column is kept as it is, under its own header."
+            text = (
+                f"Most values here do not read as “{field.label}”, so the column is kept as it is, under its "
+                "own header."
+            )
             reading.note(text, table.place(None, table.column(header)), "check")
     return _with_shared_time(table, uses, settled)
 

@@ -20,7 +20,8 @@ class DeclareScaleDialog(Dialog):
         table.fit_rows()
         text = (
             f"The cut-points of {model.title} mean nothing on another scale, and AQUA scores shift between runs and "
-            "instruments. Declare the scale only if you have reason to believe that it is the model's. Similar quartiles "
+            "instruments. Declare the scale only if you have reason to believe that it is the model's. "
+            "Similar quartiles "
             "support that, but do not prove it: reports will call the scale unverified."
         )
         heading = label(f"Is {records.batch(key).name} on the model's scale?", "heading")

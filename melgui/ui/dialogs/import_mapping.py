@@ -80,7 +80,8 @@ class _RoleEditor(QStyledItemDelegate):
         # A score column's role is its marker and compartment, which the user may type.
         editor.setEditable(self.table.takes_names)
         editor.setInsertPolicy(Choice.InsertPolicy.NoInsert)
-        editor.activated.connect(lambda: (self.commitData.emit(editor), self.closeEditor.emit(editor)))
+        editor.activated.connect(lambda: self.commitData.emit(editor))
+        editor.activated.connect(lambda: self.closeEditor.emit(editor))
         if not self.table.takes_names:
             QTimer.singleShot(0, editor, editor.showPopup)
         return editor

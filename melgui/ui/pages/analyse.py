@@ -40,16 +40,14 @@ class AnalysePage(Page):
         self.past = QListWidget()
         self.past.setAccessibleName("Past results")
         self.past.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.past.currentRowChanged.connect(
-            lambda index: index >= 0 and self._show(self.workspace.study.results[-1 - index])
-        )
+        self.past.currentRowChanged.connect(self._show_past)
         self._past = framed(column(label("Past results", "muted"), self.past, spacing=4))
         left = framed(
             column(framed(column(self.picker, self.form_area, self.run, margin=16), "card"), self._past, spacing=12)
         )
         left.setFixedWidth(300)
         self._past.setFixedHeight(140)
-        self.view = ResultView(self.exporter.figure)
+        self.view = ResultView(self.exporter)
         self.view.cases_clicked.connect(self.cases_clicked)
         self.stack = QStackedWidget()
         self.stack.addWidget(empty_state(self.icon, "No result yet", "Choose an analysis on the left and press Run."))
@@ -121,6 +119,10 @@ class AnalysePage(Page):
 
         self.trouble.say("")
         self.workspace.change(analysis.title, work, self._show_latest, key="analysis", refused=self.trouble.say)
+
+    def _show_past(self, index: int) -> None:
+        if index >= 0:
+            self._show(self.workspace.study.results[-1 - index])
 
     def _show_latest(self) -> None:
         self._show(self.workspace.study.results[-1])

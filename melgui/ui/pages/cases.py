@@ -69,6 +69,10 @@ class CasesPage(Page):
         dialog.added.connect(self.show_case)
         dialog.open()
 
+    def start_search(self) -> None:
+        self.go.emit(self.title)
+        self.search.setFocus()
+
     def show_case(self, case_id: str) -> None:
         specimens = self.workspace.study.records.specimens
         self.specimen = specimens.index[specimens["case_id"] == case_id][0]
@@ -120,7 +124,7 @@ class CasesPage(Page):
             self._selected()
 
     def _selected(self) -> None:
-        positions = self.table.selected_positions() if self.overview is not None else []
+        positions = self.table.selected_positions()[: None if self.overview else 0]
         self.pdf.setEnabled(len(positions) > 0)
         self.pdf.setText(f"{len(positions):,} PDF reports" if len(positions) > 1 else "PDF report")
         if self.overview is None or not len(positions):

@@ -79,6 +79,7 @@ class DataPage(Page):
     def show_kind(self, kind: Kind) -> None:
         self.kind = kind
         self.invalidate()
+        self.go.emit(self.title)
 
     def refresh(self) -> None:
         for kind, card in self.cards.items():

@@ -10,7 +10,8 @@ from melgui.ui.widgets.basics import button, card, column, label, row
 STEPS = (
     (
         "1  Data",
-        "Drop clinical records, AQUA/TMA sheets and qPCR exports anywhere on this window. You see a preview before anything is added.",
+        "Drop clinical records, AQUA/TMA sheets and qPCR exports anywhere on this window. "
+        "You see a preview before anything is added.",
     ),
     ("2  Cases", "Stage and scores appear as soon as the data allow. One button makes a patient's PDF."),
     ("3  Analyse", "Test a model on your cohort, with survival curves, ROC and a report."),

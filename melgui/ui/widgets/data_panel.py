@@ -30,7 +30,9 @@ TABLES: dict[Kind, Callable[[Records], Table]] = {
 }
 ICONS = {"clinical": "clipboard-text-outline", "tma": "dots-grid", "qpcr": "chart-bell-curve-cumulative"}
 HINTS = {
-    "clinical": "A row a case: identifier, Breslow thickness, ulceration, nodes, follow-up. Other columns are kept too.",
+    "clinical": (
+        "A row a case: identifier, Breslow thickness, ulceration, nodes, follow-up. Other columns are kept too."
+    ),
     "tma": "A row a core, with a column for each marker and compartment, such as “ATF2 nuclear”.",
     "qpcr": "A row a well, with sample, target and Ct; or a table of samples by targets.",
 }
@@ -58,7 +60,8 @@ class DataPanel(QStackedWidget):
         self.addWidget(
             empty_state(
                 ICONS[kind],
-                f"Drop {KIND_TITLES[kind].replace('Clinical', 'clinical')}{'' if kind == 'clinical' else ' files'} here",
+                "Drop "
+                f"{KIND_TITLES[kind].replace('Clinical', 'clinical')}{'' if kind == 'clinical' else ' files'} here",
                 HINTS[kind],
                 button("Choose files…", choose, role="primary"),
             )
@@ -133,7 +136,8 @@ class DataPanel(QStackedWidget):
                     check = button("Check the scale…", partial(self._check_scale, batch.key, model))
                     notices.append(
                         Notice(
-                            f"{batch.name} gets no call from {model.title} until it is known to be on that model's scale.",
+                            f"{batch.name} gets no call from {model.title} until it is known to be on that "
+                            "model's scale.",
                             "warning",
                             check,
                         )

@@ -1,16 +1,14 @@
 """Any result on screen."""
 
-from collections.abc import Callable
-
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QFrame, QGridLayout
 
 from melgui.export.plain import SIMULATED
-from melgui.plots.view import FigureView, figure_image, natural_size
+from melgui.plots.view import FigureView, natural_size
 from melgui.results.figures import Chart, Figure
 from melgui.results.result import Result, Table, Value
 from melgui.ui import theme
+from melgui.ui.exporting import Exporter
 from melgui.ui.widgets.basics import Item, Notice, Scroller, button, card, column, label, row, rule
 from melgui.ui.widgets.tables import TableView
 
@@ -18,9 +16,9 @@ from melgui.ui.widgets.tables import TableView
 class ResultView(Scroller):
     cases_clicked = Signal(list)
 
-    def __init__(self, save_figure: Callable[[Figure], None]) -> None:
+    def __init__(self, exporter: Exporter) -> None:
         super().__init__()
-        self.save_figure = save_figure
+        self.exporter = exporter
         self.figures: list[FigureView] = []
 
     def show_result(self, result: Result) -> None:
@@ -58,10 +56,10 @@ class ResultView(Scroller):
             view.setFixedWidth(width + 20)
         view.cases_clicked.connect(self.cases_clicked)
         self.figures.append(view)
-        copy = button(
-            "Copy", lambda: QGuiApplication.clipboard().setImage(figure_image(figure)), "content-copy", "flat"
+        copy = button("Copy", lambda: self.exporter.copy_figure(figure), "content-copy", "flat")
+        save = button(
+            "Save…", lambda: self.exporter.figure(figure), "download-outline", "flat", "Save as PNG, SVG or PDF"
         )
-        save = button("Save…", lambda: self.save_figure(figure), "download-outline", "flat", "Save as PNG, SVG or PDF")
         return card(_titled(figure.title, copy, save), row(view), label(figure.caption, "muted"), spacing=4)
 
 

@@ -12,6 +12,7 @@ from PySide6.QtCore import (
     QAbstractTableModel,
     QItemSelection,
     QItemSelectionModel,
+    QItemSelectionRange,
     QMimeData,
     QModelIndex,
     QObject,
@@ -179,8 +180,12 @@ class TableView(QTableView):
         """For a table inside a scrolling page."""
         self.setFixedHeight(ROW_HEIGHT * min(self.frame.rowCount(), most) + 46)
 
+    def _spans(self) -> list[QItemSelectionRange]:
+        selection = self.selectionModel().selection()
+        return [selection.at(index) for index in range(selection.count())]
+
     def selected_positions(self) -> np.ndarray:
-        spans = [self.frame.rows[span.top() : span.bottom() + 1] for span in self.selectionModel().selection()]
+        spans = [self.frame.rows[span.top() : span.bottom() + 1] for span in self._spans()]
         return pd.unique(np.concatenate(spans)) if spans else np.array([], dtype=int)
 
     def go_to(self, position: int, column: str = "") -> None:
@@ -201,7 +206,7 @@ class TableView(QTableView):
             )
 
     def copy(self, whole: bool) -> None:
-        spans = [] if whole else list(self.selectionModel().selection())
+        spans = [] if whole else self._spans()
         rows = sorted({row for span in spans for row in range(span.top(), span.bottom() + 1)}) or range(
             self.frame.rowCount()
         )

@@ -1,0 +1,93 @@
+import io
+import subprocess
+
+import numpy as np
+import pytest
+from openpyxl import load_workbook
+from pypdf import PdfReader
+from PySide6.QtGui import QColor, QImage
+
+from melgui.errors import InputError
+from melgui.export.cohort_report import figure_pdf
+from melgui.export.files import distinct_stems, write_whole
+from melgui.plots.style import LIGHT
+from melgui.plots.view import figure_svg, on_paper
+from melgui.results.figures import SurvivalFigure, SurvivalGroup
+from melgui.stats.followup import FollowUp
+from tests.helpers import csv, pdf_text, workbook
+
+NAMES = ["=1+1", "<b>x</b>", "#set", "../x", "Zoë Ångström", "李明"]
+
+
+def test_users_text_stays_text(melgui, tmp_path):
+    (tmp_path / "c.csv").write_text(
+        csv(*({"Case": name, "Name": name, "T": "T2a", "N": "N0", "M": "M0"} for name in NAMES)), encoding="utf-8"
+    )
+    melgui(
+        "score", "ajcc8", "--clinical", tmp_path / "c.csv", "--xlsx", tmp_path / "s.xlsx", "--reports", tmp_path / "out"
+    )
+    sheet = load_workbook(tmp_path / "s.xlsx")["AJCC 8 stage"]
+    assert [(cell.value, cell.data_type) for cell in sheet["A"][1:]] == [(name, "s") for name in NAMES]
+    assert sheet.freeze_panes == "A2"
+    assert len(list(tmp_path.rglob("*.pdf"))) == len(NAMES)
+    for name, stem in zip(NAMES, distinct_stems(NAMES), strict=True):
+        path = tmp_path / "out" / f"{stem}.pdf"
+        assert f"Case {name}" in pdf_text(path)
+        assert len(PdfReader(path).pages) == 1
+
+
+def test_a_report_has_what_a_pathologist_needs(melgui, demo, tmp_path):
+    lines = (demo / "tma_discovery.csv").read_text().splitlines()
+    (tmp_path / "t.csv").write_text("\n".join(lines[:5]) + "\n")
+    melgui("score", "five-marker", "--tma", tmp_path / "t.csv", "--same-scale", "--reports", tmp_path)
+    text = pdf_text(tmp_path / "SIM-D001.pdf")
+    for part in (
+        "Draft",
+        "Page 1 of 1",
+        "> 12.98",
+        "unverified",
+        "For research use only",
+        "SHA-256",
+        "Simulated",
+        "Signature",
+        "second patient identifier",
+    ):
+        assert part in text
+
+
+def test_a_glyph_that_no_font_has_fails_one_report(melgui, tmp_path):
+    (tmp_path / "c.csv").write_bytes(workbook(A=[["Case", "Name", "T"], ["A", "\U0010fffd", "T2a"], ["B", "x", "T2a"]]))
+    assert "report for A" in melgui("score", "ajcc8", "--clinical", tmp_path / "c.csv", "--reports", tmp_path, status=2)
+    assert [path.name for path in tmp_path.glob("*.pdf")] == ["B.pdf"]
+
+
+def test_file_names():
+    assert distinct_stems(["a/b", "A_B", "CON", ".."]) == ["a_b", "A_B (2)", "_CON", "unnamed"]
+
+
+def test_a_failed_write_leaves_nothing(tmp_path):
+    (tmp_path / "taken.pdf").mkdir()
+    with pytest.raises(InputError, match="could not be written"):
+        write_whole(tmp_path / "taken.pdf", b"x")
+    assert [path.name for path in tmp_path.iterdir()] == ["taken.pdf"]
+
+
+def pixels_of(image, colour):
+    image = image.convertToFormat(QImage.Format.Format_RGBX8888)
+    rgb = np.frombuffer(image.constBits(), np.uint8).reshape(image.height(), -1, 4)[..., :3].astype(int)
+    rows, columns = np.nonzero(np.abs(rgb - QColor(colour).getRgb()[:3]).sum(axis=2) < 30)
+    return np.array([columns / image.width(), rows / image.height()])
+
+
+def test_the_pdf_draws_the_curve_where_the_screen_does(qapp):
+    group = SurvivalGroup("<i>low</i>", FollowUp([1, 2, 5, 9, 10], [1, 1, 0, 1, 0]))
+    figure = SurvivalFigure("km", "Curve", "Overall survival", [group])
+    view = on_paper(figure)
+    pdf = figure_pdf("Curve", figure_svg(figure))
+    png = subprocess.run(["pdftoppm", "-png", "-r", "96"], input=pdf, capture_output=True, check=True).stdout
+    printed, on_screen = (pixels_of(image, LIGHT.series[0]) for image in (QImage.fromData(png), view.grab().toImage()))
+    assert np.quantile(printed, [0.1, 0.5, 0.8], axis=1) == pytest.approx(
+        np.quantile(on_screen, [0.1, 0.5, 0.8], axis=1), abs=0.03
+    )
+    view.close()
+    assert "<i>low</i>" in PdfReader(io.BytesIO(pdf)).pages[0].extract_text()

@@ -1,0 +1,61 @@
+import pytest
+
+from melgui.analyses.cohort import survival_cohort
+from melgui.records.snapshot import Records
+from melgui.records.tma import average_cores
+from tests.helpers import batch, plain, records
+
+
+def test_rows_collapse_where_they_agree_and_conflict_where_not():
+    study = records("case,age,breslow\nA,50,1.2\nA,50,\nB,60,2\nB,61,2\n")
+    assert plain(study.cases["age"]) == [50, None]
+    assert plain(study.cases["breslow_mm"]) == [1.2, 2]
+    assert [(problem.case_id, problem.place.row) for problem in study.problems] == [("B", 5)]
+
+
+def test_follow_up_may_come_from_two_files():
+    study = Records(
+        (
+            batch("clinical", "case,date of diagnosis\nA,2020-01-01\n"),
+            batch("clinical", "case,date of death\nA,2021-01-01\n"),
+        )
+    )
+    assert study.endpoints.tables["overall"].loc["A"].tolist() == [pytest.approx(366 / 30.4375), True]
+
+
+def test_nothing_is_averaged_across_specimens():
+    study = records(
+        "case,accession,tissue\nA,S1,primary\nA,S2,metastasis\n", "accession,p21 nuclear\nS1,10\nS2,30\nA,99\n"
+    )
+    assert average_cores(study.tma.usable)["p21 nuclear"].tolist() == [10, 30]
+    assert "fits 2 specimens" in study.problems[0].message
+
+
+def test_tcga_samples_join_their_patient_and_normal_stays_apart():
+    study = records("case,age\nTCGA-AA-0001,50\n", "sample,p21\nTCGA-AA-0001-11A,5\nTCGA-AA-0001-06A-21,10\n")
+    assert list(study.cases.index) == ["TCGA-AA-0001"]
+    assert sorted(study.specimens["tissue"]) == ["metastasis", "normal"]
+
+
+def test_a_patient_counts_once():
+    study = records("case,patient id,os months,vital status\nA,P1,10,dead\nB,P1,30,dead\nC,P2,5,alive\n")
+    cohort = survival_cohort(study, None)
+    assert list(cohort.frame["case_id"]) == ["B", "C"]
+    assert "counts once" in cohort.notes[0]
+
+
+def test_impossible_follow_up_is_listed_and_time_0_is_kept():
+    study = records("case,os months,status,date of death\nA,-1,dead,\nB,0,alive,\nC,4,alive,2020-01-01\n")
+    assert plain(study.endpoints.tables["overall"]["months"]) == [None, 0, None]
+    assert {problem.case_id for problem in study.problems} == {"A", "C"}
+
+
+def test_each_endpoint_keeps_its_own_status():
+    tables = records("case,months,status\nA,1,DOD\nB,2,DOC\nC,3,AWD\nD,4,Dead\n").endpoints.tables
+    assert plain(tables["overall"]["event"]) == [True, True, False, True]
+    assert plain(tables["melanoma-specific"]["event"]) == [True, False, False, None]
+
+
+def test_a_sample_run_twice_is_not_averaged():
+    levels = records(qpcr="Run,Sample,Target,Ct\n1,A,miR-21,24\n2,A,miR-21,24.2\n").qpcr.levels
+    assert "more than once" in levels["failure"].item()

@@ -1,0 +1,88 @@
+import gc
+
+import pytest
+from PySide6.QtCore import QEvent, QMimeData, QPoint, QPointF, Qt, QUrl
+from PySide6.QtGui import QDragEnterEvent, QDropEvent
+from PySide6.QtWidgets import QApplication, QDialog, QLabel, QPushButton
+
+from melgui.ui.dialogs import files
+from melgui.ui.window import MainWindow
+
+
+class User:
+    """Drives the window as a person would. Files are saved in `folder`."""
+
+    def __init__(self, qtbot, window, folder):
+        self.qtbot, self.window, self.folder = qtbot, window, folder
+
+    def wait(self):
+        self.qtbot.waitUntil(lambda: not self.window.workspace.jobs.busy, timeout=120_000)
+        QApplication.processEvents()
+
+    def drop(self, *paths, on=None):
+        data = QMimeData()
+        data.setUrls([QUrl.fromLocalFile(str(path)) for path in paths])
+        rest = (Qt.DropAction.CopyAction, data, Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier)
+        QApplication.sendEvent(on or self.window, QDragEnterEvent(QPoint(9, 9), *rest))
+        QApplication.sendEvent(on or self.window, QDropEvent(QPointF(9, 9), *rest))
+        self.wait()
+
+    def add(self, *paths):
+        self.drop(*paths)
+        while self.window.importer.dialog is not None:
+            self.press(self.dialog.confirm.text())
+
+    @property
+    def dialog(self):
+        return next((each for each in reversed(self.window.findChildren(QDialog)) if each.isVisible()), None)
+
+    def press(self, text):
+        buttons = (self.dialog or self.window).findChildren(QPushButton)
+        button = next(each for each in buttons if each.isVisible() and each.text().strip() == text)
+        assert button.isEnabled(), text
+        button.click()
+        self.wait()
+
+    def sees(self, text):
+        return any(
+            text in each.text() for each in (self.dialog or self.window).findChildren(QLabel) if each.isVisible()
+        )
+
+    def run(self, analysis, **settings):
+        page = self.window.analyse
+        self.press("Analyse")
+        page.picker.choose(analysis)
+        for name, value in settings.items():
+            editor = page.form.editors[name]
+            if hasattr(editor, "setCurrentText"):
+                assert editor.findText(value) >= 0, (name, value)
+                editor.setCurrentIndex(editor.findText(value))
+            else:
+                editor.setText(value)
+        self.press("Run")
+        assert not page.trouble.isVisible(), page.trouble.text.text()
+        return page.shown.result
+
+
+@pytest.fixture
+def user(qtbot, tmp_path, monkeypatch):
+    gc.disable()  # as in the app: a collection on the worker would destroy Qt objects there
+    folder = tmp_path / "saved"
+    monkeypatch.setattr(
+        files, "choose_target", lambda _, __, name, kinds: folder / f"{files.file_stem(name)}.{next(iter(kinds))}"
+    )
+    monkeypatch.setattr(files, "choose_folder", lambda *_: folder)
+    window, crashes = MainWindow(), []
+    window.workspace.crashed.connect(crashes.append)
+    window.resize(1366, 728)
+    window.show()
+    yield User(qtbot, window, folder)
+    window.close()
+    assert not window.workspace.jobs._worker.isRunning()
+    window.deleteLater()
+    QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+    gc.collect()
+    gc.enable()
+    assert not [each for each in QApplication.topLevelWidgets() if each.isVisible()]
+    for error in crashes:
+        raise error
