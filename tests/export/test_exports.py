@@ -6,6 +6,7 @@ import pytest
 from openpyxl import load_workbook
 from pypdf import PdfReader
 from PySide6.QtGui import QColor, QImage
+from scipy.spatial.distance import cdist
 
 from melgui.errors import InputError
 from melgui.export.cohort_report import figure_pdf
@@ -75,7 +76,7 @@ def test_a_failed_write_leaves_nothing(tmp_path):
 def pixels_of(image, colour):
     image = image.convertToFormat(QImage.Format.Format_RGBX8888)
     rgb = np.frombuffer(image.constBits(), np.uint8).reshape(image.height(), -1, 4)[..., :3].astype(int)
-    rows, columns = np.nonzero(np.abs(rgb - QColor(colour).getRgb()[:3]).sum(axis=2) < 30)
+    rows, columns = np.nonzero(np.abs(rgb - QColor(colour).getRgb()[:3]).sum(axis=2) < 200)
     return np.array([columns / image.width(), rows / image.height()])
 
 
@@ -86,8 +87,8 @@ def test_the_pdf_draws_the_curve_where_the_screen_does(qapp):
     pdf = figure_pdf("Curve", figure_svg(figure))
     png = subprocess.run(["pdftoppm", "-png", "-r", "96"], input=pdf, capture_output=True, check=True).stdout
     printed, on_screen = (pixels_of(image, LIGHT.series[0]) for image in (QImage.fromData(png), view.grab().toImage()))
-    assert np.quantile(printed, [0.1, 0.5, 0.8], axis=1) == pytest.approx(
-        np.quantile(on_screen, [0.1, 0.5, 0.8], axis=1), abs=0.03
-    )
+    gaps = cdist(printed.T, on_screen.T)
+    assert len(gaps) > 300
+    assert max(gaps.min(axis=0).max(), gaps.min(axis=1).max()) < 0.02
     view.close()
     assert "<i>low</i>" in PdfReader(io.BytesIO(pdf)).pages[0].extract_text()
