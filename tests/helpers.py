@@ -57,11 +57,11 @@ def batch(kind, content, **options):
     return reading(kind, content, **options).require()
 
 
-def records(clinical=None, tma=None, qpcr=None, declared=True, **options):
-    contents = {"clinical": clinical, "tma": tma, "qpcr": qpcr}
+def records(clinical=None, tma=None, qpcr=None, expression=None, declared=True, **options):
+    contents = {"clinical": clinical, "tma": tma, "qpcr": qpcr, "expression": expression}
     batches = tuple(batch(kind, content, **options) for kind, content in contents.items() if content is not None)
     scale = published_models()["five-marker"].marker_scale.name
-    return Records(batches, {each.key: scale for each in batches if each.kind == "tma" and declared})
+    return Records(batches, {each.key: (scale,) for each in batches if each.kind == "tma" and declared})
 
 
 def csv(*rows):

@@ -94,4 +94,6 @@ def traced(result: Result, records: Records, settings: Mapping[str, str]) -> Res
     provenance = {"Software": f"MelGUI {__version__}", **settings}
     for number, batch in enumerate(records.batches, 1):
         provenance[f"File {number}"] = f"{batch.name}, SHA-256 {batch.source.sha256[:16]}"
-    return replace(result, provenance=provenance, simulated=records.simulated)
+    mixed = records.simulated and len(records.simulated_cases) < len(records.cases)
+    notes = [*["This pools simulated cases with real ones."] * mixed, *result.notes]
+    return replace(result, notes=notes, provenance=provenance, simulated=records.simulated)

@@ -95,6 +95,12 @@ class SurvivalCohort(Cohort):
         if entry == "ignore" or not self.has_entry:
             return self
         known = self.keep(self.frame["entry"].notna(), "No time of entry")
+        if len(known) < 0.9 * len(self):
+            note = (
+                f"{len(self) - len(known):,} patients have no time of entry and are left out. "
+                "If they entered at diagnosis, enter 0 for them, or ignore late entry."
+            )
+            known = replace(known, notes=(*known.notes, note))
         return replace(
             known.keep(self.frame["entry"] / 12 < self.frame["months"] / 12, "No follow-up after entry"), delayed=True
         )
@@ -129,12 +135,16 @@ def survival_cohort(records: Records, endpoint: str | None, has_data: pd.Series 
                 "diagnosed": table["diagnosis_date"],
                 "shorter": -frame["months"],
                 "secondary": table["tissue"] != "primary",
+                "further": table["block"].notna(),
             }
         )
         ordered = frame["patient"].loc[rank.sort_values([*rank, "specimen"]).index]
         cohort = replace(
             cohort.keep(~ordered.duplicated(), "Another specimen of the same patient"), notes=(ONCE_A_PATIENT,)
         )
+    if endpoint == "melanoma-specific" and "overall" in tables:
+        died = frame["case_id"].map(tables["overall"]["event"]).fillna(False).astype(bool)
+        cohort = cohort.keep(~(died & frame["event"].isna()), "Died of an unknown cause")
     return cohort.keep(followed, "No usable follow-up")
 
 

@@ -1,13 +1,21 @@
 """The records as tables: what the importers made of the files."""
 
+from collections.abc import Collection
+
+import numpy as np
 import pandas as pd
 
 from melgui.analyses.base import traced
+from melgui.analyses.quality import array_map, bridge_chart, bridges_table, plate_map, plates, replicates_table
+from melgui.records.batch import stack
+from melgui.records.expression import Assay
 from melgui.records.fields import BOUNDED_FIELDS, EXTRA, FIELDS, bound_of, title_of
-from melgui.records.problems import Problem
+from melgui.records.problems import Problem, some_of
 from melgui.records.snapshot import Records
+from melgui.results.figures import Figure
 from melgui.results.result import Column, Result, Table, Value
 
+MOST_FIGURES = 30
 ORIGIN = [Column("file", "File"), Column("sheet", "Sheet", missing=""), Column("row", "Row")]
 
 
@@ -32,7 +40,19 @@ def list_records(records: Records, problems: list[Problem]) -> Result:
         wells_table(records),
         problems_table(problems),
     ]
-    return traced(Result("Imported records", values=values, tables=tables), records, {})
+    figures: list[Figure] = [plate_map(records, *plate) for plate in plates(records)[:MOST_FIGURES]]
+    figures += [
+        array_map(records, core.batch, core.feature)
+        for core in cores.drop_duplicates("batch")[:MOST_FIGURES].itertuples()
+    ]
+    figures += [bridge_chart(records, bridge) for bridge in records.tma.bridges[:MOST_FIGURES]]
+    tables += [replicates_table(records), bridges_table(records), samples_table(records), gene_sets_table(records)]
+    for assay in records.expression.assays[:1]:
+        values += [
+            Value("genes", "Genes", assay.values.shape[1], "count"),
+            Value("samples", "Expression samples", len(assay.values), "count"),
+        ]
+    return traced(Result("Imported records", values=values, tables=tables, figures=figures), records, {})
 
 
 def _cases_for_scripts(records: Records) -> Table:
@@ -62,13 +82,13 @@ def _cases_for_scripts(records: Records) -> Table:
     return Table("cases", "Cases", [Column(name, name) for name in frame], frame, listing=True, only_for="scripts")
 
 
-def clinical_table(records: Records) -> Table:
-    """A row for each specimen that the clinical records describe, with only the columns that hold something."""
+def clinical_table(records: Records, also: Collection[str] = ()) -> Table:
+    """A row for each specimen that the clinical records describe, with the columns that hold something."""
     specimens, cases = records.clinical.specimens, records.clinical.cases
     cases = cases if len(cases) == len(specimens) else cases.loc[specimens["case_id"]]
     table = pd.concat([specimens, cases.set_axis(specimens.index)], axis=1)
     names = [*FIELDS, "recorded_event", *(name for name in table if name.startswith(EXTRA))]
-    frame = table[[name for name in names if name == "case_id" or table[name].notna().any()]]
+    frame = table[[name for name in names if name == "case_id" or name in also or table[name].notna().any()]]
     for name in BOUNDED_FIELDS:
         if name in frame and (bounded := table[bound_of(name)].notna() & table[name].notna()).any():
             typed = table[bound_of(name)][bounded] + table[name][bounded].map("{:.12g}".format)
@@ -92,6 +112,7 @@ def cores_table(records: Records, with_dropped: bool = False) -> Table:
     }
     if with_dropped and (frame["case_id"] == frame["sample"]).all():
         del names["sample"]
+    names |= {"raw_score": "Raw score"} if records.bridges else {}
     names |= {"dropped": "Dropped"} if with_dropped else {}
     return Table(
         "cores",
@@ -143,3 +164,51 @@ def problems_table(problems: list[Problem]) -> Table:
     return Table(
         "problems", "Problems", [Column(name, label, missing="") for name, label in names.items()], frame, listing=True
     )
+
+
+def samples_table(records: Records) -> Table:
+    """A row for each sample of an expression matrix."""
+    batches = [batch for batch in records.of_kind("expression") if batch.matrix is not None]
+    matrices = [batch.matrix for batch in batches if batch.matrix is not None]
+    frame = stack(batches, {"sample": "str", "column": "str"})
+    specimens = records.specimens.reindex(frame["sample"].map(records.roster.links))
+    frame = frame.assign(
+        case_id=specimens["case_id"].array,
+        tissue=specimens["tissue"].array,
+        unit=[matrix.unit for matrix in matrices for _ in matrix.values],
+        genes=[count for matrix in matrices for count in (~np.isnan(matrix.values)).sum(axis=1)],
+        total=[total for matrix in matrices for total in np.nansum(matrix.values, axis=1)],
+    )
+    names = {"sample": "Sample", "case_id": "Case", "tissue": "Tissue", "unit": "Values"}
+    columns = [
+        *(Column(*pair) for pair in names.items()),
+        Column("genes", "Genes", "count"),
+        Column("total", "Sum", "count"),
+        ORIGIN[0],
+    ]
+    return Table("samples", "Expression samples", columns, frame, listing=True)
+
+
+def matrix_table(assay: Assay) -> Table:
+    frame = pd.DataFrame(
+        assay.values.to_numpy().T, columns=[str(index) for index in range(len(assay.values))], copy=False
+    )
+    columns = [Column(name, specimen) for name, specimen in zip(frame, assay.values.index, strict=True)]
+    return Table(
+        "matrix", assay.title, [Column("gene", "Gene"), *columns], frame.assign(gene=assay.values.columns), listing=True
+    )
+
+
+def gene_sets_table(records: Records) -> Table:
+    assays = records.expression.assays
+    rows = [
+        (name, len(genes), sum(any(assay.find(gene) for assay in assays) for gene in genes), some_of(list(genes), 8))
+        for name, genes in records.expression.gene_sets.items()
+    ]
+    columns = [
+        Column("gene_set", "Gene set"),
+        Column("genes", "Genes", "count"),
+        Column("measured", "Measured", "count"),
+        Column("members", "Members"),
+    ]
+    return Table.of_rows("gene_sets", "Gene sets", columns, rows)

@@ -9,12 +9,13 @@ from melgui.analyses.base import traced
 from melgui.analyses.listing import clinical_table, cores_table, problems_table, wells_table
 from melgui.analyses.scores import scores_table
 from melgui.models.base import Model
+from melgui.models.categories import has_spread
 from melgui.models.scoring import Scores, score
 from melgui.progress import Progress
 from melgui.records.fields import FIELDS
 from melgui.records.problems import Problem
 from melgui.records.snapshot import Records
-from melgui.results.calls import CaseCard, Finding
+from melgui.results.calls import NOT_APPLICABLE, CaseCard, Finding
 from melgui.results.formatting import capitalised, show
 from melgui.results.result import Column, Result, Table, Value
 
@@ -55,7 +56,8 @@ class Overview:
         )
         names = self.tested(specimen) if models is None else list(models)
         names += [beside for name in names if (beside := self.scores[name].model.stands_beside) and beside not in names]
-        findings = [_finding(scores, specimen) for name, scores in self.scores.items() if name in names]
+        spread = has_spread(row.astype(object).where(row.notna(), None).to_dict())
+        findings = [_finding(scores, specimen, spread) for name, scores in self.scores.items() if name in names]
         details = [(FIELDS[name].label, value) for name, value in known.items()]
         return CaseCard(
             specimen, row["case_id"], second, details, findings, row["case_id"] in self.records.simulated_cases
@@ -66,13 +68,10 @@ class Overview:
 
     def report_models(self, specimen: str, chosen: dict[str, bool]) -> list[str]:
         """The tests on a case's report: those it has data for, unless they are off by default or by choice."""
-        return [
-            name
-            for name in self.tested(specimen)
-            if chosen.get(
-                name, self.scores[name].model.on_reports and self.scores[name].of(specimen).call != "not applicable"
-            )
-        ]
+        tested = self.tested(specimen)
+        usual = [name for name in tested if self.scores[name].model.on_reports]
+        applicable = [name for name in usual if self.scores[name].of(specimen).call != NOT_APPLICABLE] or usual
+        return [name for name in tested if chosen.get(name, name in applicable)]
 
     def result(self) -> Result:
         records = self.records
@@ -127,7 +126,7 @@ def survey(records: Records, models: Sequence[Model], progress: Progress) -> Ove
     return Overview(records, scores, problems, Table("calls", "Calls", columns, frame, listing=True))
 
 
-def _finding(scores: Scores, specimen: str) -> Finding:
+def _finding(scores: Scores, specimen: str, spread: bool) -> Finding:
     model, call = scores.model, scores.of(specimen)
     headline = model.headline.format(call=call.call) if call.made else call.call
     outcome = ""
@@ -135,6 +134,8 @@ def _finding(scores: Scores, specimen: str) -> Finding:
         outcome = (
             str(model.outcomes[call.call]) if call.call in model.outcomes and not call.qualifier else "Not published."
         )
+        if spread and call.call in model.outcomes and model.outcomes[call.call].without_spread:
+            outcome = "Not published for melanoma that has spread, as this one has. Read the call beside the stage."
     return Finding(
         model.name,
         model.title,

@@ -3,6 +3,7 @@
 import pandas as pd
 
 from melgui.analyses.base import traced
+from melgui.analyses.quality import bridge_chart, bridges_table
 from melgui.models.rules import RulesModel
 from melgui.models.scales import features_behind
 from melgui.models.scoring import Scores
@@ -22,8 +23,14 @@ def scores_result(records: Records, scores: Scores) -> Result:
     summary = [(call, counts[call], counts[call] / counts.sum()) for call in order if call in counts]
     columns = [Column("call", "Call"), Column("cases", "Cases", "count"), Column("share", "Share", "percent")]
     tables = [Table.of_rows("calls", "Calls", columns, summary), table]
+    figures = []
     if isinstance(model, RulesModel) and model.marker_scale:
-        tables += [quartiles_table(records, model, [batch.key for batch in records.of_kind("tma")])]
+        tables += [
+            quartiles_table(records, model, [batch.key for batch in records.of_kind("tma")]),
+            bridges_table(records),
+        ]
+        read = [part for each in model.conditions for part in features_behind(each.input)]
+        figures = [bridge_chart(records, bridge) for bridge in records.tma.bridges if bridge.feature in read]
     notes = [
         *model.remarks(records),
         *dict.fromkeys(note for call in scores.calls if model.scores_specimens and model.calls for note in call.notes),
@@ -33,7 +40,11 @@ def scores_result(records: Records, scores: Scores) -> Result:
         Value("cases", "Cases", len(table.frame), "count"),
         Value("called", "With a call", int(table.frame["made"].sum()), "count"),
     ]
-    return traced(Result(model.title, values=values, tables=tables, notes=notes), records, {"Model": model.identity})
+    return traced(
+        Result(model.title, values=values, tables=tables, figures=figures, notes=notes),
+        records,
+        {"Model": model.identity},
+    )
 
 
 def scores_table(records: Records, scores: Scores) -> Table:

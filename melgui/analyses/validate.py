@@ -39,17 +39,18 @@ def validate(records: Records, settings: ValidateSettings, progress: Progress) -
     if not model.worse_calls:
         raise InputError(f"{model.title} makes no prediction, so there is nothing to validate.")
     scores = score(model, records, progress.part(0, 0.8)).frame()
-    own_endpoint = (
-        model.endpoint if model.endpoint in records.endpoints.tables and records.endpoints.main != "recorded" else None
-    )
-    followed = survival_cohort(records, settings.endpoint or own_endpoint, scores["made"])
+    followed = survival_cohort(records, settings.endpoint or _endpoint_for(model, records), scores["made"])
     entered = followed.with_entry(settings.entry)
+    if not len(entered):
+        raise InputError(
+            "No patient has follow-up after their entry. Ignore late entry (--set entry=ignore), or correct it."
+        )
     called = entered
     for call in NOT_CALLED:
         called = called.keep(scores["call"] != call, f"Call: {call}")
     if not called.of(scores["made"]).any():
         reason = followed.of(scores["reason"]).mode()
-        remedy = " ".join(model.remarks(records)) or f"The commonest reason: {reason.iat[0]}"
+        remedy = " ".join(model.remarks(records)) * model.scores_specimens or f"The commonest reason: {reason.iat[0]}"
         raise InputError(f"{model.title} makes no call for any patient with follow-up. {remedy}")
     by_score = isinstance(model, RulesModel) and model.published_by_score
     scored = (entered if by_score else called).keep(scores["score"].notna(), "No score")
@@ -69,7 +70,7 @@ def validate(records: Records, settings: ValidateSettings, progress: Progress) -
     at_horizon = f"at {show(settings.horizon)} years"
     values = [
         ratio,
-        Value.of("c_index", "C-index", lambda: c_index(scored.follow_up, risk), "index", True),
+        concordance := Value.of("c_index", "C-index", lambda: c_index(scored.follow_up, risk), "index", True),
         auc := Value.of("auc_at_horizon", f"AUC {at_horizon}", lambda: roc().auc, "index", True),
         Value("cases", "Patients with follow-up", len(followed), "count"),
         Value("events", "Events", followed.follow_up.events, "count"),
@@ -93,7 +94,7 @@ def validate(records: Records, settings: ValidateSettings, progress: Progress) -
                 "Events by the horizon against patients followed past it, weighted for censoring.",
             )
         )
-    notes = [*followed.notes, *model.remarks(records)]
+    notes = [*entered.notes, *model.remarks(records)]
     if model.endpoint and model.endpoint != followed.endpoint:
         notes.append(
             f"The model was made for {ENDPOINT_TITLES[model.endpoint].lower()}; this is {followed.title.lower()}."
@@ -115,13 +116,22 @@ def validate(records: Records, settings: ValidateSettings, progress: Progress) -
     tables = [survival_table(called, calls, sorted({settings.horizon, 10.0}), "Call"), called.flow_table()]
     return Result(
         f"Validation of {model.title}",
-        _verdict(model, ratio, called),
+        _verdict(model, ratio, called) + _discrimination(concordance),
         values,
         tables,
         figures,
         notes,
         _methods(model, entered, settings),
     )
+
+
+def _endpoint_for(model: Model, records: Records) -> str | None:
+    """The model's own, unless the user named the event or it would lose many of those who died."""
+    tables, main = records.endpoints.tables, records.endpoints.main
+    if model.endpoint not in tables or main in (None, "recorded"):
+        return None
+    died = tables[main].dropna().query("event").index
+    return model.endpoint if tables[model.endpoint]["event"].loc[died].isna().sum() <= 0.1 * len(died) else None
 
 
 def _contrast(model: Model) -> str:
@@ -192,6 +202,12 @@ def _verdict(model: Model, ratio: Value, called: SurvivalCohort) -> str:
         return f"{among}, {model.title} was not shown to separate outcomes. {capitalised(figure)}."
     way = "as expected" if ratio.value.value > 1 else "the wrong way round"
     return f"{among}, {model.title} separated outcomes {way}. {capitalised(figure)}."
+
+
+def _discrimination(concordance: Value) -> str:
+    if isinstance(concordance.value, Estimate) and concordance.value.p >= 0.05:
+        return f" Its score was not shown to rank patients better than chance (C-index {concordance.figure})."
+    return ""
 
 
 def _methods(model: Model, cohort: SurvivalCohort, settings: ValidateSettings) -> str:

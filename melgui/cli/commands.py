@@ -8,14 +8,15 @@ from melgui.analyses import ANALYSES
 from melgui.analyses.listing import list_records
 from melgui.analyses.overview import survey
 from melgui.analyses.scores import scores_result
-from melgui.cli.inputs import load_study
-from melgui.demo import demo_files, read_me
+from melgui.cli.inputs import input_files, load_study
+from melgui.demo import demo_files, later_files, read_me, registry_file
 from melgui.errors import InputError
 from melgui.export.cohort_report import cohort_report
 from melgui.export.excel import write_excel
 from melgui.export.files import write_whole
 from melgui.export.patient_report import write_reports
 from melgui.export.plain import as_json, as_text
+from melgui.export.templates import write_templates
 from melgui.models.base import Model
 from melgui.models.library import find_model, published_models
 from melgui.models.scoring import score
@@ -34,11 +35,15 @@ def _progress() -> Progress:
 
 
 def demo(options: Namespace) -> None:
-    files = demo_files()
+    files = [*demo_files(), *later_files(), registry_file()]
     for file in files:
         write_whole(options.folder / file.source.name, file.source.data)
     write_whole(options.folder / "README.txt", read_me(files).encode())
     print(read_me(files), end="")
+
+
+def templates(options: Namespace) -> None:
+    print(*write_templates(options.folder), sep="\n")
 
 
 def read(options: Namespace) -> None:
@@ -73,7 +78,7 @@ def run(options: Namespace) -> None:
 
 
 def _give(result: Result, study: Study, model: Model | None, options: Namespace) -> None:
-    inputs = {path.resolve() for kind in ("clinical", "tma", "qpcr") for path in getattr(options, kind)}
+    inputs = {path.resolve() for _, path in input_files(options)}
     for path in filter(None, (options.xlsx, options.pdf)):
         if path.resolve() in inputs:
             raise InputError(f"{path} is one of the inputs. Choose another name for the output.")
@@ -112,4 +117,10 @@ def _write_reports(study: Study, model: Model | None, options: Namespace) -> lis
     return write_reports(specimens.tolist(), card, options.reports, _progress()).failures
 
 
-COMMANDS: dict[str, Callable[[Namespace], None]] = {"demo": demo, "read": read, "score": score_cases, "run": run}
+COMMANDS: dict[str, Callable[[Namespace], None]] = {
+    "demo": demo,
+    "templates": templates,
+    "read": read,
+    "score": score_cases,
+    "run": run,
+}

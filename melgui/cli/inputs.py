@@ -1,25 +1,38 @@
 """The study that a command's input options describe."""
 
 from argparse import Namespace
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
 
+from melgui.cli.decisions import STEPS
 from melgui.cli.options import INPUTS, REPLIES
 from melgui.errors import InputError
 from melgui.importers import ROLES, read
 from melgui.importers.files import load_source
+from melgui.importers.grids import MAPS, read_grid
 from melgui.importers.questions import Answers
 from melgui.importers.reading import Reading
 from melgui.importers.text import folded
 from melgui.models.base import Model
 from melgui.models.rules import RulesModel
 from melgui.progress import Progress
-from melgui.study.changes import AddBatch, DeclareScale
+from melgui.records.bridging import BridgeRule
+from melgui.records.problems import Kind
+from melgui.records.snapshot import Records
+from melgui.study.changes import AddBatch, Change, already_imported
+from melgui.study.decisions import DeclareScale, SetBridge
 from melgui.study.study import Study
+
+
+def input_files(options: Namespace) -> list[tuple[Kind, Path]]:
+    files = [(kind, path) for kind in ROLES for path in getattr(options, kind) if path.suffix != ".qpmap"]
+    return files + [("tma", options.bridge_to)] * bool(options.bridge_to)
 
 
 def load_study(options: Namespace, models: Sequence[Model], progress: Progress) -> Study:
     """`models` are those whose scale --same-scale speaks of."""
-    files = [(kind, path) for kind in ROLES for path in getattr(options, kind)]
+    files = input_files(options)
     if not files:
         raise InputError(f"Give at least one input: {', '.join(f'--{kind} FILE' for kind in INPUTS)}.")
     answers = _answers(options)
@@ -29,31 +42,50 @@ def load_study(options: Namespace, models: Sequence[Model], progress: Progress) 
         reading = read(kind, source, answers, part)
         if options.sheet and any(folded(sheet.name) == folded(options.sheet) for sheet in reading.sheets):
             reading = read(kind, source, answers.but(sheet=options.sheet), part, reading.sheets)
+        reading.sheets = [replace(sheet, cells=sheet.cells[:0].copy()) for sheet in reading.sheets]
         readings.append(reading)
     _check_used(options, readings)
     study = Study()
     for reading in readings:
         study = AddBatch(reading.require()).apply(study)
-    if options.same_scale:
-        for model in models:
-            if isinstance(model, RulesModel) and model.marker_scale:
-                for batch in study.records.of_kind("tma"):
-                    study = DeclareScale(batch.key, model.marker_scale.name).apply(study)
+    if options.bridge_to:
+        reference = already_imported(study.records, readings[-1].require())
+        assert reference is not None
+        rule = BridgeRule(reference.key, options.bridge_pairs, options.bridge_r2)
+        others = [batch for batch in study.records.of_kind("tma") if batch is not reference]
+        if not others:
+            raise InputError("--bridge-to needs another batch to bridge (--tma FILE).")
+        for batch in others:
+            study = SetBridge(batch.key, rule).apply(study)
+    for step in (lambda records, options: _declarations(records, models if options.same_scale else ()), *STEPS):
+        for change in list(step(study.records, options)):
+            study = change.apply(study)
     return study
+
+
+def _declarations(records: Records, models: Sequence[Model]) -> Iterator[Change]:
+    for model in models:
+        if isinstance(model, RulesModel) and model.marker_scale:
+            unbridged = (batch for batch in records.of_kind("tma") if batch.key not in records.bridges)
+            yield from (DeclareScale(batch.key, model.marker_scale.name) for batch in unbridged)
 
 
 def _answers(options: Namespace) -> Answers:
     replies = {topic: (value,) for topic in REPLIES if (value := getattr(options, topic.replace("-", "_")))}
     if options.event:
         replies["event"] = tuple(value.strip() for value in options.event.split(","))
-    mapping = {column: field for field, column in options.map}
+    if options.tissue_category:
+        replies["tissue-category"] = (folded(options.tissue_category),)
+    maps = {name: getattr(options, name.replace("-", "_")) for name in MAPS}
+    maps["tma-map"] = next((path for path in options.tma if path.suffix == ".qpmap"), maps["tma-map"])
     return Answers(
-        mapping=mapping,
+        mapping={column: field for field, column in options.map},
         replies=replies,
         header_row=options.header_row,
         blank_m0=options.blank_m0,
         platform=options.platform,
         cycle_limit=options.cycle_limit,
+        maps={name: read_grid(load_source(path), Progress()) for name, path in maps.items() if path},
     )
 
 

@@ -5,14 +5,28 @@ from pathlib import Path
 
 from melgui import __version__
 
-INPUTS = {"clinical": "clinical records", "tma": "AQUA or other TMA scores", "qpcr": "a qPCR table or export"}
+INPUTS = {
+    "clinical": "clinical records",
+    "tma": "AQUA or other TMA scores",
+    "qpcr": "a qPCR table or export",
+    "expression": "an expression matrix, or gene sets",
+}
 # The options that answer an import's question of the same name.
 REPLIES = {
     "time-unit": (("days", "months", "years"), "the unit of follow-up times whose header gives none"),
     "event-is": (("overall", "melanoma-specific", "recurrence-free"), "the endpoint that --event is for"),
     "date-order": (("dmy", "mdy"), "whether the day or the month comes first"),
     "decimal": (("comma", "point"), "the decimal mark, where 1,234 could be either"),
+    "genes-in": (("rows", "columns"), "which way round an expression matrix is"),
+    "expression-unit": (("counts", "linear", "log"), "what an expression matrix holds"),
     "mask-unit": (("fraction", "percent"), "what a tumour mask of 0 to 1 is"),
+}
+DECISIONS = {
+    "same-case": ("NAME=CASE", "an identifier stands for this case"),
+    "correct": ("CASE:FIELD=VALUE", "correct a clinical value"),
+    "exclude-well": ("[RUN:]WELL=REASON", "leave a qPCR well out"),
+    "accept": ("SAMPLE:TARGET=REASON", "use a qPCR target that failed QC"),
+    "use-run": ("SAMPLE=RUN", "the run to use for a sample that was run again"),
 }
 
 
@@ -32,7 +46,8 @@ def _positive(text: str) -> int:
 def _with_data(parser: ArgumentParser) -> None:
     inputs = parser.add_argument_group("inputs, each repeatable")
     for kind, about in INPUTS.items():
-        inputs.add_argument(f"--{kind}", metavar="F", type=Path, action="append", default=[], help=about)
+        names = [f"--{kind}", *["--gene-sets"] * (kind == "expression")]
+        inputs.add_argument(*names, metavar="F", type=Path, action="append", default=[], help=about)
     answers = parser.add_argument_group("answers to import questions")
     answers.add_argument(
         "--map", metavar="FIELD=COLUMN", type=_pair, action="append", default=[], help="which column holds a field"
@@ -54,6 +69,21 @@ def _with_data(parser: ArgumentParser) -> None:
         default=40,
         help="a Ct at or past this is a non-detect (default: 40)",
     )
+    answers.add_argument("--tissue-category", metavar="NAME", help="which of inForm's tissue categories is the tumour")
+    for name, about in (
+        ("plate-samples", "a plate's samples"),
+        ("plate-targets", "a plate's targets"),
+        ("tma-map", "an array's cases"),
+    ):
+        answers.add_argument(f"--{name}", metavar="F", type=Path, help=f"a grid of {about}")
+    decisions = parser.add_argument_group("decisions about the data")
+    decisions.add_argument(
+        "--bridge-to", metavar="F", type=Path, help="the TMA file whose scale the others are moved onto"
+    )
+    decisions.add_argument("--bridge-pairs", metavar="N", type=_positive, default=10, help="fewest pairs (default: 10)")
+    decisions.add_argument("--bridge-r2", metavar="R", type=float, default=0.7, help="lowest R² (default: 0.7)")
+    for name, (form, about) in DECISIONS.items():
+        decisions.add_argument(f"--{name}", metavar=form, type=_pair, action="append", default=[], help=about)
     outputs = parser.add_argument_group("outputs")
     outputs.add_argument("--json", action="store_true", help="print one JSON object, not a summary")
     outputs.add_argument("--xlsx", metavar="F", type=Path, help="write an Excel workbook")
@@ -70,6 +100,9 @@ def parse(arguments: list[str]) -> Namespace:
     commands.add_parser("window", help="open the window")
     demo = commands.add_parser("demo", help="write the simulated demonstration lab's files")
     demo.add_argument("folder", metavar="FOLDER", type=Path)
+    commands.add_parser("templates", help="write blank Excel templates").add_argument(
+        "folder", metavar="FOLDER", type=Path
+    )
     _with_data(commands.add_parser("read", help="show what the importers made of the files"))
     score = commands.add_parser("score", help="give each case a model's call")
     score.add_argument("model", metavar="MODEL", help="ajcc8, risk-grade, five-marker, mirna-ratios or a model file")

@@ -7,15 +7,17 @@ import numpy as np
 import pandas as pd
 
 from melgui.demo.arrays import simulate_array, simulate_tumours
+from melgui.demo.genes import simulate_nodes
 from melgui.demo.patients import DISCOVERY, VALIDATION, simulate_patients
 from melgui.demo.plates import simulate_lesions, simulate_plate
+from melgui.demo.registry import simulate_registry
 from melgui.records.batch import Source
 from melgui.records.problems import Kind
 
 SEED = 2009
 TITLE = "Simulated data from the MelGUI demonstration lab. No real patient is described here."
 DISCOVERY_ARRAY, VALIDATION_ARRAY = "tma_discovery.csv", "tma_validation.csv"
-ON_PANEL_SCALE = (DISCOVERY_ARRAY, VALIDATION_ARRAY)
+BRIDGING_SAMPLES = 60
 SAMPLES_A_PLATE = 28
 
 
@@ -26,38 +28,62 @@ class DemoFile:
     about: str
 
 
-def demo_files(seed: int = SEED) -> list[DemoFile]:
-    random = np.random.default_rng(seed)
+def demo_files() -> list[DemoFile]:
+    random = np.random.default_rng(SEED)
     first_tumours, first_score = simulate_tumours(random, DISCOVERY.size)
     second_tumours, second_score = simulate_tumours(random, VALIDATION.size)
     first, second = (
         simulate_patients(random, DISCOVERY, first_score),
         simulate_patients(random, VALIDATION, second_score),
     )
-    lesions, cts = simulate_lesions(random, "SIM-L", "Lesions", 82)
+    # The later array was stained brighter, and repeats 60 of the first one's tumours so that it can be bridged.
+    cases = pd.concat([second["Case ID"], first["Case ID"][:BRIDGING_SAMPLES]])
+    later_array = simulate_array(random, cases, pd.concat([second_tumours, first_tumours[:BRIDGING_SAMPLES]]), 1.25, 4)
+    nodes, counts, gene_sets = simulate_nodes(random)
     files = [
         _file("clinical", "clinical_discovery.xlsx", first, "192 primary melanomas with long follow-up"),
         _file("clinical", "clinical_validation.xlsx", second, "246 later primary melanomas"),
-        _file("clinical", "clinical_lesions.xlsx", lesions, "41 melanomas and 41 nevi"),
+        _file("clinical", "clinical_nodes.xlsx", nodes, "153 patients with involved nodes"),
         _file(
             "tma",
             DISCOVERY_ARRAY,
             simulate_array(random, first["Case ID"], first_tumours),
             "AQUA scores on the five-marker panel's scale",
         ),
-        _file(
-            "tma",
-            VALIDATION_ARRAY,
-            simulate_array(random, second["Case ID"], second_tumours),
-            "AQUA scores of the later melanomas",
-        ),
+        _file("tma", VALIDATION_ARRAY, later_array, "AQUA scores on another scale, with 60 bridging samples"),
+        _file("expression", "expression_nodes.txt", counts, "gene counts of the involved nodes"),
+        DemoFile("expression", Source("gene_sets.gmt", gene_sets.encode()), "sets of those genes"),
     ]
+    files += _lesion_files(random, "SIM-L", "lesions", "plate", 0)
+    return files + _lesion_files(random, "SIM-M", "later_lesions", "later_plate", 2)
+
+
+def _lesion_files(
+    random: np.random.Generator, prefix: str, cohort: str, plate: str, input_shift: float
+) -> list[DemoFile]:
+    lesions, cts = simulate_lesions(random, prefix, cohort.replace("_", " ").capitalize(), 82, input_shift)
+    files = [_file("clinical", f"clinical_{cohort}.xlsx", lesions, "41 melanomas and 41 nevi")]
     for number, start in enumerate(range(0, len(cts), SAMPLES_A_PLATE), 1):
-        plate = simulate_plate(random, cts.iloc[start : start + SAMPLES_A_PLATE])
-        files.append(
-            _file("qpcr", f"qpcr_plate_{number}.txt", plate, "six miRNAs in duplicate, for the melanomas and nevi")
-        )
+        wells = simulate_plate(random, cts.iloc[start : start + SAMPLES_A_PLATE])
+        files.append(_file("qpcr", f"qpcr_{plate}_{number}.txt", wells, "their six miRNAs, in duplicate"))
     return files
+
+
+def later_files() -> list[DemoFile]:
+    """A day's work, to drop on the demonstration lab."""
+    random = np.random.default_rng(SEED + 1)
+    requests, cts = simulate_lesions(random, "SIM-T", "Today", 10)
+    return [
+        _file(
+            "clinical", "clinical_today.xlsx", requests.drop(columns="Diagnosis"), "10 lesions with no diagnosis yet"
+        ),
+        _file("qpcr", "qpcr_today.txt", simulate_plate(random, cts), "their plate"),
+    ]
+
+
+def registry_file() -> DemoFile:
+    listing = simulate_registry(np.random.default_rng(SEED + 2))
+    return _file("clinical", "registry.txt", listing, "46,000 cases, as a SEER*Stat case listing")
 
 
 def read_me(files: list[DemoFile]) -> str:

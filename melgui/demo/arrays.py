@@ -35,11 +35,11 @@ def simulate_tumours(random: np.random.Generator, size: int) -> tuple[pd.DataFra
             scores[marker] = values
         else:
             nuclear = np.minimum(
-                random.lognormal(np.log(NUCLEAR_MEDIANS[marker]), 0.4, size), 170 / np.exp(values.clip(0))
+                random.lognormal(np.log(NUCLEAR_MEDIANS[marker]), 0.4, size), 150 / np.exp(values.clip(0))
             )
             scores |= {f"{marker} nuclear": nuclear, f"{marker} non-nuclear": nuclear * np.exp(values)}
     for marker in OTHER_MARKERS:
-        scores[f"{marker} total"] = random.lognormal(np.log(random.uniform(15, 55)), 0.35, size).clip(max=170)
+        scores[f"{marker} total"] = random.lognormal(np.log(random.uniform(15, 55)), 0.35, size).clip(max=150)
     return pd.DataFrame(scores), met
 
 

@@ -9,7 +9,7 @@ import pandas as pd
 
 from melgui.results.result import Result, Table
 
-SIMULATED = "Made from simulated data. No real patient is behind these figures."
+SIMULATED = "Made from simulated data."
 ROWS_SHOWN = 40
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 
 from melgui.errors import InputError
-from melgui.importers import clinical, qpcr, tma
+from melgui.importers import clinical, expression, qpcr, tma
 from melgui.importers.names import known_marker
 from melgui.importers.questions import Answers
 from melgui.importers.reading import Reading
@@ -19,8 +19,14 @@ READERS: dict[Kind, Callable[[Reading], Batch]] = {
     "clinical": clinical.read_clinical,
     "tma": tma.read_tma,
     "qpcr": qpcr.read_qpcr,
+    "expression": expression.read_expression,
 }
-ROLES: dict[Kind, Mapping[str, str]] = {"clinical": clinical.ROLES, "tma": tma.ROLES, "qpcr": qpcr.ROLES}
+ROLES: dict[Kind, Mapping[str, str]] = {
+    "clinical": clinical.ROLES,
+    "tma": tma.ROLES,
+    "qpcr": qpcr.ROLES,
+    "expression": expression.ROLES,
+}
 
 
 def read(
@@ -29,7 +35,9 @@ def read(
     """`sheets` are those of an earlier reading of the same file."""
     reading = Reading(kind, source, answers, progress.part(0.5, 1))
     try:
-        reading.sheets = sheets or read_sheets(source, progress.part(0, 0.5))
+        if not sheets or (sheets[0].partial and kind != "expression"):
+            sheets = read_sheets(source, progress.part(0, 0.5), only_start=kind == "expression")
+        reading.sheets = sheets
         batch = READERS[kind](reading)
         if not reading.open_questions:
             reading.batch = replace(
@@ -41,39 +49,43 @@ def read(
 
 
 def read_any(source: Source, progress: Progress) -> Reading:
-    """As the kind of file that its headers suggest."""
-    sheets = read_sheets(source, progress.part(0, 0.5))
-    return read(guess_kind(sheets), source, Answers(), progress, sheets)
+    """As the kind of file that its content suggests."""
+    sheets = read_sheets(source, progress.part(0, 0.1), only_start=True)
+    return read(guess_kind(sheets, source.name), source, Answers(), progress, sheets)
 
 
-def guess_kind(sheets: list[Sheet]) -> Kind:
+def guess_kind(sheets: list[Sheet], name: str) -> Kind:
     rows = [sheet.row(index)[:400] for sheet in sheets for index in range(min(len(sheet.cells), 120))]
-    if any(qpcr.is_header(row) for row in rows):
+    if any(map(qpcr.is_header, rows)):
         return "qpcr"
-    return (
-        "tma"
-        if any(tma.is_header(row) for row in rows) or any(known_marker(sheet.name) for sheet in sheets)
-        else "clinical"
-    )
+    if expression.is_matrix(sheets[0]) or name.lower().endswith((".gmt", ".grp")):
+        return "expression"
+    return "tma" if tma.is_tma(sheets, rows) or any(known_marker(sheet.name) for sheet in sheets) else "clinical"
+
+
+def contents_of(batch: Batch) -> str:
+    table = batch.table
+    if batch.kind == "clinical":
+        return counted(table["case_id"].nunique(), "case")
+    if batch.kind == "tma":
+        return (
+            f"{counted(table['sample'].nunique(), 'case')}, {counted(table['marker'].nunique(), 'marker')}, "
+            f"{counted(len(table), 'score')}"
+        )
+    if batch.kind == "qpcr":
+        samples = counted(table["sample"][table["role"] == SAMPLE].nunique(), "sample")
+        return f"{samples}, {counted(table['target'].nunique(), 'target')}, {counted(len(table), 'well')}"
+    if batch.matrix is None:
+        return counted(len(batch.gene_sets), "gene set")
+    return f"{counted(len(batch.matrix.genes), 'gene')} by {counted(len(table), 'sample')}"
 
 
 def summary_of(reading: Reading) -> str:
     if reading.batch is None:
         return f"{counted(len(reading.open_questions), 'question')} to answer" if reading.open_questions else ""
-    table = reading.batch.table
-    if reading.kind == "clinical":
-        parts = [counted(table["case_id"].nunique(), "case")]
-    elif reading.kind == "tma":
-        parts = [
-            counted(table["sample"].nunique(), "case"),
-            counted(table["marker"].nunique(), "marker"),
-            counted(len(table), "score"),
-        ]
-    else:
-        parts = [
-            counted(table["sample"][table["role"] == SAMPLE].nunique(), "sample"),
-            counted(table["target"].nunique(), "target"),
-            counted(len(table), "well"),
-        ]
     lost = sum(problem.level == "problem" for problem in reading.problems)
-    return ", ".join([*parts, *[counted(lost, "problem")] * bool(lost)]) + f" ({reading.layout})" * bool(reading.layout)
+    return (
+        contents_of(reading.batch)
+        + f", {counted(lost, 'problem')}" * bool(lost)
+        + f" ({reading.layout})" * bool(reading.layout)
+    )

@@ -47,7 +47,7 @@ def unpacked(source: Source) -> bytes:
 
 
 def is_zip(data: bytes) -> bool:
-    return data.startswith(b"PK\x03\x04")
+    return data.startswith((b"PK\x03\x04", b"PK\x07\x08"))
 
 
 def damaged(name: str) -> InputError:
@@ -55,7 +55,9 @@ def damaged(name: str) -> InputError:
 
 
 def as_text(data: bytes, name: str) -> str:
-    match = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
+    matches = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1)
+    # Its ranking puts cp1252 first for valid UTF-8 that holds ≥.
+    match = max(matches, key=lambda each: each.encoding == "utf_8", default=None)
     text = None if match is None else str(match).rstrip("\0\x1a")
     if text is None or "\0" in text or text.startswith("%PDF"):
         raise InputError(f"{name} is neither a workbook nor readable text. Save it as .xlsx, or as CSV in UTF-8.")

@@ -10,7 +10,7 @@ EDGE_BEFORE, EDGE_AFTER = r"(?<![^\W_])", r"(?![^\W\d_])"
 COMPARTMENT_WORDS = {
     "non-nuclear": r"(?:non|extra)[-_. ]?nuc(?:lear|l)?|cytoplasm(?:ic|atic)?|cyto?",
     "nuclear": r"nuc(?:lear|leus|lei|l)?",
-    "total": r"total|(?:tumou?r[-_. ]?)?mask|whole[-_. ]cell",
+    "total": r"total|(?:tumou?r[-_. ]?)?mask|(?:whole|entire)[-_. ]cell",
 }
 COMPARTMENTS = {
     name: re.compile(f"{EDGE_BEFORE}(?:{words}){EDGE_AFTER}", re.IGNORECASE)
@@ -42,6 +42,7 @@ def known_marker(text: str) -> str | None:
 
 def marker_name(text: str) -> str:
     """A name with a synonym in brackets, such as “p16 (CDKN2A)”, goes by either."""
+    text = re.sub(r"(?i)\s*\((opal|alexa|cy\d|fitc)[^)]*\)", "", text)
     parts = {known_marker(part) for part in re.split(r"[(/]", text) if squashed(part)}
     return known_marker(text) or (parts.pop() if len(parts) == 1 else None) or plain(text)
 

@@ -43,6 +43,8 @@ class Answers(BaseModel):
     blank_m0: bool = False
     platform: str | None = None
     cycle_limit: float = 40
+    # Plate and array maps, by the option that gives them.
+    maps: dict[str, list[list[str]]] = {}
 
     def replies_to(self, topic: str, column: str = "") -> tuple[str, ...]:
         return self.replies.get(f"{topic}:{column}") or self.replies.get(topic, ())
@@ -53,4 +55,5 @@ class Answers(BaseModel):
 
 class OpenQuestions(InputError):
     def __init__(self, file: str, questions: list[Question]) -> None:
-        super().__init__(f"{file}: " + " ".join(dict.fromkeys(map(str, questions))))
+        first_of_each = {question.topic: question for question in reversed(questions)}
+        super().__init__(f"{file}: " + " ".join(map(str, reversed(first_of_each.values()))))

@@ -1,7 +1,7 @@
 """One attempt to read a file: what it found, what it asks, and the batch if nothing is left to ask."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -47,6 +47,13 @@ class Reading:
         reply = next(iter(self.answers.replies_to(question.topic, question.column)), None)
         self.record(question, answered=reply in question.choices)
         return reply if reply in question.choices else None
+
+    def assume(self, question: Question, likeliest: str) -> str:
+        """What the file itself shows, which the user sees and can correct."""
+        choices = {likeliest: question.choices[likeliest], **question.choices}
+        reply = next(iter(self.answers.replies_to(question.topic, question.column)), likeliest)
+        self.record(replace(question, choices=choices), answered=reply in choices)
+        return reply if reply in choices else likeliest
 
     def record(self, question: Question, answered: bool) -> None:
         if question.key not in self.asked and not answered:

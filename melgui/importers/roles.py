@@ -18,12 +18,17 @@ class Synonyms:
     def role(self, header: str) -> str | None:
         return self._ranked.get(squashed(header), (0, None))[1] if 0 < len(header) < 100 else None
 
-    def assign(self, table: Table, chosen: Mapping[str, str], several: Sequence[str] = ()) -> dict[str, str]:
-        """Roles by header. A role goes to its best column that has values, unless it can be held by `several`."""
+    def rank(self, header: str) -> int:
+        return self._ranked[squashed(header)][0]
+
+    def assign(
+        self, table: Table, chosen: Mapping[str, str], several: Sequence[str] = (), must_have_values: bool = True
+    ) -> dict[str, str]:
+        """Roles by header. A role goes to its best column, unless it can be held by `several`."""
         roles = dict(chosen)
         known = [column for column in table.columns if column.header not in roles and self.role(column.title)]
         for column in sorted(
-            known, key=lambda column: (not any(column.texts), self._ranked[squashed(column.title)][0])
+            known, key=lambda column: (must_have_values and not any(column.texts), self.rank(column.title))
         ):
             role = self._ranked[squashed(column.title)][1]
             if role in several or role not in roles.values():

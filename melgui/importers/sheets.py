@@ -6,7 +6,7 @@ import re
 import zipfile
 import zlib
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, datetime
 from statistics import median
 from typing import Any
@@ -18,10 +18,12 @@ from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from melgui.errors import InputError
 from melgui.importers.files import as_text, check_size, damaged, is_zip, unpacked
+from melgui.importers.rdml import rdml_rows
 from melgui.progress import Progress
 from melgui.records.batch import Source
 
 OLD_WORKBOOK = b"\xd0\xcf\x11\xe0"
+START_BYTES, START_LINES = 200_000, 400
 CELLS_A_CHUNK = 1_000_000
 
 
@@ -35,6 +37,7 @@ class Sheet:
     widths: np.ndarray | None = None
     ends_mid_line: bool = False
     hidden: bool = False
+    partial: bool = False
 
     def row(self, index: int) -> list[str]:
         return [cell.strip() for cell in self.cells[index]]
@@ -44,10 +47,17 @@ def is_workbook(data: bytes) -> bool:
     return is_zip(data) or data.startswith(OLD_WORKBOOK)
 
 
-def read_sheets(source: Source, progress: Progress) -> list[Sheet]:
+def read_sheets(source: Source, progress: Progress, only_start: bool = False) -> list[Sheet]:
+    """With `only_start`, a long text gives a `partial` sheet of its first lines."""
     data = unpacked(source)
-    if is_workbook(data):
+    if (wells := rdml_rows(data, source.name)) is not None:
+        sheets = [Sheet("", np.array(wells, dtype=object))]
+    elif is_workbook(data):
         sheets = _workbook(data, source.name, progress)
+    elif only_start and len(data) > START_BYTES:
+        lines = as_text(data, source.name).split("\n", START_LINES)
+        start = split_text("\n".join(lines[:START_LINES]).replace('"', "") + "\n", source.name, progress)
+        sheets = [replace(start, partial=True)]
     else:
         sheets = [split_text(as_text(data, source.name), source.name, progress)] if data.strip() else []
     sheets = [sheet for sheet in sheets if any(cell.strip() for cell in sheet.cells.flat)]

@@ -77,6 +77,8 @@ class Table:
     preamble: str = ""
     separator: str = ""
     identifiers: np.ndarray | None = None
+    # For a table made from a grid: the column that each row's cell was in.
+    letters: np.ndarray | None = None
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -86,14 +88,20 @@ class Table:
 
     def place(self, index: int | None = None, column: Column | None = None) -> Place:
         row = self.header_row if index is None else int(self.rows[index])
+        if self.letters is not None and index is not None:
+            return Place(self.file, self.sheet, row, self.letters[index])
         return Place(self.file, self.sheet, row, column.label if column else "")
 
     def keeping(self, wanted: np.ndarray) -> "Table":
         if wanted.all():
             return self
-        identifiers = None if self.identifiers is None else self.identifiers[wanted]
+        identifiers, letters = (None if each is None else each[wanted] for each in (self.identifiers, self.letters))
         return replace(
-            self, columns=[column[wanted] for column in self.columns], rows=self.rows[wanted], identifiers=identifiers
+            self,
+            columns=[column[wanted] for column in self.columns],
+            rows=self.rows[wanted],
+            identifiers=identifiers,
+            letters=letters,
         )
 
     @cached_property

@@ -1,8 +1,11 @@
-"""A case that was typed in, as the small files that would hold it."""
+"""What a user types, read as the small file that would hold it."""
 
 import csv
 import io
 from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
 
 from melgui.errors import InputError
 from melgui.importers import read
@@ -10,7 +13,8 @@ from melgui.importers.questions import Answers
 from melgui.importers.text import identifier
 from melgui.progress import Progress
 from melgui.records.batch import Batch, Source
-from melgui.records.fields import FIELDS
+from melgui.records.corrections import Correction
+from melgui.records.fields import BOUNDED_FIELDS, EXTRA, FIELDS, bound_of, title_of
 from melgui.records.problems import Kind
 from melgui.records.snapshot import Records
 
@@ -26,23 +30,55 @@ def typed_batches(typed: Mapping[Kind, Mapping[str, str]], records: Records, pro
     for kind, values in typed.items():
         if values:
             values = {"case_id": case_id, **values}
-            text = io.StringIO()
-            csv.writer(text, dialect="excel-tab", quoting=csv.QUOTE_ALL).writerows([values, values.values()])
             mapping = {name: name if kind != "qpcr" or name == "case_id" else "cts" for name in values}
-            reading = read(
-                kind,
-                Source(f"Typed in: {case_id}", text.getvalue().encode()),
-                Answers(mapping=mapping, header_row=1),
-                progress,
-            )
-            if reading.open_questions:
-                raise InputError("Type dates as YYYY-MM-DD, and numbers with a decimal point.")
-            for problem in reading.problems:
-                name = problem.place.column.partition("(")[2][:-1]
-                fault = problem.message.partition(". It is left")[0].removesuffix(".")
-                raise InputError(f"{FIELDS[name].label if name in FIELDS else name}: {fault}.")
-            batch = reading.require()
-            for well in batch.table.dropna(subset="omitted").itertuples() if kind == "qpcr" else ():
-                raise InputError(f"{well.target}: {well.omitted}.")
-            batches.append(batch)
+            batches.append(_read_typed(kind, f"Typed in: {case_id}", values, mapping, progress))
     return batches
+
+
+def typed_correction(records: Records, field: str, text: str, reason: str) -> Correction:
+    """`field` is a column of the clinical table. Empty text makes it unknown."""
+    text = text.strip()
+    if field.startswith(EXTRA):
+        numeric = records.clinical.cases[field].dtype == float
+        try:
+            return Correction(
+                text, reason, {field: (float(text.replace(",", ".")) if numeric else text) if text else None}
+            )
+        except ValueError:
+            raise InputError(f"{title_of(field)}: “{text}” is not a number.") from None
+    name = "status" if field == "recorded_event" else field
+    header = "event" if field == "recorded_event" else FIELDS[name].title
+    batch = _read_typed(
+        "clinical", "Correction", {"case_id": "case", header: text}, {"case_id": "case_id", header: name}, Progress()
+    )
+    columns = [field, *[bound_of(field)] * (field in BOUNDED_FIELDS), *["m_assumed"] * (field == "m")]
+    values = {column: batch.table[column].iat[0] if column in batch.table else None for column in columns}
+    if text and pd.isna(values[field]) and field == "status":
+        raise InputError(f"Status: “{text}” is not alive, dead, DOD or DOC.")
+    return Correction(
+        text,
+        reason,
+        {
+            column: None if pd.isna(value) else value.item() if isinstance(value, np.generic) else value
+            for column, value in values.items()
+        },
+    )
+
+
+def _read_typed(kind: Kind, name: str, values: Mapping[str, str], mapping: dict[str, str], progress: Progress) -> Batch:
+    text = io.StringIO()
+    csv.writer(text, dialect="excel-tab", quoting=csv.QUOTE_ALL).writerows([values, values.values()])
+    answers = Answers(mapping=mapping, header_row=1)
+    source = Source(name, text.getvalue().encode("utf-8-sig"))
+    reading = read(kind, source, answers, progress)
+    for question in reading.open_questions:
+        hints = {"date-order": "Type the date as YYYY-MM-DD.", "decimal": "Type the number with a decimal point."}
+        raise InputError(hints.get(question.topic, "Type the status in words, such as alive or dead, or yes or no."))
+    for problem in reading.problems:
+        header = problem.place.column.partition("(")[2][:-1]
+        fault = problem.message.partition(". It is left")[0].removesuffix(".")
+        raise InputError(f"{FIELDS[header].label if header in FIELDS else header}: {fault}.")
+    batch = reading.require()
+    for well in batch.table.dropna(subset="omitted").itertuples() if kind == "qpcr" else ():
+        raise InputError(f"{well.target}: {well.omitted}.")
+    return batch

@@ -50,7 +50,10 @@ class Population(Part):
 
 
 class Outcome(Part):
-    """How the patients with one call fared. `survival` is a share from 0 to 1."""
+    """How the patients with one call fared. `survival` is a share from 0 to 1.
+
+    An outcome `without_spread` is that of patients with no nodal or distant disease.
+    """
 
     measure: str
     survival: float
@@ -59,6 +62,7 @@ class Outcome(Part):
     upper: float | None = None
     n: int | None = None
     cohort: str
+    without_spread: bool = False
 
     def __str__(self) -> str:
         share = f"{'over ' if self.more_than else ''}{show(self.survival, 'percent')}"

@@ -135,7 +135,11 @@ def _possible_n(values: tuple) -> Possible:
             doubts.append(f"The recorded {n} disagrees with the node and satellite findings, which are used.")
         states = agreeing or states
     if row["sentinel_node"] is False and not (clinical_n and clinical_n[-2:] != "N0"):
-        states = [state for state in states if not state.involved] or states
+        uninvolved = [state for state in states if not state.involved]
+        if n not in (None, "N0", "N1c") and not row["positive_nodes"] and not (n == "N2c" and edition_of(row) < 8):
+            doubts.append(f"The sentinel node is negative, but the recorded {n} says that a node is involved.")
+        elif uninvolved:
+            states = uninvolved
     if clinical_n is not None and clinical_n.endswith("N0"):
         states = [state for state in states if not state.detected or not state.involved] or states
         if not any(state.involved for state in states) or not examined:
@@ -143,7 +147,8 @@ def _possible_n(values: tuple) -> Possible:
         if not examined:
             states = [state for state in states if not state.involved] or states
     elif clinical_n is not None and not examined:
-        states = [state for state in states if state.category != "N0"]
+        involved = [state for state in states if state.category != "N0"]
+        states = [state for state in involved if _means(clinical_n[1:], state.category, row)] or involved
     lacking = tuple(name for part, name in enumerate(NODE_INPUTS) if _matters(states, part))
     if not examined and clinical_n is None and lacking:
         lacking = ("N",)
@@ -185,3 +190,7 @@ def _means(n: str, category: str, row: Row) -> bool:
 def _matters(states: list[Nodes], part: int) -> bool:
     seen: dict[tuple, str] = {}
     return any(seen.setdefault(state[:part] + state[part + 1 :], state.category) != state.category for state in states)
+
+
+def has_spread(row: Row) -> bool:
+    return (row["m"] or "").startswith("M1") or "N0" not in possible_n(row).categories

@@ -10,11 +10,19 @@ from melgui.records.tma import AQUA, RATIO, average_cores
 
 AQUA_RANGE = (0, 255)
 UNVERIFIED = "The scores were declared to be on this model's scale. That is unverified: no bridging samples show it."
+BRIDGED = "The scores were bridged onto this model's scale."
+BRIDGED_UNVERIFIED = (
+    "The scores were bridged to a batch that was declared to be on this model's scale. That is unverified."
+)
 
 
 class Scale(Part):
+    """`batches` are the keys of the files that define it. Without `raw_aqua`, scores need not lie in 0 to 255."""
+
     name: str
     platform: str
+    batches: tuple[str, ...] = ()
+    raw_aqua: bool = True
 
 
 class Distribution(Part):
@@ -46,47 +54,75 @@ def _cores_behind(records: Records, names: list[str]) -> pd.DataFrame:
     ]
 
 
-def _is_on(records: Records, batch: Batch, scale: Scale) -> bool:
-    return batch.platform == scale.platform and records.declared_scales.get(batch.key) == scale.name
+def _is_on(records: Records, key: str, scale: Scale) -> bool:
+    declared = scale.name in records.declared_scales.get(key, ()) and records.batch(key).platform == scale.platform
+    return declared or key in scale.batches
 
 
 def undeclared_batches(records: Records, names: list[str], scale: Scale) -> list[Batch]:
-    """Batches that have these inputs and could be declared to be on the scale."""
-    batches = map(records.batch, _cores_behind(records, names)["batch"].unique())
-    return [batch for batch in batches if batch.platform == scale.platform and not _is_on(records, batch, scale)]
+    """Batches that have these inputs on a scale of their own, and could be declared to be on this one."""
+    batches = map(records.batch, _cores_behind(records, names)["scale"].unique())
+    return [
+        batch
+        for batch in batches
+        if batch.platform == scale.platform
+        and batch.key not in records.bridges
+        and not _is_on(records, batch.key, scale)
+    ]
 
 
 def marker_inputs(records: Records, names: list[str], scale: Scale) -> pd.DataFrame:
     """Each specimen's inputs, with a `fault` where they cannot be used and the cause of each one that is missing."""
     specimens, cores = records.specimens.index, _cores_behind(records, names)
-    faults = {batch.key: _scale_fault(records, batch, scale) for batch in records.of_kind("tma")}
-    on_scale = cores[cores["batch"].isin([key for key, fault in faults.items() if not fault])]
+    is_on = cores["scale"].isin([batch.key for batch in records.of_kind("tma") if _is_on(records, batch.key, scale)])
+    on_scale = cores[is_on]
     usable = on_scale[on_scale["dropped"].isna()]
     means = average_cores(usable).reindex(specimens)
-    inputs = means.reindex(columns=names)
+    inputs = {}
     for name in names:
         parts = features_behind(name)
-        behind = means.reindex(columns=parts)
         dropped = specimens.isin(on_scale["specimen"][on_scale["dropped"].notna() & on_scale["feature"].isin(parts)])
-        inputs[f"{name} fault"] = np.select([behind.notna().all(axis=1), dropped], ["zero", "QC"], "")
-    fault = pd.Series("no TMA scores for this model's markers", specimens, dtype="str")
-    fault.update(cores.groupby("specimen")["batch"].first().map(faults).astype("str"))
-    fault[specimens.isin(on_scale["specimen"])] = ""
-    if scale.platform == AQUA:
-        for core in usable[~usable["score"].between(*AQUA_RANGE)].itertuples():
-            fault[core.specimen] = f"a {core.feature} score of {core.score:g} is outside AQUA's range of 0 to 255"
-    return inputs.assign(
-        fault=fault, tested=specimens.isin(cores["specimen"]), declared=specimens.isin(on_scale["specimen"])
+        inputs[name] = means.get(name, np.nan)
+        inputs[f"{name} fault"] = np.select(
+            [means.reindex(columns=parts).notna().all(axis=1), dropped], ["zero", "QC"], ""
+        )
+    faults = dict.fromkeys(cores["specimen"].unique(), "")
+    off_scale = cores[~is_on.groupby([cores["specimen"], cores["feature"]]).transform("any")].drop_duplicates(
+        "specimen"
+    )
+    for core in off_scale.itertuples():
+        faults[core.specimen] = _scale_fault(records, core.scale, core.feature, scale)
+    aqua = usable["batch"].isin([batch.key for batch in records.batches if batch.platform == AQUA])
+    for core in usable[aqua & ~usable["raw_score"].between(*AQUA_RANGE) & scale.raw_aqua].itertuples():
+        faults[core.specimen] = f"a {core.feature} score of {core.raw_score:g} is outside AQUA's range of 0 to 255"
+    tested = specimens.isin(cores["specimen"])
+    fault = pd.Series(faults, dtype="str").reindex(specimens, fill_value="no TMA scores for this model's markers")
+    moved = (
+        (on_scale["scale"] != on_scale["batch"]).groupby([on_scale["specimen"], on_scale["feature"]]).transform("all")
+    )
+    declared = specimens.isin(on_scale["specimen"][~on_scale["scale"].isin(scale.batches)])
+    return pd.DataFrame(
+        {
+            **inputs,
+            "fault": fault,
+            "tested": tested,
+            "declared": declared,
+            "bridged": specimens.isin(on_scale["specimen"][moved]),
+        },
+        specimens,
     )
 
 
-def _scale_fault(records: Records, batch: Batch, scale: Scale) -> str:
-    if _is_on(records, batch, scale):
-        return ""
-    if batch.platform != scale.platform:
-        return f"the scores are from {batch.platform}, and this model's cut-points hold only for {scale.platform}"
+def _scale_fault(records: Records, key: str, feature: str, scale: Scale) -> str:
+    if key in records.bridges:
+        bridge = next(each for each in records.tma.bridges if (each.batch, each.feature) == (key, feature))
+        return f"the bridge for {feature} failed: {bridge.fault}"
+    if (platform := records.batch(key).platform) != scale.platform:
+        return f"the scores are from {platform}, and this model's cut-points hold only for {scale.platform}"
     return "the scores have not been declared or bridged to be on this model's scale"
 
 
 def scale_notes(row: Row) -> list[str]:
+    if row["bridged"]:
+        return [BRIDGED_UNVERIFIED if row["declared"] else BRIDGED]
     return [UNVERIFIED] if row["declared"] else []

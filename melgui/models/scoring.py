@@ -60,7 +60,7 @@ def _population_inputs(model: Model, records: Records) -> dict[str, pd.Series]:
         inside = ~tissue.isin([*model.population.not_tissues, "normal"])
         is_nevus = (tissue == "nevus").groupby(table["case_id"]).transform("any")
         tissue = pd.Series("nevus", table.index).where(is_nevus & ~inside.groupby(table["case_id"]).transform("any"))
-    invasive = table["breslow_mm"].notna()
+    invasive = table["breslow_mm"].notna() | ~table["t"].fillna("T0").isin(["Tis", "T0"])
     return {
         "diagnosis": table["diagnosis"],
         "subtype": table["subtype"],

@@ -22,12 +22,12 @@ COLUMNS = [
     "stage",
 ]
 ASSUMED_EDITION = "No AJCC edition is recorded, so recorded categories are read as the 8th."
-NODE_LABELS = {
-    "positive_nodes": "positive nodes",
-    "sentinel_node": "sentinel node positive",
-    "nodes_clinically_detected": "clinically detected",
-    "matted_nodes": "matted",
-    "satellites": "satellites",
+# What no and yes are called.
+NODE_WORDS = {
+    "sentinel_node": ("sentinel node negative", "sentinel node positive"),
+    "nodes_clinically_detected": ("none clinically detected", "clinically detected"),
+    "matted_nodes": ("none matted", "matted"),
+    "satellites": ("no satellites", "satellite or in-transit disease"),
 }
 
 
@@ -118,12 +118,16 @@ def _either(categories: tuple[str, ...]) -> str:
 
 
 def _evidence(row: Row, t: Possible, n: Possible) -> list[Evidence]:
-    tumour = [f"Breslow {recorded(row, 'breslow_mm', 'mm')}", f"ulceration {recorded(row, 'ulceration')}"]
+    tumour = [
+        f"Breslow {recorded(row, 'breslow_mm', 'mm')}",
+        {None: "ulceration not recorded", False: "not ulcerated", True: "ulcerated"}[row["ulceration"]],
+    ]
     tumour += ["deep margin involved"] * bool(row["deep_margin_involved"]) + [row["t"]] * bool(row["t"])
-    nodes = [f"{label} {recorded(row, name)}" for name, label in NODE_LABELS.items() if row[name] is not None]
+    nodes = [f"{recorded(row, 'positive_nodes')} positive"] * (row["positive_nodes"] is not None)
+    nodes += [words[bool(row[name])] for name, words in NODE_WORDS.items() if row[name] is not None]
     nodes += [row[name] for name in ("n", "clinical_n") if row[name]]
     spread = "blank, declared M0 at import" if row["m_assumed"] else show(row["m"], missing="not recorded")
-    node_sources = (*NODE_LABELS, "nodes_examined", "n", "clinical_n")
+    node_sources = ("positive_nodes", *NODE_WORDS, "nodes_examined", "n", "clinical_n")
     return [
         Evidence(
             "Tumour",

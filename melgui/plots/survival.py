@@ -42,7 +42,7 @@ def _count_rows(figure: SurvivalFigure, ticks: np.ndarray) -> list[tuple[str, in
 
 
 def survival_height(figure: SurvivalFigure) -> int:
-    return 290 + LINE_HEIGHT * len(_count_rows(figure, np.zeros(1)))
+    return 264 + LINE_HEIGHT * len(_count_rows(figure, np.zeros(1)))
 
 
 class CountRows(pg.GraphicsWidget):

@@ -3,6 +3,7 @@
 import html
 import os
 import re
+from collections.abc import Callable
 
 import pyqtgraph as pg
 from pyqtgraph.exporters import SVGExporter
@@ -11,15 +12,19 @@ from PySide6.QtGui import QMouseEvent, QWheelEvent
 from PySide6.QtWidgets import QApplication, QToolTip, QWidget
 
 from melgui.plots.chart import draw_chart
+from melgui.plots.heat_map import draw_heat_map, heat_map_height
+from melgui.plots.parts import Drawn
 from melgui.plots.style import LIGHT, PlotStyle
 from melgui.plots.survival import draw_survival, survival_height
-from melgui.results.figures import Chart, Figure
+from melgui.results.figures import Chart, Figure, HeatMap, SurvivalFigure
+
+DRAWERS: dict[type, Callable[..., Drawn]] = {Chart: draw_chart, SurvivalFigure: draw_survival, HeatMap: draw_heat_map}
 
 
 def natural_size(figure: Figure) -> tuple[int, int]:
     if isinstance(figure, Chart):
         return (380, 370) if figure.square else (640, 340)
-    return 640, survival_height(figure)
+    return 640, heat_map_height(figure) if isinstance(figure, HeatMap) else survival_height(figure)
 
 
 class FigureView(pg.GraphicsLayoutWidget):
@@ -33,9 +38,7 @@ class FigureView(pg.GraphicsLayoutWidget):
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.ci.setContentsMargins(4, 4, 20, 4)
         self.ci.setSpacing(0)
-        self.drawn = (
-            draw_chart(self.ci, figure, style) if isinstance(figure, Chart) else draw_survival(self.ci, figure, style)
-        )
+        self.drawn = DRAWERS[type(figure)](self.ci, figure, style)
 
     def _point(self, event: QMouseEvent) -> QPointF | None:
         place = self.mapToScene(event.position().toPoint())

@@ -6,11 +6,17 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from melgui.records.problems import Kind, Place, Problem
 
-KIND_TITLES: dict[Kind, str] = {"clinical": "Clinical records", "tma": "AQUA / TMA", "qpcr": "qPCR"}
+KIND_TITLES: dict[Kind, str] = {
+    "clinical": "Clinical records",
+    "tma": "AQUA / TMA",
+    "qpcr": "qPCR",
+    "expression": "Expression",
+}
 
 
 @dataclass(frozen=True)
@@ -24,11 +30,27 @@ class Source:
 
 
 @dataclass(frozen=True, eq=False)
-class Batch:
-    """`table` has a row for each clinical row, score or well. Its `sheet` and `row` say where that came from.
+class Matrix:
+    """`values` has a row a sample and a column a gene. `genes` has each one's `name` and `id`."""
 
-    Scores and wells also have a `column`. A clinical field's column is in `origins`, and its header in `headers`.
-    `answers` are those that the file was read with, as JSON.
+    genes: pd.DataFrame
+    values: np.ndarray
+    unit: str
+
+    def equals(self, other: "Matrix") -> bool:
+        return (
+            self.unit == other.unit
+            and self.genes.equals(other.genes)
+            and np.array_equal(self.values, other.values, True)
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Batch:
+    """`table` has a row for each clinical row, score, well or sample, with its `sheet` and `row`.
+
+    All but the first have a `column`. A clinical field's column is in `origins`, and its header in `headers`.
+    `answers` are those that the file was read with, as JSON. `endpoint` is the one that its layout is made for.
     """
 
     kind: Kind
@@ -40,10 +62,17 @@ class Batch:
     platform: str = ""
     simulated: bool = False
     answers: str = "{}"
+    endpoint: str = ""
+    matrix: Matrix | None = None
+    gene_sets: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
 
-    @property
+    @cached_property
     def key(self) -> str:
-        return f"{self.kind}-{self.source.sha256[:16]}"
+        """The same for every reading of the same sheets of the same file."""
+        sheet = self.table["sheet"].iat[0] if len(self.table) else ""
+        # A file of one sample is known by its name.
+        named = self.table["sample"].iat[0] if self.matrix is not None and len(self.table) == 1 else ""
+        return f"{self.kind}-{hashlib.sha256(f'{self.source.sha256}{sheet}{named}'.encode()).hexdigest()[:16]}"
 
     @property
     def fingerprint(self) -> str:
@@ -54,7 +83,13 @@ class Batch:
         return self.source.name
 
     def same_values(self, other: "Batch") -> bool:
-        if self.table.shape != other.table.shape or self.platform != other.platform:
+        if (
+            self.table.shape != other.table.shape
+            or self.platform != other.platform
+            or self.gene_sets != other.gene_sets
+        ):
+            return False
+        if self.matrix is not None and not (other.matrix is not None and self.matrix.equals(other.matrix)):
             return False
         # A run that its file does not name goes by the file's name.
         apart = ["sheet", "row", "column", "run"]

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from melgui.records.batch import Batch, stack, with_columns
+from melgui.records.corrections import Correction, Target, apply_corrections
 from melgui.records.fields import COMPANIONS, EXTRA, FIELDS, SPECIMEN_FIELDS, bound_of, title_of
 from melgui.records.problems import Place, Problem, some_of
 
@@ -27,12 +28,16 @@ class Clinical:
     problems: list[Problem]
 
 
-def join_clinical(batches: list[Batch], aliases: Mapping[str, str]) -> Clinical:
+def join_clinical(
+    batches: list[Batch], aliases: Mapping[str, str], corrections: Mapping[Target, Correction]
+) -> Clinical:
     rows = stack(batches, {"case_id": "str"})
     # A column of numbers in one file and words in another is words.
     rows = rows.astype({name: "str" for name, dtype in rows.dtypes.items() if dtype == np.dtype(object)})
     if aliases:
         rows["case_id"] = rows["case_id"].replace(dict(aliases))
+    if len(batches) > 1:
+        rows = _under_their_cases(rows)
     origins = {batch.key: batch.origins for batch in batches}
     case_of_row, case_ids = pd.factorize(rows["case_id"])
     of_case = [name for name in rows if name not in (*SPECIMEN_COLUMNS, *ORIGIN_COLUMNS, "case_id")]
@@ -44,7 +49,37 @@ def join_clinical(batches: list[Batch], aliases: Mapping[str, str]) -> Clinical:
     of_specimen = ["case_id", *(name for name in SPECIMEN_COLUMNS if name in rows)]
     specimens, more = _collapse(rows, _specimen_of_row(rows, case_of_row), of_specimen, origins)
     specimens = with_columns(specimens, {name: COLUMNS[name] for name in SPECIMEN_COLUMNS})
-    return Clinical(rows, cases, specimens, problems + more)
+    apply_corrections(cases, specimens, corrections)
+    return Clinical(rows, cases, specimens, problems + more + _partly_matched(rows, batches))
+
+
+def _under_their_cases(rows: pd.DataFrame) -> pd.DataFrame:
+    """A row that goes by a patient or an accession which another file gives to a case belongs to that case."""
+    for key in ("patient_id", "accession"):
+        if key in rows:
+            owners = rows.loc[rows[key].notna() & (rows[key] != rows["case_id"]), [key, "case_id"]].drop_duplicates()
+            owners = owners[~owners[key].isin(owners["case_id"])].set_axis(["case_id", "owner"], axis=1)
+            if rows["case_id"].isin(owners["case_id"]).any():
+                rows = rows.merge(owners, "left", "case_id")
+                rows[key] = rows[key].fillna(rows["case_id"].where(rows["owner"].notna()))
+                rows["case_id"] = rows.pop("owner").fillna(rows["case_id"])
+    return rows
+
+
+def _partly_matched(rows: pd.DataFrame, batches: list[Batch]) -> list[Problem]:
+    """Where a file shares some of its cases with other files, those that it does not share."""
+    problems = []
+    pairs = rows[["batch", "case_id"]].drop_duplicates() if len(batches) > 1 else rows[:0]
+    shared = pairs["case_id"].duplicated(keep=False)
+    for batch in batches:
+        own = pairs["batch"] == batch.key
+        if (own & shared).any() and (alone := pairs["case_id"][own & ~shared].tolist()):
+            problems.append(
+                Problem(
+                    "clinical", f"In no other clinical file: {some_of(alone, 20)}.", Place(batch.name), level="note"
+                )
+            )
+    return problems
 
 
 def _collapse(
@@ -54,18 +89,23 @@ def _collapse(
     if not len(rows) or group.max() + 1 == len(rows):
         return rows[columns], []
     collapsed, problems = {}, []
-    for name in columns:
+    bounds = {bound_of(name) for name in columns}
+    for name in (name for name in columns if name not in bounds):
         values = rows[name]
         known = np.flatnonzero(values.notna())
         first = np.full(group.max() + 1, -1)
         first[group[known[::-1]]] = known[::-1]
         codes = pd.factorize(values.round(6) if values.dtype == float else values)[0]
+        if bound_of(name) in rows:
+            codes = codes * 3 + rows[bound_of(name)].map({">": 1, "≥": 1, "<": 2, "≤": 2}).fillna(0).to_numpy(int)
         differing = known[codes[known] != codes[first[group[known]]]]
         differing = differing[np.unique(group[differing], return_index=True)[1]]
         if len(differing) and name not in COMPANIONS:
             problems += _conflicts(rows, name, first[group[differing]], differing, origins)
         first[group[differing]] = -1
         collapsed[name] = values.array.take(first, allow_fill=True)
+        if bound_of(name) in rows:
+            collapsed[bound_of(name)] = rows[bound_of(name)].array.take(first, allow_fill=True)
     return pd.DataFrame(collapsed, index=range(group.max() + 1)), problems
 
 
@@ -80,7 +120,8 @@ def _conflicts(
         value = rows[name].iat[index]
         if isinstance(value, bool | np.bool_):
             return "yes" if value else "no"
-        return f"{value:g}" if isinstance(value, float) else f"“{value}”"
+        bound = rows[bound_of(name)].fillna("").iat[index] if bound_of(name) in rows else ""
+        return f"{bound}{value:g}" if isinstance(value, float) else f"“{value}”"
 
     def summary(indices: np.ndarray) -> Problem:
         cases = some_of(rows["case_id"].iloc[indices].tolist())

@@ -31,7 +31,7 @@ class Endpoints:
         return next(iter(self.tables), None)
 
 
-def derive_endpoints(cases: pd.DataFrame) -> Endpoints:
+def derive_endpoints(cases: pd.DataFrame, preferred: str = "") -> Endpoints:
     def months_to(field: str) -> pd.Series:
         if cases[field].isna().all():
             return pd.Series(np.nan, cases.index)
@@ -56,7 +56,8 @@ def derive_endpoints(cases: pd.DataFrame) -> Endpoints:
     recurred = cases["recurrence"]
     if to_recurrence.notna().any():
         recurred = recurred.fillna(_yes_no(to_recurrence.notna(), months.notna()))
-    free_of_it = months.where(recurred.eq(False).fillna(False)) if to_recurrence.notna().any() else np.nan
+    timed = to_recurrence.notna().any() or cases["recurrence_time"].notna().any()
+    free_of_it = months.where(recurred.eq(False).fillna(False)) if timed else np.nan
     candidates = {
         "recorded": (months, cases["recorded_event"]),
         "overall": (months, dead),
@@ -65,7 +66,8 @@ def derive_endpoints(cases: pd.DataFrame) -> Endpoints:
     }
     problems = _listed(contradicts, "status", "The status is alive, but there is a date or time of death.")
     tables, negative = {}, pd.Series(False, cases.index)
-    for name, (time, event) in candidates.items():
+    for name in sorted(candidates, key=lambda name: (name != "recorded", name != preferred)):
+        time, event = candidates[name]
         if (time.notna() & event.notna()).any():
             negative |= time < 0
             tables[name] = pd.DataFrame({"months": time.mask(contradicts | (time < 0)), "event": event})
@@ -88,7 +90,8 @@ def _melanoma_death(cases: pd.DataFrame, dead: pd.Series) -> pd.Series:
     )
     stated = cases["melanoma_death"].fillna(by_cause)
     # Where no death has a cause, the living alone would make an endpoint with no events.
-    return stated.mask(stated.isna() & dead.eq(False).fillna(False), False) if stated.notna().any() else stated
+    living = stated.isna() & dead.eq(False).fillna(False) & ~cases["cause_unknown"].fillna(False)
+    return stated.mask(living, False) if stated.notna().any() else stated
 
 
 def _listed(affected: pd.Series, field: str, fault: str) -> list[Problem]:

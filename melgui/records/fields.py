@@ -49,6 +49,7 @@ COMPANIONS = {
     **{bound_of(name): "str" for name in BOUNDED_FIELDS},
     "recorded_event": "boolean",
     "m_assumed": "boolean",
+    "cause_unknown": "boolean",
 }
 
 

@@ -6,14 +6,17 @@ from typing import Literal
 
 Lesion = Literal["melanoma", "in situ", "not cutaneous", "nevus", "not melanoma", "unknown"]
 
+DENIED = r"(?:malignant |residual |dermal )?(?:invasive melanoma|melanoma|invasi\w+(?: component| growth)?|malignancy)"
 RULED_OUT = re.compile(
-    r"\b(?:no|not|without|negative for|free of|non)\b[ -](?:(?:evidence|signs?|features) of |an? )?"
-    r"(?:malignant |residual |invasive )?(?:melanoma|invasion|malignancy)"
+    r"\b(?:no|not|without|negative for|free of|non|rule out|r/o)\b[ -]?(?:(?:evidence|signs?|features) of |"
+    rf"an? )?{DENIED}"
+    rf"|{DENIED}:? (?:is |was )?(?:excluded|ruled out|absent|not (?:identified|seen|present))"
 )
-MELANOMA = re.compile(r"melanom|\b(?:ssm|lmm|alm|nm|mm|mis)\b|lentigo maligna|\b87[2-8]\d/[23]")
-IN_SITU = re.compile(r"in[ -]?situ|\bmis\b|lentigo maligna(?! melanom)|\b87[2-8]\d/2")
-INVASIVE = re.compile(r"(?<!non-)(?<!non)invasi|metasta|nodular|\b(?:with|and)\b.*in[ -]?situ|component")
-NOT_CUTANEOUS = re.compile(r"uvea|choroid|ciliary|ocular|conjunctiv|mucosa|sinonasal|anorectal")
+# After a number, mm is a length.
+MELANOMA = re.compile(r"melanom|\b(?:ssm|lmm|alm|mis)\b|(?<![\d.] )\b[mn]m\b|lentigo maligna|\b87[2-8]\d/[23]")
+IN_SITU = re.compile(r"in[ -]?situ|\bmis\b|\b87[2-8]\d/2")
+INVASIVE = re.compile(r"invasi|metasta|nodular|\b(?:with|and)\b.*in[ -]?situ|in[ -]?situ component")
+NOT_CUTANEOUS = re.compile(r"uvea|choroid|ciliary|\b(?:intra)?ocular|conjunctiv|mucosa|sinonasal|anorectal")
 NEVUS = re.compile(r"\bna?ev(?:us|i)\b|\bmole\b|\bbenign\b|\b87[2-8]\d/0")
 OTHER = re.compile(r"carcinoma|keratosis|sarcoma|fibroma|lymphoma|\b[bs]cc\b|normal skin|solar lentigo|\bscar\b")
 
@@ -21,14 +24,14 @@ OTHER = re.compile(r"carcinoma|keratosis|sarcoma|fibroma|lymphoma|\b[bs]cc\b|nor
 @lru_cache(maxsize=4096)
 def lesion_of(diagnosis: str | None, subtype: str | None = None) -> Lesion:
     text = RULED_OUT.sub(" ", f"{diagnosis or ''}; {subtype or ''}".casefold())
-    if MELANOMA.search(text):
-        if NOT_CUTANEOUS.search(text):
-            return "not cutaneous"
-        return "in situ" if IN_SITU.search(text) and not INVASIVE.search(text) else "melanoma"
-    if NEVUS.search(text):
-        return "nevus"
-    if OTHER.search(text):
-        return "not melanoma"
+    # Lentigo maligna is in situ as a diagnosis of its own, but also names a type of invasive melanoma.
+    alone = "lentigo maligna" in (diagnosis or "").casefold() and "melanom" not in text
+    in_situ = (alone or IN_SITU.search(text)) and not INVASIVE.search(text)
+    if not MELANOMA.search(text):
+        if NEVUS.search(text):
+            return "nevus"
+        if OTHER.search(text):
+            return "not melanoma"
     if NOT_CUTANEOUS.search(text):
         return "not cutaneous"
-    return "in situ" if IN_SITU.search(text) and not INVASIVE.search(text) else "unknown"
+    return "in situ" if in_situ else "melanoma" if MELANOMA.search(text) else "unknown"

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-Kind = Literal["clinical", "tma", "qpcr"]
+Kind = Literal["clinical", "tma", "qpcr", "expression"]
 # "problem": a value was lost or cannot be used. "check": it is used, but deserves a look. "note": nothing is wrong.
 Level = Literal["problem", "check", "note"]
 

@@ -9,7 +9,7 @@ from melgui.records.batch import Batch, place_of, stack
 from melgui.records.problems import Problem
 
 FLAGGED_SPREAD, FAILED_SPREAD, CONTROL_MARGIN = 0.5, 1.0, 5.0
-SAMPLE, NO_TEMPLATE, OTHER_CONTROL = "sample", "no-template control", "control"
+SAMPLE, NO_TEMPLATE, OTHER_CONTROL, UNNAMED = "sample", "no-template control", "control", "no sample"
 COLUMNS = {
     "run": "str",
     "position": "str",
@@ -21,6 +21,9 @@ COLUMNS = {
     "omitted": "str",
     "column": "str",
 }
+# Batch, run, sample and target; for a well, also its position.
+LevelKey = tuple[str, str, str, str]
+WellKey = tuple[str, str, str, str, str]
 LEVEL_KEYS = ["specimen", "batch", "run", "target"]
 
 
@@ -29,28 +32,58 @@ class Qpcr:
     """A well's `ct` is missing for a non-detect, and `omitted` is the reason where it is left out.
 
     `levels` has a row for each specimen and target: the mean `ct`, its `failure` if QC failed, and any `flag`.
+    `runs` has such a row for each run, and says whether it is `used`.
     """
 
     wells: pd.DataFrame
+    runs: pd.DataFrame
     levels: pd.DataFrame
     problems: list[Problem]
 
 
-def check_wells(batches: list[Batch], links: Mapping[str, str]) -> Qpcr:
+@dataclass(frozen=True)
+class WellDecisions:
+    """What users have decided, with their reasons."""
+
+    excluded: Mapping[WellKey, str]
+    reviewed: Mapping[LevelKey, str]
+    chosen_runs: Mapping[str, tuple[str, str]]
+
+
+def well_keys(wells: pd.DataFrame) -> list[WellKey]:
+    spots = wells["position"].fillna("row " + wells["row"].astype("str") + " " + wells["column"])
+    return list(zip(wells["batch"], wells["run"], wells["sample"].fillna(""), wells["target"], spots, strict=True))
+
+
+def level_keys(levels: pd.DataFrame) -> list[LevelKey]:
+    return list(zip(levels["batch"], levels["run"], levels["sample"], levels["target"], strict=True))
+
+
+def check_wells(batches: list[Batch], links: Mapping[str, str], decisions: WellDecisions) -> Qpcr:
     wells = stack(batches, COLUMNS)
     wells["specimen"] = wells["sample"].map(links).astype("str").where(wells["role"] == SAMPLE)
+    if decisions.excluded:
+        reasons = pd.Series([decisions.excluded.get(key) for key in well_keys(wells)], dtype="str")
+        wells["omitted"] = ("excluded, " + reasons).fillna(wells["omitted"])
     problems = [
-        Problem("qpcr", f"{well.target} well left out: {well.omitted}.", place_of(well), well.sample, level="check")
+        Problem(
+            "qpcr",
+            f"{well.target} well left out: {well.omitted}.",
+            place_of(well),
+            well.sample if pd.notna(well.sample) else "",
+            level="check",
+        )
         for well in wells[wells["omitted"].notna()].itertuples()
     ]
-    levels = _one_run_each(_average_replicates(wells[wells["omitted"].isna()]))
+    runs = _reviewed(_average_replicates(wells[wells["omitted"].isna()]), decisions.reviewed)
+    runs["used"], levels = _one_run_each(runs, decisions.chosen_runs)
     for level in levels[levels["failure"].notna() | levels["flag"].notna()].itertuples():
         failed = pd.notna(level.failure)
         text = f"{level.target} failed QC: {level.failure}." if failed else f"{level.target}: {level.flag}."
         problems.append(
             Problem("qpcr", text, place_of(level), level.sample, level.target, "problem" if failed else "check")
         )
-    return Qpcr(wells, levels, problems)
+    return Qpcr(wells, runs, levels, problems)
 
 
 def _average_replicates(wells: pd.DataFrame) -> pd.DataFrame:
@@ -78,7 +111,23 @@ def _cycles(spread: float) -> str:
     return f"{spread:.2f}" if round(spread, 2) not in (FLAGGED_SPREAD, FAILED_SPREAD) else f"{spread:g}"
 
 
-def _one_run_each(levels: pd.DataFrame) -> pd.DataFrame:
+def _reviewed(runs: pd.DataFrame, reviewed: Mapping[LevelKey, str]) -> pd.DataFrame:
+    reasons = pd.Series([reviewed.get(key) for key in level_keys(runs)], dtype="str")
+    accepted = reasons.notna() & runs["failure"].notna()
+    flag = runs["flag"].mask(accepted, runs["failure"] + "; accepted on review (" + reasons + ")")
+    return runs.assign(flag=flag, failure=runs["failure"].mask(accepted), accepted=accepted)
+
+
+def _one_run_each(runs: pd.DataFrame, chosen_runs: Mapping[str, tuple[str, str]]) -> tuple[pd.Series, pd.DataFrame]:
+    """Which rows are used, and the one row of each specimen and target."""
+    chosen = pd.Series(
+        [chosen_runs.get(sample) == (batch, run) for batch, run, sample, _ in level_keys(runs)], dtype=bool
+    )
+    levels = runs[chosen | ~chosen.groupby([runs["specimen"], runs["target"]]).transform("any")]
     repeated = levels.duplicated(["specimen", "target"], keep=False)
-    levels["failure"] = levels["failure"].mask(repeated, "it was run more than once, and no run has been chosen")
-    return levels.drop_duplicates(["specimen", "target"], ignore_index=True)
+    levels = levels.assign(
+        failure=levels["failure"].mask(repeated, "it was run more than once, and no run has been chosen")
+    )
+    return pd.Series(runs.index.isin(levels.index[~repeated])), levels.drop_duplicates(
+        ["specimen", "target"], ignore_index=True
+    )

@@ -12,6 +12,8 @@ from melgui.records.problems import Kind, Problem, some_of
 
 TCGA_SAMPLE = re.compile(r"(TCGA)[-.](\w\w)[-.](\w{4})[-.](\d\d)(?:[A-Z](?:[-.][\w.-]*)?)?", re.IGNORECASE)
 TCGA_TISSUES = {"01": "primary", "02": "primary", "05": "primary", "06": "metastasis", "07": "metastasis"}
+# Sample types of a second primary or metastasis, which is a specimen of its own.
+TCGA_FURTHER = ("02", "05", "07")
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +41,7 @@ def build_roster(clinical: Clinical, measured: Mapping[Kind, list[str]], aliases
             problems.append(Problem(kind, text, case_id=name))
     specimens = clinical.specimens
     if linker.added:
-        added = pd.DataFrame(linker.added, columns=["case_id", "tissue"], dtype="str")
+        added = pd.DataFrame(linker.added, columns=["case_id", "tissue", "block"], dtype="str")
         specimens = pd.concat([specimens, added], ignore_index=True)
     if linker.tissues:
         specimens = specimens.assign(tissue=specimens["tissue"].fillna(pd.Series(linker.tissues, dtype="str")))
@@ -47,14 +49,14 @@ def build_roster(clinical: Clinical, measured: Mapping[Kind, list[str]], aliases
     cases = clinical.cases
     if linker.added:
         cases = cases.reindex(pd.Index(specimens["case_id"].unique(), name="case_id"))
-    links = {name: specimens.index[position] for name, position in positions.items()}
+    links = dict(zip(positions, specimens.index[list(positions.values())], strict=True))
     return Roster(cases, specimens, links, problems + _unmatched(clinical, specimens, links, measured))
 
 
-def _tcga_sample(name: str) -> tuple[str, str] | None:
-    """The patient's barcode and the tissue."""
+def _tcga_sample(name: str) -> tuple[str, str, str] | None:
+    """The patient's barcode, the tissue and the sample type."""
     match = TCGA_SAMPLE.fullmatch(name)
-    return ("-".join(match.groups()[:3]).upper(), TCGA_TISSUES.get(match[4], "normal")) if match else None
+    return ("-".join(match.groups()[:3]).upper(), TCGA_TISSUES.get(match[4], "normal"), match[4]) if match else None
 
 
 class _Linker:
@@ -63,7 +65,7 @@ class _Linker:
     def __init__(self, clinical: Clinical, names: list[str]) -> None:
         specimens = clinical.specimens
         self.count = len(specimens)
-        self.added: list[tuple[str, str | None]] = []
+        self.added: list[tuple[str, str | None, str | None]] = []
         self.tissues: dict[int, str] = {}
         self.tissue: dict[int, str | None] = {}
         self.by_case: dict[str, list[int]] = defaultdict(list)
@@ -91,7 +93,11 @@ class _Linker:
             return [self._add(name, None)]
         return [position for position in found if self.tissue[position] != "normal"] or found
 
-    def _of_tissue(self, case_id: str, tissue: str) -> list[int]:
+    def _of_tissue(self, case_id: str, tissue: str, sample_type: str) -> list[int]:
+        if sample_type in TCGA_FURTHER:
+            if (case_id, tissue, sample_type) not in self.added:
+                self.added.append((case_id, tissue, sample_type))
+            return [self.count + self.added.index((case_id, tissue, sample_type))]
         known = self.by_case[case_id]
         if same := [position for position in known if self.tissue[position] == tissue]:
             return same
@@ -103,7 +109,7 @@ class _Linker:
 
     def _add(self, case_id: str, tissue: str | None) -> int:
         position = self.count + len(self.added)
-        self.added.append((case_id, tissue))
+        self.added.append((case_id, tissue, None))
         self.by_case[case_id].append(position)
         self.tissue[position] = tissue
         return position
@@ -132,6 +138,8 @@ def _unmatched(
         cases = specimens["case_id"].loc[[links[name] for name in names]]
         for name in pd.Index(names)[~cases.isin(clinical.cases.index).to_numpy()]:
             problems.append(Problem(kind, "No clinical record has this identifier.", case_id=name, level="check"))
+        if not names:
+            continue
         if lacking := clinical.cases.index.difference(cases, sort=False).tolist():
             text = f"No measurements of this kind for {some_of(lacking)}."
             problems.append(Problem(kind, text, level="note"))

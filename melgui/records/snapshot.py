@@ -8,10 +8,14 @@ from functools import cached_property
 import pandas as pd
 
 from melgui.records.batch import Batch
+from melgui.records.bridging import BridgeRule
 from melgui.records.clinical import Clinical, join_clinical
+from melgui.records.corrections import Correction, Target
 from melgui.records.endpoints import Endpoints, derive_endpoints
+from melgui.records.expression import Expression, join_expression
+from melgui.records.near_misses import near_misses
 from melgui.records.problems import Kind, Place, Problem
-from melgui.records.qpcr import SAMPLE, Qpcr, check_wells
+from melgui.records.qpcr import SAMPLE, LevelKey, Qpcr, WellDecisions, WellKey, check_wells
 from melgui.records.roster import Roster, build_roster
 from melgui.records.tma import Tma, check_cores
 
@@ -20,11 +24,17 @@ from melgui.records.tma import Tma, check_cores
 class Records:
     """What follows from the fields is worked out on first use, and kept.
 
-    `declared_scales` gives, by batch key, the scale that a user has declared a TMA batch to be on.
+    `declared_scales` gives, by batch key, the scales that a user has declared a TMA batch to be on. `aliases`
+    give the case that an identifier stands for, and `chosen_runs` a sample's batch and run.
     """
 
     batches: tuple[Batch, ...] = ()
-    declared_scales: Mapping[str, str] = field(default_factory=dict)
+    declared_scales: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    bridges: Mapping[str, BridgeRule] = field(default_factory=dict)
+    corrections: Mapping[Target, Correction] = field(default_factory=dict)
+    excluded_wells: Mapping[WellKey, str] = field(default_factory=dict)
+    reviewed_levels: Mapping[LevelKey, str] = field(default_factory=dict)
+    chosen_runs: Mapping[str, tuple[str, str]] = field(default_factory=dict)
     aliases: Mapping[str, str] = field(default_factory=dict)
 
     def of_kind(self, kind: Kind) -> list[Batch]:
@@ -43,7 +53,7 @@ class Records:
 
     @cached_property
     def clinical(self) -> Clinical:
-        return join_clinical(self.of_kind("clinical"), self.aliases)
+        return join_clinical(self.of_kind("clinical"), self.aliases, self.corrections)
 
     @cached_property
     def roster(self) -> Roster:
@@ -63,15 +73,27 @@ class Records:
 
     @cached_property
     def endpoints(self) -> Endpoints:
-        return derive_endpoints(self.cases)
+        return derive_endpoints(self.cases, next((batch.endpoint for batch in self.batches if batch.endpoint), ""))
 
     @cached_property
     def tma(self) -> Tma:
-        return check_cores(self.of_kind("tma"), self.roster.links)
+        return check_cores(self.of_kind("tma"), self.roster.links, self.bridges)
 
     @cached_property
     def qpcr(self) -> Qpcr:
-        return check_wells(self.of_kind("qpcr"), self.roster.links)
+        decisions = WellDecisions(self.excluded_wells, self.reviewed_levels, self.chosen_runs)
+        return check_wells(self.of_kind("qpcr"), self.roster.links, decisions)
+
+    @cached_property
+    def expression(self) -> Expression:
+        return join_expression(self.of_kind("expression"), self.roster.links)
+
+    @cached_property
+    def near_misses(self) -> dict[str, str]:
+        if len(self.batches) < 2:
+            return {}
+        batches = sorted(self.batches, key=lambda batch: batch.kind != "clinical")
+        return near_misses([self._cases_in(batch).tolist() for batch in batches], self.specimens["accession"].dropna())
 
     @cached_property
     def by_specimen(self) -> pd.DataFrame:
@@ -104,8 +126,23 @@ class Records:
     @cached_property
     def problems(self) -> list[Problem]:
         found = [problem for batch in self.batches for problem in batch.problems]
-        found += self.clinical.problems + self.placed(self.endpoints.problems)
-        return found + self.tma.problems + self.qpcr.problems + self.roster.problems
+        corrected = {target[:2] for target in self.corrections}
+        found = [
+            problem
+            for problem in found + self.clinical.problems
+            if (self.aliases.get(problem.case_id, problem.case_id), problem.field) not in corrected
+        ]
+        found += (
+            self.placed(self.endpoints.problems) + self.tma.problems + self.qpcr.problems + self.expression.problems
+        )
+        for batch in self.batches if self.near_misses else ():
+            for name in self.near_misses.keys() & set(self._cases_in(batch)):
+                text = (
+                    f"This may be the case “{self.near_misses[name]}”. "
+                    "They are kept apart until you say so (--same-case NAME=CASE)."
+                )
+                found.append(Problem(batch.kind, text, Place(batch.name), name, level="check"))
+        return found + [problem for problem in self.roster.problems if problem.case_id not in self.near_misses]
 
     def placed(self, problems: list[Problem]) -> list[Problem]:
         """Problems of a case as a whole, each given the first row that its case came from."""

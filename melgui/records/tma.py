@@ -1,57 +1,89 @@
-"""Core QC and core averaging."""
+"""Core QC, bridging and core averaging."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from graphlib import TopologicalSorter
 
 import numpy as np
 import pandas as pd
 
 from melgui.records.batch import Batch, place_of, stack
-from melgui.records.problems import Problem
+from melgui.records.bridging import Bridge, BridgeRule, fit_bridge
+from melgui.records.problems import Place, Problem
 
 LEAST_MASK_PERCENT = 5.0
-COMPARTMENTS = ("total", "nuclear", "non-nuclear")
 RATIO = "ratio"
 AQUA = "AQUA"
 COLUMNS = {
-    "sample": "str",
-    "core": "str",
-    "marker": "str",
-    "compartment": "str",
-    "score": "float64",
-    "mask": "float64",
-    "dropped": "str",
-    "column": "str",
+    **dict.fromkeys(("sample", "core", "marker", "compartment", "dropped", "column"), "str"),
+    **dict.fromkeys(("score", "mask"), "float64"),
 }
 
 
 @dataclass(frozen=True, eq=False)
 class Tma:
-    """`cores` has a row a score. `dropped` is the reason where QC left it out."""
+    """`cores` has a row a score. `dropped` is the reason where QC left it out.
+
+    `score` is on the scale of the batch whose key is in `scale`, and `raw_score` is as it was in the file.
+    """
 
     cores: pd.DataFrame
+    bridges: list[Bridge]
     problems: list[Problem]
 
     @property
     def usable(self) -> pd.DataFrame:
-        return self.cores[self.cores["dropped"].isna() & self.cores["specimen"].notna()]
+        return _usable(self.cores)
 
 
-def check_cores(batches: list[Batch], links: Mapping[str, str]) -> Tma:
+def _usable(cores: pd.DataFrame) -> pd.DataFrame:
+    return cores[cores["dropped"].isna() & cores["specimen"].notna()]
+
+
+def check_cores(batches: list[Batch], links: Mapping[str, str], rules: Mapping[str, BridgeRule]) -> Tma:
     cores = stack(batches, COLUMNS)
     cores["specimen"] = cores["sample"].map(links).astype("str")
+    cores["marker"] = cores["marker"].groupby(cores["marker"].str.casefold()).transform("first")
     cores["feature"] = cores["marker"] + " " + cores["compartment"]
+    cores["raw_score"], cores["scale"] = cores["score"], cores["batch"]
     too_small = cores["mask"] < LEAST_MASK_PERCENT
     cores["dropped"] = cores["dropped"].mask(too_small, f"tumour mask under {LEAST_MASK_PERCENT:g}%")
     problems = [
         Problem("tma", f"Core dropped: {core.dropped}.", place_of(core), core.sample, level="check")
         for core in cores[cores["dropped"].notna()].drop_duplicates(["batch", "sheet", "row", "sample"]).itertuples()
     ]
-    return Tma(cores, problems)
+    bridges = _apply_bridges(cores, rules)
+    names = {batch.key: batch.name for batch in batches}
+    for bridge in bridges:
+        if bridge.fault:
+            problems.append(
+                Problem("tma", f"{bridge.feature} is not bridged: {bridge.fault}.", Place(names[bridge.batch]))
+            )
+    return Tma(cores, bridges, problems)
+
+
+def _apply_bridges(cores: pd.DataFrame, rules: Mapping[str, BridgeRule]) -> list[Bridge]:
+    """Moves the scores in place. A batch is moved after the one that it is bridged to."""
+    bridges = []
+    for key in TopologicalSorter({key: [rule.to] for key, rule in rules.items()}).static_order():
+        if key in rules:
+            others = dict(tuple(_usable(cores[cores["batch"] == rules[key].to]).groupby("feature")))
+            for feature, own in cores[cores["batch"] == key].groupby("feature", sort=False):
+                other = others.get(feature, own[:0])
+                bridge = fit_bridge(key, feature, _usable(own), other, rules[key])
+                bridges.append(bridge)
+                if not bridge.fault:
+                    cores.loc[own.index, "score"] = own["score"] * bridge.slope + bridge.intercept
+                    cores.loc[own.index, "scale"] = other["scale"].iat[0]
+    return bridges
 
 
 def average_cores(cores: pd.DataFrame) -> pd.DataFrame:
-    """A row a specimen and a column a feature. Ratios are taken after averaging."""
+    """A row a specimen and a column a feature, from cores on one scale. Ratios are taken after averaging."""
+    # A bridging sample keeps the scores that needed no bridge.
+    moved = cores["scale"] != cores["batch"]
+    if moved.any():
+        cores = cores[~moved | moved.groupby([cores["specimen"], cores["feature"]]).transform("all")]
     # Rounded so that the mean of equal scores stays on the same side of a cut-point as each of them.
     means = cores.groupby(["specimen", "feature"], sort=False)["score"].mean().round(10).unstack()
     ratios = {}

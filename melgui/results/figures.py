@@ -99,4 +99,35 @@ class SurvivalFigure:
         return pd.concat(parts, ignore_index=True)
 
 
-Figure = Chart | SurvivalFigure
+@dataclass(frozen=True, eq=False)
+class HeatMap:
+    """`values` has the `rows` and `columns`; a missing one is left empty.
+
+    `marks` put a sign on cells. `details` is what hovering over a cell says, and
+    `cases` whose it is. All three are by row and column. A `diverging` scale is centred on 0.
+    """
+
+    name: str
+    title: str
+    values: np.ndarray
+    rows: Sequence[str]
+    columns: Sequence[str]
+    scale: str
+    caption: str = ""
+    marks: Mapping[tuple[int, int], str] = field(default_factory=dict)
+    details: Mapping[tuple[int, int], str] = field(default_factory=dict)
+    cases: Mapping[tuple[int, int], str] = field(default_factory=dict)
+    diverging: bool = False
+
+    def numbers(self) -> pd.DataFrame:
+        rows, columns = np.nonzero(~np.isnan(self.values))
+        return pd.DataFrame(
+            {
+                "Row": np.array(self.rows)[rows],
+                "Column": np.array(self.columns)[columns],
+                self.scale: self.values[rows, columns],
+            }
+        )
+
+
+Figure = Chart | SurvivalFigure | HeatMap

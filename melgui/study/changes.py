@@ -8,21 +8,51 @@ from melgui.records.snapshot import Records
 from melgui.study.study import PastResult, Study
 
 
+@dataclass(frozen=True)
+class Entry:
+    what: str
+    old: str = ""
+    new: str = ""
+    reason: str = ""
+
+
 class Change(Protocol):
     def apply(self, study: Study) -> Study: ...
 
-    def describe(self, study: Study) -> str:
+    def describe(self, study: Study) -> Entry:
         """What it does to this study, in a lab's words."""
         ...
 
 
-def _with_records(study: Study, **changes: Any) -> Study:
+def with_records(study: Study, **changes: Any) -> Study:
     return replace(study, records=replace(study.records, **changes))
 
 
 def already_imported(records: Records, batch: Batch) -> Batch | None:
     """The batch that holds the same values, whatever file they came in."""
     return next((other for other in records.of_kind(batch.kind) if other.same_values(batch)), None)
+
+
+def _rekeyed(records: Records, old: str | None, new: str | None) -> dict[str, Any]:
+    """The decisions about a batch, handed to its new version or, with none, dropped."""
+
+    def key(name: str) -> str | None:
+        return new if name == old else name
+
+    return {
+        "declared_scales": {key(name): scales for name, scales in records.declared_scales.items() if key(name)},
+        "bridges": {
+            key(name): replace(rule, to=key(rule.to) or "")
+            for name, rule in records.bridges.items()
+            if key(name) and key(rule.to)
+        },
+        "excluded_wells": {
+            (key(well[0]), *well[1:]): why for well, why in records.excluded_wells.items() if key(well[0])
+        },
+        # A review was of the values as they were.
+        "reviewed_levels": {level: why for level, why in records.reviewed_levels.items() if level[0] != old},
+        "chosen_runs": {sample: (key(name), run) for sample, (name, run) in records.chosen_runs.items() if key(name)},
+    }
 
 
 @dataclass(frozen=True)
@@ -36,10 +66,17 @@ class AddBatch:
         if already_imported(study.records, self.batch):
             return study
         kept = tuple(other for other in study.records.batches if other.key not in (self.batch.key, self.replaces))
-        return _with_records(study, batches=(*kept, self.batch))
+        return with_records(
+            study, batches=(*kept, self.batch), **_rekeyed(study.records, self.replaces, self.batch.key)
+        )
 
-    def describe(self, study: Study) -> str:
-        return f"Import {self.batch.name}"
+    def describe(self, study: Study) -> Entry:
+        old = _file(study.records.batch(self.replaces)) if self.replaces else ""
+        return Entry(f"Import {self.batch.name}", old, _file(self.batch))
+
+
+def _file(batch: Batch) -> str:
+    return f"{batch.name}, SHA-256 {batch.source.sha256}"
 
 
 @dataclass(frozen=True)
@@ -47,32 +84,11 @@ class RemoveBatch:
     key: str
 
     def apply(self, study: Study) -> Study:
-        scales = {key: scale for key, scale in study.records.declared_scales.items() if key != self.key}
         batches = tuple(batch for batch in study.records.batches if batch.key != self.key)
-        return _with_records(study, batches=batches, declared_scales=scales)
+        return with_records(study, batches=batches, **_rekeyed(study.records, self.key, None))
 
-    def describe(self, study: Study) -> str:
-        return f"Remove {study.records.batch(self.key).name}"
-
-
-@dataclass(frozen=True)
-class DeclareScale:
-    """A `scale` of None withdraws the declaration."""
-
-    key: str
-    scale: str | None
-
-    def apply(self, study: Study) -> Study:
-        scales = {**study.records.declared_scales, self.key: self.scale}
-        return _with_records(study, declared_scales={key: scale for key, scale in scales.items() if scale})
-
-    def describe(self, study: Study) -> str:
-        name = study.records.batch(self.key).name
-        return (
-            f"Declare {name} to be on the scale “{self.scale}”"
-            if self.scale
-            else f"Withdraw the scale declared for {name}"
-        )
+    def describe(self, study: Study) -> Entry:
+        return Entry(f"Remove {study.records.batch(self.key).name}", _file(study.records.batch(self.key)))
 
 
 @dataclass(frozen=True)
@@ -82,5 +98,5 @@ class AddResult:
     def apply(self, study: Study) -> Study:
         return replace(study, results=(*study.results, self.past))
 
-    def describe(self, study: Study) -> str:
-        return f"Run {self.past.result.title}"
+    def describe(self, study: Study) -> Entry:
+        return Entry(f"Run {self.past.result.title}")

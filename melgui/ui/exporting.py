@@ -12,6 +12,7 @@ from melgui.export.cohort_report import cohort_report, figure_pdf, figure_png
 from melgui.export.excel import write_excel
 from melgui.export.files import write_whole
 from melgui.export.patient_report import Written, patient_report, write_reports
+from melgui.export.templates import write_templates
 from melgui.plots.view import figure_svg
 from melgui.progress import Progress
 from melgui.results.calls import CaseCard
@@ -47,6 +48,12 @@ class Exporter(QObject):
                 f"Writing {path.name}",
                 lambda _, progress: write_excel(result(), path, progress),
                 lambda _: self._saved(path),
+            )
+
+    def templates(self) -> None:
+        if folder := files.choose_folder(self.window, "Choose a folder for the blank templates"):
+            self.workspace.run(
+                "Writing the templates", lambda *_: write_templates(folder), lambda _: self._saved(folder)
             )
 
     def cohort_pdf(self, result: Result) -> None:

@@ -2,22 +2,24 @@
 
 from collections import deque
 from pathlib import Path
+from typing import cast
 
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QDialog, QWidget
 
-from melgui.importers import read, read_any, summary_of
+from melgui.importers import READERS, read, read_any, summary_of
 from melgui.importers.files import load_source
 from melgui.importers.questions import Answers
-from melgui.importers.reading import Reading
 from melgui.progress import Progress
 from melgui.records.batch import KIND_TITLES
 from melgui.records.problems import Kind
-from melgui.study.changes import AddBatch, already_imported
+from melgui.study.changes import AddBatch
 from melgui.study.study import Study
 from melgui.ui.demonstration import demo_changes
 from melgui.ui.dialogs import files
 from melgui.ui.dialogs.import_dialog import ImportDialog
+from melgui.ui.dialogs.import_preview import Preview
+from melgui.ui.remembered import layout_key, recalled, remember_answers
 from melgui.ui.workspace import Workspace
 
 
@@ -31,6 +33,7 @@ class Importer(QObject):
         self.dialog: ImportDialog | None = None
         self._waiting: deque[tuple[Path, Kind | None]] = deque()
         self._busy = False
+        self._accepted_layout: str | None = None
 
     def choose(self, kind: Kind | None = None) -> None:
         self.take(files.choose_files(self.window, f"Import {KIND_TITLES[kind] if kind else 'files'}"), kind)
@@ -39,11 +42,12 @@ class Importer(QObject):
         """With no `kind`, each file's content decides."""
         self._waiting.extend((path, kind) for path in paths)
         if not self._busy:
+            self._accepted_layout = None
             self._next()
 
-    def load_demo(self) -> None:
+    def load_demo(self, registry: bool) -> None:
         self.workspace.change(
-            "Making the demonstration lab", lambda _, progress: demo_changes(progress), self.demo_loaded.emit
+            "Making the demonstration lab", lambda _, progress: demo_changes(registry, progress), self.demo_loaded.emit
         )
 
     def _next(self) -> None:
@@ -52,9 +56,21 @@ class Importer(QObject):
             return
         path, kind = self._waiting.popleft()
 
-        def work(_: Study, progress: Progress) -> Reading:
+        def work(study: Study, progress: Progress) -> Preview:
             source = load_source(path)
-            return read(kind, source, Answers(), progress) if kind else read_any(source, progress)
+            reading = read(kind, source, Answers(), progress) if kind else read_any(source, progress)
+            key = layout_key(reading)
+            earlier = recalled(key) if reading.table else None
+            if (
+                earlier
+                and earlier[0] in READERS
+                and kind in (None, earlier[0])
+                and earlier != (reading.kind, reading.answers)
+            ):
+                again = read(cast(Kind, earlier[0]), source, earlier[1], progress, reading.sheets)
+                if not again.error:
+                    return Preview.of(study, again, key, remembered=True)
+            return Preview.of(study, reading, key)
 
         self.workspace.run(f"Reading {path.name}", work, self._preview, refused=self._refuse, cancelled=self._stop)
 
@@ -66,27 +82,41 @@ class Importer(QObject):
         self.workspace.refused.emit(message)
         self._next()
 
-    def _preview(self, reading: Reading) -> None:
-        if not reading.sheets:
-            self._refuse(reading.error)
-            return
-        self.dialog = ImportDialog(self.window, self.workspace, reading)
-        self.dialog.finished.connect(self._closed)
-        self.dialog.open()
+    def _preview(self, preview: Preview) -> None:
+        if not preview.reading.sheets:
+            self._refuse(preview.reading.error)
+        elif self._accepted_layout == preview.key and preview.is_routine:
+            self._add(preview, None)
+            self._next()
+        else:
+            self.dialog = ImportDialog(self.window, self.workspace, preview, len(self._waiting))
+            self.dialog.finished.connect(self._closed)
+            self.dialog.open()
 
     def _closed(self, outcome: int) -> None:
         assert self.dialog is not None
-        reading, self.dialog = self.dialog.reading, None
+        dialog, self.dialog = self.dialog, None
         if outcome == QDialog.DialogCode.Accepted:
-            batch = reading.require()
-            if same := already_imported(self.workspace.study.records, batch):
-                self.workspace.announced.emit(
-                    f"Nothing was added: the study already has these values, from {same.name}.", None
-                )
-            else:
-                text = f"Imported {batch.name}: {summary_of(reading)}"
-                self.workspace.change(f"Importing {batch.name}", AddBatch(batch), lambda: self._added(batch.kind, text))
+            remember_answers(dialog.preview.key, dialog.preview.reading)
+            self._accepted_layout = dialog.preview.key if dialog.rest_alike.isChecked() else None
+            self._add(dialog.preview, dialog.replaces)
         self._next()
+
+    def _add(self, preview: Preview, replaces: str | None) -> None:
+        batch, text = (
+            preview.reading.require(),
+            f"Imported {preview.reading.source.name}: {summary_of(preview.reading)}",
+        )
+        if preview.same_as:
+            self.workspace.announced.emit(
+                f"Nothing was added: the study already has these values, from {preview.same_as}.", None
+            )
+        else:
+            if preview.closes_demonstration:
+                self.workspace.start_afresh()
+            self.workspace.change(
+                f"Importing {batch.name}", AddBatch(batch, replaces), lambda: self._added(batch.kind, text)
+            )
 
     def _added(self, kind: Kind, text: str) -> None:
         self.workspace.announced.emit(text, None)

@@ -58,8 +58,9 @@ class MainWindow(QMainWindow):
         workspace.changed.connect(lambda: self.simulated.setVisible(workspace.study.records.simulated))
         self.importer.imported.connect(self.data.show_kind)
         self.importer.demo_loaded.connect(lambda: self.show_page("Cases"))
-        self.start.demo_wanted.connect(lambda: self._afresh(self.importer.load_demo))
+        self.start.demo_wanted.connect(lambda registry: self._afresh(partial(self.importer.load_demo, registry)))
         self.start.case_wanted.connect(self.cases.new_case)
+        self.data.cases_clicked.connect(self.cases.show_only)
         self.analyse.cases_clicked.connect(self.cases.show_only)
         self.resize(QSize(1360, 860).boundedTo(self.screen().availableSize() - QSize(0, 40)))
         self.show_page("Start")
@@ -101,7 +102,7 @@ class MainWindow(QMainWindow):
         add(file, "&Import files…", self.importer.choose, "Ctrl+I")
         add(file, "New &case…", self.cases.new_case, "Ctrl+Shift+N")
         file.addSeparator()
-        add(file, "&Quit", self.close, "Ctrl+Q").setMenuRole(QAction.MenuRole.QuitRole)
+        add(file, "&Quit", lambda: self._afresh(self.close), "Ctrl+Q").setMenuRole(QAction.MenuRole.QuitRole)
         view = self.menuBar().addMenu("&View")
         for number, title in enumerate(self.pages, 1):
             add(view, title, partial(self.show_page, title), f"Ctrl+{number}")
@@ -127,7 +128,7 @@ class MainWindow(QMainWindow):
             page.invalidate()
 
     def _holds_work(self) -> bool:
-        return any(not batch.simulated for batch in self.workspace.study.records.batches)
+        return any(not batch.simulated and len(batch.table) for batch in self.workspace.study.records.batches)
 
     def _afresh(self, then: Callable[[], object]) -> None:
         def start() -> None:

@@ -6,7 +6,7 @@
 )
 
 #text(size: 19pt, weight: "semibold", data.title)
-#if data.simulated { banner[Made from simulated data. No real patient is behind these figures.] }
+#if data.simulated { banner[Made from simulated data.] }
 #if data.verdict != "" {
   block(width: 100%, fill: wash, inset: 9pt, stroke: (left: 2.5pt + accent), above: 10pt, text(size: 11pt, data.verdict))
 }
@@ -44,7 +44,7 @@
     #let widest = each.numeric.position(numeric => not numeric)
     #ruled(
       each.labels, each.rows,
-      columns: range(each.labels.len()).map(column => if each.labels.len() < 5 and column == widest { 1fr } else { auto }),
+      columns: range(each.labels.len()).map(column => if each.labels.len() < 7 and column == widest { 1fr } else { auto }),
       align: each.numeric.map(numeric => if numeric { right } else { left }),
     )
     #small(each.caption)
@@ -56,5 +56,7 @@
   #data.methods
 ]
 
-= Provenance
-#small(grid(columns: (auto, 1fr), column-gutter: 12pt, row-gutter: 5pt, ..data.provenance.flatten().map(wrapping)))
+#block(breakable: data.provenance.len() > 20)[
+  = Provenance
+  #small(grid(columns: (auto, 1fr), column-gutter: 12pt, row-gutter: 5pt, ..data.provenance.flatten().map(wrapping)))
+]

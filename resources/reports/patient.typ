@@ -65,7 +65,7 @@
     #text(size: 7.5pt, fill: muted)[*For research use only.* #finding.limits.join(" ") Model: #finding.identity.]
   ]
 }
-#if data.findings.len() == 0 [No test has data for this case.]
+#if data.findings.len() == 0 [There is no test to report for this case.]
 
 #v(1fr)
 #block(breakable: false, above: 26pt, grid(

@@ -5,13 +5,12 @@ import numpy as np
 import pytest
 from openpyxl import load_workbook
 from pypdf import PdfReader
-from PySide6.QtGui import QColor, QImage
+from PySide6.QtGui import QImage
 from scipy.spatial.distance import cdist
 
 from melgui.errors import InputError
 from melgui.export.cohort_report import figure_pdf
 from melgui.export.files import distinct_stems, write_whole
-from melgui.plots.style import LIGHT
 from melgui.plots.view import figure_svg, on_paper
 from melgui.results.figures import SurvivalFigure, SurvivalGroup
 from melgui.stats.followup import FollowUp
@@ -73,10 +72,10 @@ def test_a_failed_write_leaves_nothing(tmp_path):
     assert [path.name for path in tmp_path.iterdir()] == ["taken.pdf"]
 
 
-def pixels_of(image, colour):
+def blue_pixels(image):
     image = image.convertToFormat(QImage.Format.Format_RGBX8888)
     rgb = np.frombuffer(image.constBits(), np.uint8).reshape(image.height(), -1, 4)[..., :3].astype(int)
-    rows, columns = np.nonzero(np.abs(rgb - QColor(colour).getRgb()[:3]).sum(axis=2) < 200)
+    rows, columns = np.nonzero(rgb[..., 2] - rgb[..., 0] > 80)
     return np.array([columns / image.width(), rows / image.height()])
 
 
@@ -86,7 +85,7 @@ def test_the_pdf_draws_the_curve_where_the_screen_does(qapp):
     view = on_paper(figure)
     pdf = figure_pdf("Curve", figure_svg(figure))
     png = subprocess.run(["pdftoppm", "-png", "-r", "96"], input=pdf, capture_output=True, check=True).stdout
-    printed, on_screen = (pixels_of(image, LIGHT.series[0]) for image in (QImage.fromData(png), view.grab().toImage()))
+    printed, on_screen = (blue_pixels(image) for image in (QImage.fromData(png), view.grab().toImage()))
     gaps = cdist(printed.T, on_screen.T)
     assert len(gaps) > 300
     assert max(gaps.min(axis=0).max(), gaps.min(axis=1).max()) < 0.02

@@ -1,5 +1,9 @@
 import pytest
 
+from melgui.models.library import published_models
+from melgui.models.scoring import score
+from melgui.progress import Progress
+from melgui.records.lesion import lesion_of
 from tests.helpers import call, csv, records
 
 TUMOURS = {
@@ -35,10 +39,6 @@ def stage(**fields):
 
 
 def test_every_cell_from_measurements_and_from_categories():
-    from melgui.models.library import published_models
-    from melgui.models.scoring import score
-    from melgui.progress import Progress
-
     header, *lines = (line.split() for line in TABLE.strip().splitlines())
     rows, expected = [], {}
     for t, *cells in lines:
@@ -132,3 +132,26 @@ def test_measurements_outrank_a_category_and_the_disagreement_is_listed():
 )
 def test_only_blanks_are_declared_m0(m, expected):
     assert call("ajcc8", records(f"case,t,n,m\nA,T2a,N0,{m}\nB,T2a,N0,M0\n", blank_m0=True)).call == expected
+
+
+@pytest.mark.parametrize(
+    ("diagnosis", "subtype", "lesion"),
+    [
+        ("Melanoma", "Lentigo maligna", "melanoma"),
+        ("Lentigo maligna", None, "in situ"),
+        ("Melanoma in situ, no invasive component", None, "in situ"),
+        ("Melanoma in situ; invasion not identified", None, "in situ"),
+        ("Dysplastic nevus, margins 2 mm", None, "nevus"),
+        ("Dysplastic nevus; melanoma excluded", None, "nevus"),
+        ("Basal cell carcinoma 2 mm", None, "not melanoma"),
+        ("Melanoma, periocular skin", None, "melanoma"),
+        ("Choroidal melanoma", None, "not cutaneous"),
+        ("MM", None, "melanoma"),
+    ],
+)
+def test_what_a_diagnosis_says(diagnosis, subtype, lesion):
+    assert lesion_of(diagnosis, subtype) == lesion
+
+
+def test_a_negative_sentinel_node_against_a_positive_n_is_listed():
+    assert "sentinel" in stage(t="T2a", n="N1", sentinel_node="negative", m="M0").doubts[0]

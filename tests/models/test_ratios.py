@@ -31,6 +31,7 @@ def test_non_detects_make_bounds():
         ({"miR-21": [24, 25.1]}, "", "cycles apart"),
         ({"miR-21": [24, "Undetermined"]}, "", "only some"),
         ({}, "NTC,miR-21,29\n", "no-template"),
+        ({}, "ddH2O,miR-21,23\n", "no-template"),
         (dict.fromkeys(["miR-211", "miR-125a", "miR-125b", "miR-100"], UNDETECTED), "", "melanocytes"),
     ],
 )

@@ -70,6 +70,7 @@ def test_each_cut_point_and_how_it_is_shown(feature, favourable, not_favourable)
         ({"p21 nuclear": 152.1}, "no result", "far outside"),
         ({"p16 nuclear": 1, "p16 non-nuclear": 31}, "no result", "far outside"),
         ({"Tumor mask %": 4.9}, "no result", "QC"),
+        ({"Tumor mask %": "no tumor"}, "no result", "QC"),
         ({"Tumor mask %": 5}, "low", ""),
     ],
 )

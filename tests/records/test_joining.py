@@ -59,3 +59,26 @@ def test_each_endpoint_keeps_its_own_status():
 def test_a_sample_run_twice_is_not_averaged():
     levels = records(qpcr="Run,Sample,Target,Ct\n1,A,miR-21,24\n2,A,miR-21,24.2\n").qpcr.levels
     assert "more than once" in levels["failure"].item()
+
+
+def test_a_bound_is_part_of_its_value():
+    study = records("case,breslow\nA,>1\nA,≥1\nB,4\nB,>4\n")
+    assert (plain(study.cases["breslow_mm"]), plain(study.cases["breslow_mm_bound"])) == ([1, None], [">", None])
+
+
+def test_those_who_did_not_recur_are_censored_at_their_follow_up():
+    study = records("case,follow-up (months),recurrence,time to recurrence (months)\nA,30,yes,10\nB,40,no,\n")
+    assert study.endpoints.tables["recurrence-free"].to_numpy().tolist() == [[10, True], [40, False]]
+
+
+def test_a_file_by_patient_joins_the_patients_cases():
+    first, second = "case,patient id,age\nA,P1,50\nB,P2,60\n", "patient id,months,status\nP1,5,dead\nP3,6,alive\n"
+    study = Records((batch("clinical", first), batch("clinical", second)))
+    assert list(study.cases.index) == ["A", "B", "P3"]
+    assert plain(study.cases["status"]) == ["dead", None, "alive"]
+
+
+def test_near_misses_are_proposed_and_never_merged():
+    study = records("case,age\nS24-001,50\nS24-002,60\nS2-4003,1\n", "case,p21\ns24 001,10\nS24-2,5\nS24-003,5\n")
+    assert study.near_misses == {"s24 001": "S24-001", "S24-2": "S24-002"}
+    assert len(study.cases) == 6

@@ -69,6 +69,7 @@ def test_a_problem_leads_to_its_cell(user, tmp_path):
     (tmp_path / "c.csv").write_text("Case,Age\nA,50\nB,250\n001,60\n")
     user.add(tmp_path / "c.csv")
     panel = user.window.data.panels["clinical"]
+    panel.tabs.setCurrentWidget(panel.problems)
     panel.problems.clicked.emit(panel.problems.frame.index(0, 0))
     assert (panel.table.currentIndex().row(), panel.table.currentIndex().column()) == (1, 1)
     panel.table.copy(whole=True)

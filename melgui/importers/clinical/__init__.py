@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from melgui.errors import InputError
-from melgui.importers.clinical.layouts import apply_layout, layout_of
+from melgui.importers.clinical.layouts import apply_layout, editions, layout_of, rewritten, with_a_case_a_row
 from melgui.importers.clinical.mapping import IDENTIFIERS, Use, header_likeness, propose, use_of
 from melgui.importers.clinical.status import parse_status
 from melgui.importers.clinical.values import as_typed, decoded, parse_field
@@ -17,12 +17,13 @@ from melgui.importers.numbers import parse_numbers
 from melgui.importers.questions import IGNORE, KEEP, Question
 from melgui.importers.reading import Reading
 from melgui.importers.table import Column, Table
-from melgui.importers.text import BLANKS, folded
+from melgui.importers.text import BLANKS, folded, squashed
 from melgui.records.batch import Batch
 from melgui.records.clinical import COLUMNS
 from melgui.records.fields import EXTRA, FIELDS
 
 ROLES = {KEEP: "Keep as it is", **{name: field.label for name, field in FIELDS.items()}, IGNORE: "Leave out"}
+FIRST_NAMES = {squashed(EXTRA + name) for name in ("first name", "given name", "forename")}
 ROW_NUMBERS = "(row numbers)"
 
 
@@ -46,6 +47,7 @@ def read_clinical(reading: Reading) -> Batch:
         pd.concat([frame for _, frame, _ in parts], ignore_index=True),
         origins={name: column.label for name, column in origins.items()},
         headers={name: column.header for name, column in origins.items()},
+        endpoint=layout.endpoint if (layout := layout_of(found[0][1])) else "",
         simulated=any(table.simulated for table, _, _ in parts),
     )
 
@@ -72,7 +74,9 @@ def _read_table(reading: Reading, table: Table) -> tuple[Table, pd.DataFrame, di
         reading.table = table
         reading.roles = {column.header: IGNORE if column.header in ignored else KEEP for column in table.columns}
         reading.roles |= {header: use.field for header, use in uses.items()}
-    table, identifying = _with_identifiers(reading, table, uses)
+    table, identifying = _with_identifiers(reading, table, uses, numbered=bool(layout and layout.a_case_a_row))
+    if layout and layout.a_case_a_row:
+        table = with_a_case_a_row(table)
     if not len(table):
         raise no_rows(table)
     order = date_order(
@@ -80,7 +84,15 @@ def _read_table(reading: Reading, table: Table) -> tuple[Table, pd.DataFrame, di
     )
     values: dict[str, Any] = {"case_id": pd.array(table.identifiers, dtype="str")}
     origins = {"case_id": table.column(identifying)} if identifying else {}
-    for column in reading.progress.each(table.columns, f"Checking {table.file}"):
+    # Where several columns hold one field, a layout's order says which is preferred.
+    preferred = {header: index for index, header in enumerate(settled)}
+    for column in reading.progress.each(
+        sorted(
+            table.columns,
+            key=lambda column: preferred.get(column.header, 0) if column.header in uses else len(preferred),
+        ),
+        f"Checking {table.file}",
+    ):
         use = uses.get(column.header)
         if column.header in ignored or (column.header == identifying and (use is None or use.field == "case_id")):
             continue
@@ -94,6 +106,15 @@ def _read_table(reading: Reading, table: Table) -> tuple[Table, pd.DataFrame, di
                 array = _combined(values[name], array, FIELDS[use.field].any_of_several)
             values[name] = array
             origins.setdefault(name, column)
+    if any(use.edition for use in uses.values()):
+        values["ajcc_edition"] = editions(table, uses)
+    first_name = next((name for name in values if squashed(name) in FIRST_NAMES), None)
+    if first_name and "name" in values and values[first_name].dtype == "str":
+        values["name"] = (
+            (pd.Series(values.pop(first_name)) + " " + pd.Series(values["name"]))
+            .fillna(pd.Series(values["name"]))
+            .array
+        )
     if "m" in origins or reading.answers.blank_m0:
         m = origins.get("m")
         blank = m.spread([text in BLANKS for text in m.folded], bool) if m else np.ones(len(table), dtype=bool)
@@ -102,11 +123,11 @@ def _read_table(reading: Reading, table: Table) -> tuple[Table, pd.DataFrame, di
     return table, pd.DataFrame({**values, "sheet": table.sheet, "row": table.rows}, copy=False), origins
 
 
-def _with_identifiers(reading: Reading, table: Table, uses: dict[str, Use]) -> tuple[Table, str | None]:
+def _with_identifiers(reading: Reading, table: Table, uses: dict[str, Use], numbered: bool) -> tuple[Table, str | None]:
     """The table with its case identifiers, and the header that they came from."""
     headers = [header for name in IDENTIFIERS for header, use in uses.items() if use.field == name]
     header = next((header for header in headers if any(table.column(header).texts)), None)
-    if header is None:
+    if header is None and not numbered:
         unique = [
             column for column in table.columns if column.header not in uses and _could_identify(column, len(table))
         ]
@@ -135,7 +156,7 @@ def _could_identify(column: Column, rows: int) -> bool:
 
 def _field(reading: Reading, table: Table, column: Column, use: Use, order: int) -> dict[str, Any]:
     field = FIELDS[use.field]
-    column = decoded(column)
+    column = decoded(rewritten(column, use))
     if field.kind in ("status", "event"):
         parsed = parse_status(reading, column, field)
     else:

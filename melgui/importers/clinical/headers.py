@@ -15,7 +15,16 @@ TIME_UNITS = {
     **dict.fromkeys(("years", "year", "yrs", "yr", "yy", "y"), 12.0),
 }
 UNITS = {
-    "mm": {"mm": 1.0, "millimetres": 1.0, "millimeters": 1.0, "cm": 10.0, "μm": 0.001, "um": 0.001, "microns": 0.001},
+    "mm": {
+        "mm": 1.0,
+        "millimetres": 1.0,
+        "millimeters": 1.0,
+        "cm": 10.0,
+        "μm": 0.001,
+        "um": 0.001,
+        "microns": 0.001,
+        "hundredths": 0.01,
+    },
     "years": {
         **{name: size / 12 for name, size in TIME_UNITS.items() if name not in ("mm", "m")},
         "years old": 1.0,

@@ -1,12 +1,17 @@
 """The exports of known databases, which need no questions."""
 
-from dataclasses import dataclass
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import Any
 
+import numpy as np
+import pandas as pd
+
 from melgui.assets import load_toml
 from melgui.importers.clinical.mapping import Use
-from melgui.importers.table import Table
+from melgui.importers.table import Column, Table
 from melgui.importers.text import squashed
 
 
@@ -15,9 +20,12 @@ class Layout:
     """See resources/clinical_layouts.toml."""
 
     title: str
-    signature: list[str]
-    columns: dict[str, Any]
-    skip_rows_starting: list[str]
+    signature: Sequence[str]
+    columns: Mapping[str, Any] = field(default_factory=dict)
+    skip_rows: Mapping[str, str] = field(default_factory=dict)
+    prefix: str = ""
+    endpoint: str = ""
+    a_case_a_row: bool = False
 
 
 @cache
@@ -25,19 +33,53 @@ def _layouts() -> list[Layout]:
     return [Layout(**entry) for entry in load_toml("clinical_layouts").values()]
 
 
+def _matching(table: Table, pattern: str) -> list[Column]:
+    return [column for column in table.columns if re.fullmatch(pattern, squashed(column.header))]
+
+
 def layout_of(table: Table) -> Layout | None:
-    headers = {squashed(column.title) for column in table.columns}
-    return next((layout for layout in _layouts() if {*map(squashed, layout.signature)} <= headers), None)
+    return next((layout for layout in _layouts() if all(_matching(table, each) for each in layout.signature)), None)
 
 
 def apply_layout(layout: Layout, table: Table) -> tuple[Table, dict[str, Use | None]]:
-    """The table without the layout's extra header rows, and the uses that the layout settles."""
-    first = table.columns[0]
-    extra = first.spread([text.startswith(tuple(layout.skip_rows_starting)) for text in first.texts], bool)
-    table = table.keeping(~extra)
-    entries = {squashed(header): entry for header, entry in layout.columns.items()}
+    """The table without the rows that are not cases, and the uses that the layout settles."""
+    for header, pattern in layout.skip_rows.items():
+        for column in _matching(table, header)[:1]:
+            table = table.keeping(column.spread([not re.fullmatch(pattern, text) for text in column.folded], bool))
     uses: dict[str, Use | None] = {}
-    for column in table.columns:
-        if (entry := entries.get(squashed(column.header))) is not None:
-            uses[column.header] = Use(**entry) if entry else None
+    for header, entry in layout.columns.items():
+        for column in _matching(table, header):
+            uses.setdefault(column.header, Use(**entry) if entry else None)
+    if layout.prefix:
+        table = replace(
+            table, columns=[replace(each, title=re.sub(layout.prefix, "", each.title)) for each in table.columns]
+        )
     return table, uses
+
+
+def rewritten(column: Column, use: Use) -> Column:
+    """The column with a registry's codes put as people would type them."""
+
+    def rewrite(text: str) -> str:
+        return next((match.expand(new) for old, new in use.rewrite if (match := re.fullmatch(old, text))), text)
+
+    return replace(column, texts=[rewrite(text) for text in column.folded]) if use.rewrite else column
+
+
+def editions(table: Table, uses: Mapping[str, Use]) -> Any:
+    """Each row's edition: that of the first column to give it a category."""
+    found = pd.Series(index=range(len(table)), dtype="str")
+    for header, use in uses.items():
+        if use.edition:
+            column = table.column(header)
+            found = found.mask(found.isna() & column.present[column.codes], use.edition)
+    return found.array
+
+
+def with_a_case_a_row(table: Table) -> Table:
+    """A patient's second tumour is a second case."""
+    names = pd.Series(table.identifiers)
+    ordinals = names.groupby(names, sort=False).cumcount()
+    later = np.flatnonzero(ordinals)
+    names.iloc[later] = [f"{names.iat[index]} ({ordinals.iat[index] + 1})" for index in later]
+    return replace(table, identifiers=names.to_numpy(dtype=object))

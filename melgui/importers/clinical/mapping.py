@@ -1,5 +1,6 @@
 """Which column holds which field."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from melgui.importers.clinical.headers import suggestions, unit_in
@@ -15,14 +16,18 @@ TIME_KINDS = ("date", "duration")
 
 @dataclass(frozen=True)
 class Use:
-    """A column's field, and the unit that its header or layout gives."""
+    """A column's field, and the unit that its header or layout gives. See resources/clinical_layouts.toml."""
 
     field: str
     unit: str = ""
+    edition: str = ""
+    rewrite: Sequence[Sequence[str]] = ()
 
 
 def header_likeness(row: list[str]) -> float:
     fields = {suggestion.field for cell in row[:400] if cell and len(cell) < 200 for suggestion in suggestions(cell)}
+    if row[0].startswith("#") and len(row[0]) > 1:
+        return len(fields) / 100  # a comment, unless there is no other header
     # Cells such as M, N and Dead are also headers, so without an identifier it takes more to convince.
     return len(fields) + 100 if fields & {*IDENTIFIERS} else len(fields - {"m", "n", "t", "status", "death_date"})
 

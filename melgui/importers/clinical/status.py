@@ -93,7 +93,11 @@ def parse_status(reading: Reading, column: Column, field: Field) -> Parsed:
         if word is None and column.present[code]
     }
     if field.name != "status":
-        return Parsed({field.name: [word and word == "event" for word in words]}, faults)
+        columns = {field.name: [word and word == "event" for word in words]}
+        if field.name == "melanoma_death":
+            # A registry that gives no cause for a group of patients does so for the living too.
+            columns["cause_unknown"] = [text == "not applicable" or None for text in column.folded]
+        return Parsed(columns, faults)
     if "event" in words or set(words) <= {"censored", None}:
         return Parsed({"recorded_event": [word and word not in ("censored", ALIVE) for word in words]}, faults)
     return Parsed({"status": [ALIVE if word == "censored" else word for word in words]}, faults)
@@ -105,12 +109,8 @@ def _as_answered(
     if field.name != "status":
         return Parsed({field.name: events})
     about = "overall" if words is None and ABOUT_DEATH.search(squashed(column.title)) else "recorded"
-    meaning = next(iter(reading.answers.replies_to("event-is", column.header)), about)
     choices = {**ENDPOINT_TITLES, "recorded": "Leave it unnamed"}
-    choices = {about: choices[about], **choices}
-    reading.record(
-        Question("event-is", "Which endpoint is that event for?", choices, column.header), answered=meaning in choices
-    )
+    meaning = reading.assume(Question("event-is", "Which endpoint is that event for?", choices, column.header), about)
     if meaning == "overall":
         return Parsed({"status": [None if event is None else DEAD if event else ALIVE for event in events]})
     target = {"melanoma-specific": "melanoma_death", "recurrence-free": "recurrence"}.get(meaning, "recorded_event")

@@ -4,7 +4,7 @@ from PySide6.QtWidgets import QWidget
 
 from melgui.analyses.scores import quartiles_table
 from melgui.models.rules import RulesModel
-from melgui.study.changes import DeclareScale
+from melgui.study.decisions import DeclareScale
 from melgui.ui.dialogs.messages import Dialog
 from melgui.ui.widgets.basics import label
 from melgui.ui.widgets.tables import TableView

@@ -8,7 +8,10 @@ from PySide6.QtWidgets import QFileDialog, QWidget
 from melgui.export.files import file_stem
 from melgui.ui.preferences import preference, remember
 
-DATA_FILES = "Tables and exports (*.xlsx *.xlsm *.xls *.ods *.csv *.tsv *.txt *.gz);;All files (*)"
+DATA_FILES = (
+    "Tables and exports (*.xlsx *.xlsm *.xls *.ods *.csv *.tsv *.txt *.gz *.rdml *.gct *.gmt *.out *.tab);;All "
+    "files (*)"
+)
 
 
 def _folder() -> str:

@@ -1,21 +1,27 @@
 """The preview of one file, with its mapping and questions. Every change reads the file again, on the worker."""
 
+from functools import partial
 from typing import Any
 
 import pandas as pd
-from PySide6.QtWidgets import QAbstractSpinBox, QCheckBox, QSpinBox, QTabWidget, QWidget
+from PySide6.QtWidgets import QAbstractSpinBox, QCheckBox, QMenu, QSpinBox, QTabWidget, QWidget
 
 from melgui.analyses.listing import problems_table
 from melgui.importers import read, summary_of
+from melgui.importers.files import load_source
+from melgui.importers.grids import MAPS, read_grid
 from melgui.importers.questions import IGNORE, KEEP
 from melgui.importers.reading import Reading
 from melgui.records.batch import KIND_TITLES
 from melgui.records.problems import column_letters
+from melgui.results.formatting import capitalised
 from melgui.results.result import Column, Table
+from melgui.ui.dialogs import files
 from melgui.ui.dialogs.import_mapping import MappingTable
+from melgui.ui.dialogs.import_preview import Preview
 from melgui.ui.dialogs.import_questions import QuestionsPanel
 from melgui.ui.dialogs.messages import Dialog
-from melgui.ui.widgets.basics import Choice, Notice, framed, label, row
+from melgui.ui.widgets.basics import Choice, Notice, button, framed, label, row
 from melgui.ui.widgets.tables import TableView
 from melgui.ui.workspace import Workspace
 
@@ -32,9 +38,9 @@ def _number_box(highest: int) -> QSpinBox:
 
 
 class ImportDialog(Dialog):
-    def __init__(self, parent: QWidget, workspace: Workspace, reading: Reading) -> None:
+    def __init__(self, parent: QWidget, workspace: Workspace, preview: Preview, waiting: int) -> None:
         super().__init__(parent, "Import")
-        self.workspace, self.reading = workspace, reading
+        self.workspace, self.preview, reading = workspace, preview, preview.reading
         self.answers = reading.answers
         self.kind, self.sheet = (
             Choice(KIND_TITLES, reading.kind),
@@ -43,9 +49,17 @@ class ImportDialog(Dialog):
         self.header_row, self.cycle_limit = _number_box(2_000_000), _number_box(60)
         self.platform, self.blank_m0 = Choice({name: name for name in PLATFORMS}), QCheckBox("A blank M means M0")
         self.questions, self.error, self.summary = QuestionsPanel(), Notice(), label(role="strong", wrap=False)
-        self.mapping, self.preview, self.problems, self.tabs = MappingTable(), TableView(), TableView(), QTabWidget()
-        for widget, title in ((self.mapping, "Columns"), (self.preview, "The sheet"), (self.problems, "Problems")):
+        self.mapping, self.cells, self.problems, self.tabs = MappingTable(), TableView(), TableView(), QTabWidget()
+        for widget, title in ((self.mapping, "Columns"), (self.cells, "The sheet"), (self.problems, "Problems")):
             self.tabs.addTab(widget, title)
+        self.changes, self.replace = TableView(), Choice({True: "Replace it with this file", False: "Keep both"})
+        self.replace.setMinimumContentsLength(22)
+        self.tabs.addTab(self.changes, "What would change")
+        self.effect = Notice("", "notice", self.replace)
+        self.rest_alike = QCheckBox("Import the other files with these headers the same way")
+        self.maps = button("Add a map", icon="grid")
+        self.maps.setProperty("menu", True)
+        self.maps.setMenu(QMenu(self.maps))
         sheet = framed(row(label("Sheet", "muted", False), self.sheet))
         self.options: dict[str, QWidget] = {
             "clinical": self.blank_m0,
@@ -57,6 +71,7 @@ class ImportDialog(Dialog):
             sheet,
             row(label("Header row", "muted", False), self.header_row),
             *self.options.values(),
+            self.maps,
             None,
             spacing=20,
         )
@@ -64,14 +79,16 @@ class ImportDialog(Dialog):
             label(reading.source.name, "heading"),
             top,
             self.error,
+            self.effect,
             self.questions,
             self.tabs,
             confirm="Import",
-            beside=(self.summary,),
+            beside=(self.summary, self.rest_alike),
         )
         sheet.setVisible(len(reading.sheets) > 1)
         self.resize(min(980, parent.window().width() - 40), min(640, parent.window().height() - 40))
-        self._show(reading)
+        self.rest_alike.setVisible(waiting > 0)
+        self._show(preview)
         self.confirm.setFocus()
         self.kind.currentIndexChanged.connect(lambda: self._change(mapping={}, header_row=None))
         self.sheet.currentIndexChanged.connect(lambda: self._change(sheet=self.sheet.value, header_row=None))
@@ -86,20 +103,78 @@ class ImportDialog(Dialog):
         self.finished.connect(lambda: workspace.jobs.cancel(JOB))
 
     def _map(self, header: str, role: str) -> None:
-        shared = role in (IGNORE, KEEP, "mask", "score", "cts", "satellites") or role not in self.mapping.choices
+        shared = (
+            role in (IGNORE, KEEP, "mask", "score", "cts", "values", "satellites") or role not in self.mapping.choices
+        )
         others = {other: held for other, held in self.answers.mapping.items() if shared or held != role}
         self._change(mapping={**others, header: role})
 
     def _change(self, **changes: Any) -> None:
         self.answers = answers = self.answers.but(**changes)
-        kind, source, sheets = self.kind.value, self.reading.source, self.reading.sheets
+        kind, source, sheets, key = (
+            self.kind.value,
+            self.preview.reading.source,
+            self.preview.reading.sheets,
+            self.preview.key,
+        )
         self.confirm.setEnabled(False)
         self.workspace.run(
-            f"Reading {source.name}", lambda _, progress: read(kind, source, answers, progress, sheets), self._show, JOB
+            f"Reading {source.name}",
+            lambda study, progress: Preview.of(study, read(kind, source, answers, progress, sheets), key),
+            self._show,
+            JOB,
         )
 
-    def _show(self, reading: Reading) -> None:
-        self.reading, table = reading, reading.table
+    @property
+    def replaces(self) -> str | None:
+        return self.preview.differences.earlier.key if self.preview.differences and self.replace.value else None
+
+    def add_map(self, name: str) -> None:
+        def take(grid: list[list[str]]) -> None:
+            self._change(maps={**self.answers.maps, name: grid})
+
+        if paths := files.choose_files(self, f"Choose {MAPS[name]}", "All files (*)"):
+            self.workspace.run(
+                "Reading the map",
+                lambda _, progress: read_grid(load_source(paths[0]), progress),
+                take,
+                JOB,
+                self.error.say,
+            )
+
+    def _show_effect(self, preview: Preview) -> None:
+        changes, text = (
+            preview.differences,
+            "The columns and answers are as you set them for the last file with these headers." * preview.remembered,
+        )
+        if changes is not None:
+            text = f"The study has these cases from {changes.earlier.name}. Against that: {changes.summary}."
+            assert preview.reading.batch is not None
+            same_file = changes.earlier.key == preview.reading.batch.key
+            self.replace.offer(
+                {True: "Replace it with this file", **({} if same_file else {False: "Keep both"})}, changes.likely
+            )
+            self.changes.set_table(changes.table)
+        elif preview.closes_demonstration:
+            text = "This file is not simulated, so importing it will close the demonstration lab."
+        elif preview.same_as:
+            text = f"The study already has these values, from {preview.same_as}. Importing adds nothing."
+        self.effect.say(text, "warning" if changes else "notice")
+        self.replace.setVisible(changes is not None)
+        self.tabs.setTabVisible(3, changes is not None)
+        if changes is not None and changes.likely:
+            self.tabs.setCurrentWidget(self.changes)
+
+    def _show(self, preview: Preview) -> None:
+        self.preview, reading, table = preview, preview.reading, preview.reading.table
+        self._show_effect(preview)
+        menu = self.maps.menu()
+        menu.clear()
+        for name in (name for name in MAPS if name.startswith({"qpcr": "plate", "tma": "tma"}.get(reading.kind, "?"))):
+            menu.addAction(
+                capitalised(MAPS[name]) + " (added)" * (name in reading.answers.maps) + "…", partial(self.add_map, name)
+            )
+        self.maps.setVisible(not menu.isEmpty())
         quiet = (self.sheet, self.header_row, self.cycle_limit, self.platform, self.blank_m0)
         for widget in quiet:
             widget.blockSignals(True)
@@ -117,7 +192,7 @@ class ImportDialog(Dialog):
         self.error.say(reading.error)
         self.questions.show_questions(reading)
         self.mapping.show_reading(reading)
-        self.preview.set_table(_sheet_table(reading))
+        self.cells.set_table(_sheet_table(reading))
         self.problems.set_table(problems_table(reading.problems))
         self.tabs.setTabText(2, f"Problems and notes ({len(reading.problems):,})")
         self.summary.setText(summary_of(reading))

@@ -13,7 +13,8 @@ from melgui.models.scales import features_behind
 from melgui.progress import Progress
 from melgui.records.fields import FIELDS
 from melgui.records.problems import Kind
-from melgui.study.changes import AddBatch, Change, DeclareScale
+from melgui.study.changes import AddBatch, Change
+from melgui.study.decisions import DeclareScale
 from melgui.study.study import Study
 from melgui.ui.dialogs.messages import Dialog
 from melgui.ui.widgets.basics import Choice, Notice, column, framed, label
@@ -67,7 +68,12 @@ class NewCaseDialog(Dialog):
         tabs.addTab(framed(column(_grid(self.editors["tma"]), self.same_scale, None)), "AQUA scores")
         tabs.addTab(framed(column(_grid(self.editors["qpcr"]), None)), "miRNA Ct values")
         self.error = Notice()
-        intro = label("Leave blank what you do not know. A call is made only where the rest settles it.", "muted")
+        text = "Leave blank what you do not know. A call is made only where the rest settles it."
+        intro = label(
+            text
+            + " In the demonstration lab, the case will be marked as simulated." * workspace.study.records.simulated,
+            "muted",
+        )
         who = _grid({FIELDS[name].title: clinical[name] for name in WHO})
         self.lay_out(
             label("New case", "heading"), intro, who, tabs, self.error, confirm="Add the case", action=self._add
@@ -80,6 +86,10 @@ class NewCaseDialog(Dialog):
             kind: {name: text for name, editor in editors.items() if (text := _text(editor))}
             for kind, editors in self.editors.items()
         }
+        if self.workspace.study.records.simulated:
+            typed["clinical"] |= (
+                {"case_id": "SIM-" + name.removeprefix("SIM-")} if (name := typed["clinical"].get("case_id")) else {}
+            )
         changes = partial(_changes, typed, self.scale if self.same_scale.isChecked() else None)
         self.workspace.change("Adding the case", changes, self._added, key="new case", refused=self.error.say)
 

@@ -110,7 +110,7 @@ class CasesPage(Page):
                 if shown < len(frame)
                 else counted(shown, "case" if shown == len(self.overview.records.cases) else "specimen")
             )
-            self.narrowed.say("Showing the cases of the group that you clicked." * (self.only is not None), "notice")
+            self.narrowed.say("Showing only the cases that you clicked on." * (self.only is not None), "notice")
         self.excel.setEnabled(self.overview is not None)
         self.all_pdfs.setEnabled(self.overview is not None and self.table.frame.rowCount() > 0)
         self._reselect()

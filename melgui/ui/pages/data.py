@@ -11,8 +11,11 @@ from melgui.records.batch import KIND_TITLES
 from melgui.records.problems import Kind
 from melgui.results.formatting import counted
 from melgui.ui.pages.page import Page, Services
+from melgui.ui.panels.clinical import ClinicalPanel
+from melgui.ui.panels.expression import ExpressionPanel
+from melgui.ui.panels.qpcr import QpcrPanel
+from melgui.ui.panels.tma import TmaPanel
 from melgui.ui.widgets.basics import button, column, label, row, set_role
-from melgui.ui.widgets.data_panel import DataPanel
 from melgui.ui.widgets.dropping import FileDrops
 
 
@@ -57,19 +60,19 @@ class KindCard(QFrame):
 
 class DataPage(Page):
     title, icon = "Data", "table-large"
+    cases_clicked = Signal(list)
 
     def __init__(self, services: Services) -> None:
         super().__init__(services)
         self.kind: Kind = "clinical"
         self.cards = {kind: KindCard(kind, self) for kind in KIND_TITLES}
-        self.panels = {
-            kind: DataPanel(kind, self.workspace, partial(self.importer.choose, kind)) for kind in KIND_TITLES
-        }
+        self.panels = {panel.kind: panel(services) for panel in (ClinicalPanel, TmaPanel, QpcrPanel, ExpressionPanel)}
         self.stack, cards = QStackedWidget(), row(spacing=12)
         for kind in KIND_TITLES:
             cards.addWidget(self.cards[kind], 1)
             self.stack.addWidget(self.panels[kind])
             self.cards[kind].chosen.connect(partial(self.show_kind, kind))
+            self.panels[kind].cases_clicked.connect(self.cases_clicked)
             FileDrops(self.cards[kind], partial(self.importer.take, kind=kind))
             FileDrops(self.panels[kind].widget(0), partial(self.importer.take, kind=kind))
         self.lay_out(

@@ -18,26 +18,31 @@ STEPS = (
 )
 
 
-def _offer(icon: str, heading: str, text: str, action: QPushButton) -> QFrame:
+def _offer(icon: str, heading: str, text: str, *actions: QPushButton) -> QFrame:
     picture = QLabel()
     picture.setPixmap(theme.icon(icon).pixmap(QSize(36, 36), picture.devicePixelRatioF()))
-    return card(picture, label(heading, "heading"), label(text, "muted"), None, row(action, None))
+    return card(
+        picture, label(heading, "heading"), label(text, "muted"), *(row(action, None) for action in actions), None
+    )
 
 
 class StartPage(Page):
     title, icon = "Start", "home-outline"
-    demo_wanted = Signal()
+    demo_wanted = Signal(bool)
     case_wanted = Signal()
 
     def __init__(self, services: Services) -> None:
         super().__init__(services)
-        self.demo = button("Explore the demonstration lab", self.demo_wanted.emit)
+        self.demo = button("Explore the demonstration lab", lambda: self.demo_wanted.emit(False))
+        registry = button("Or a registry of 46,000", lambda: self.demo_wanted.emit(True), role="flat")
+        templates = button("Blank Excel templates…", self.exporter.templates, role="flat")
         offers = row(
             _offer(
                 "tray-arrow-down",
                 "Your own files",
                 "Excel workbooks or text exports, just as they were saved.",
                 button("Import files…", self.importer.choose, role="primary"),
+                templates,
             ),
             _offer(
                 "form-textbox",
@@ -46,7 +51,11 @@ class StartPage(Page):
                 button("Type in a case…", self.case_wanted.emit),
             ),
             _offer(
-                "flask-outline", "A look round", "Simulated patients, arrays and plates. Nothing to prepare.", self.demo
+                "flask-outline",
+                "A look round",
+                "Simulated patients, arrays and plates. Nothing to prepare.",
+                self.demo,
+                registry,
             ),
             spacing=12,
         )

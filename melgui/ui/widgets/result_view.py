@@ -4,12 +4,12 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QFrame, QGridLayout
 
 from melgui.export.plain import SIMULATED
-from melgui.plots.view import FigureView, natural_size
-from melgui.results.figures import Chart, Figure
+from melgui.plots.view import FigureView
+from melgui.results.figures import Figure
 from melgui.results.result import Result, Table, Value
-from melgui.ui import theme
 from melgui.ui.exporting import Exporter
 from melgui.ui.widgets.basics import Item, Notice, Scroller, button, card, column, label, row, rule
+from melgui.ui.widgets.figure_card import FigureCard, titled
 from melgui.ui.widgets.tables import TableView
 
 
@@ -49,24 +49,10 @@ class ResultView(Scroller):
         self.show_only(column(*items, None, spacing=12))
 
     def _figure(self, figure: Figure) -> QFrame:
-        view = FigureView(figure, theme.current().plots)
-        width, height = natural_size(figure)
-        view.setFixedHeight(height + 20)
-        if isinstance(figure, Chart) and figure.square:
-            view.setFixedWidth(width + 20)
-        view.cases_clicked.connect(self.cases_clicked)
-        self.figures.append(view)
-        copy = button("Copy", lambda: self.exporter.copy_figure(figure), "content-copy", "flat")
-        save = button(
-            "Save…", lambda: self.exporter.figure(figure), "download-outline", "flat", "Save as PNG, SVG or PDF"
-        )
-        return card(_titled(figure.title, copy, save), row(view), label(figure.caption, "muted"), spacing=4)
-
-
-def _titled(title: str, *actions: Item) -> Item:
-    layout = row(label(title, "strong"), *actions, spacing=0)
-    layout.setStretch(0, 1)
-    return layout
+        card = FigureCard(figure, self.exporter)
+        card.view.cases_clicked.connect(self.cases_clicked)
+        self.figures.append(card.view)
+        return card
 
 
 def _headlines(values: list[Value]) -> QGridLayout:
@@ -89,4 +75,4 @@ def _table(table: Table) -> QFrame:
     view = TableView(table)
     view.fit_rows()
     copy = button("Copy", lambda: view.copy(whole=True), "content-copy", "flat", "Copy the table, to paste into Excel")
-    return card(_titled(table.title, copy), view, *[label(table.caption, "muted")] * bool(table.caption), spacing=4)
+    return card(titled(table.title, copy), view, *[label(table.caption, "muted")] * bool(table.caption), spacing=4)

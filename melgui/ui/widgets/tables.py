@@ -118,7 +118,10 @@ class FrameModel(QAbstractTableModel):
         for array in self._arrays:
             if array.dtype == "str":
                 codes, texts = pd.factorize(array)
-                found |= np.array([*(search in text.casefold() for text in texts.tolist()), False])[codes]
+                folded = [text.casefold() for text in texts.tolist()]
+                # A search for IIA means that stage, and not IIIA as well.
+                whole = array is not self._arrays[0] and search in folded
+                found |= np.array([*(search == text if whole else search in text for text in folded), False])[codes]
         return found
 
 

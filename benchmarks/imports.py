@@ -1,0 +1,80 @@
+"""Importing 500,000 clinical rows and a 54,155 by 153 matrix, against pandas.read_csv reading them as text."""
+
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from common import alone, report, seconds
+
+from melgui.demo.patients import DISCOVERY, simulate_patients
+from melgui.importers import read
+from melgui.importers.files import load_source
+from melgui.importers.questions import Answers
+from melgui.progress import Progress
+from melgui.records.snapshot import Records
+
+
+def write_clinical(path: Path, rows: int) -> None:
+    random = np.random.default_rng(0)
+    patients = simulate_patients(random, replace(DISCOVERY, size=20_000), np.full(20_000, 3))
+    columns = {name: values.to_numpy()[random.integers(0, len(values), rows)] for name, values in patients.items()}
+    pd.DataFrame(columns | {"Case ID": [f"SIM-{number}" for number in range(rows)]}).drop(columns="Patient ID").to_csv(
+        path, index=False
+    )
+
+
+def write_matrix(path: Path, rows: int) -> None:
+    counts = np.random.default_rng(0).lognormal(4, 2.5, (rows, 153)).astype(int)
+    genes = pd.Index([f"ENSG{number:011}" for number in range(rows)], name="gene")
+    pd.DataFrame(counts, genes, [f"SIM-{number}" for number in range(153)]).to_csv(path)
+
+
+def imported(kind, path: Path) -> Records:
+    records = Records((read(kind, load_source(path), Answers(), Progress()).require(),))
+    assert records.problems is not None  # joins the records and checks them
+    return records
+
+
+def time_import(kind, path: Path) -> float:
+    return seconds(lambda: imported(kind, path))
+
+
+def time_pandas(path: Path) -> float:
+    return seconds(lambda: pd.read_csv(path, dtype=str))
+
+
+def time_scrolling(kind, path: Path) -> float:
+    """The slowest of 100 jumps, in ms."""
+    from PySide6.QtWidgets import QApplication
+
+    from melgui.analyses.listing import clinical_table, matrix_table
+    from melgui.ui.widgets.tables import TableView
+
+    application, records = QApplication(["", "-platform", "offscreen"]), imported(kind, path)
+    view = TableView(clinical_table(records) if kind == "clinical" else matrix_table(records.expression.assays[0]))
+    view.resize(1150, 480)
+    view.show()
+    application.processEvents()
+
+    def jump() -> None:
+        view.verticalScrollBar().setValue(view.verticalScrollBar().value() + 499)
+        view.viewport().repaint()
+
+    return 1000 * max(seconds(jump, 1) for _ in range(100))
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder:
+        for kind, write, rows in (("clinical", write_clinical, 500_000), ("expression", write_matrix, 54_155)):
+            large, small = Path(folder, "large.csv"), Path(folder, "small.csv")
+            write(large, rows)
+            write(small, rows // 10)
+            (ours, memory), (theirs, their_memory) = alone(time_import, kind, large), alone(time_pandas, large)
+            detail = f"{ours:.2f} s and {memory:.0f} MB against {theirs:.2f} s and {their_memory:.0f} MB"
+            report(f"{kind}, times pandas", ours / theirs, "5", ours <= 5 * theirs, detail)
+            growth = ours / alone(time_import, kind, small)[0]
+            report(f"{kind}, time for ten times the rows", growth, "12", growth <= 12)
+            slowest = alone(time_scrolling, kind, large)[0]
+            report(f"{kind}, slowest scroll in ms", slowest, "50", slowest <= 50)

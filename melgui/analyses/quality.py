@@ -1,0 +1,231 @@
+"""The pictures and tables by which plates, arrays and bridges are checked."""
+
+import math
+
+import numpy as np
+import pandas as pd
+
+from melgui.records.batch import KIND_TITLES
+from melgui.records.bridging import Bridge
+from melgui.records.places import grid_place
+from melgui.records.problems import column_letters
+from melgui.records.qpcr import NO_TEMPLATE, level_keys
+from melgui.records.snapshot import Records
+from melgui.results.figures import Axis, Chart, HeatMap, Series
+from melgui.results.formatting import show
+from melgui.results.result import Column, Table
+
+PLATES = ((8, 12), (16, 24), (32, 48))
+MOST_PLACES = 5000
+
+
+def _places(positions: pd.Series, across: int) -> tuple[list[tuple[int, int]], bool]:
+    """Each one's row and column, and whether they are the real ones. Otherwise they are in the file's order."""
+    found = [grid_place(text) if isinstance(text, str) else None for text in positions]
+    real = [place for place in found if place is not None and max(place) < 100]
+    if len(real) == len(found):
+        return real, True
+    numbered = positions.fillna("").str.fullmatch(r"[1-9]\d{0,2}").all()
+    return [divmod(int(text) - 1 if numbered else index, across) for index, text in enumerate(positions)], bool(
+        numbered
+    )
+
+
+def _heat_map(
+    name: str,
+    title: str,
+    cells: pd.DataFrame,
+    places: list[tuple[int, int]],
+    shape: tuple[int, int],
+    scale: str,
+    caption: str,
+) -> HeatMap:
+    """`cells` have a `value`, `mark`, `detail` and `case_id`. A place that holds several shows the first's value."""
+    values, marks, cases = np.full(shape, np.nan), dict[tuple[int, int], str](), dict[tuple[int, int], str]()
+    details: dict[tuple[int, int], str] = {}
+    for place, cell in reversed(list(zip(places, cells.itertuples(), strict=True))):
+        values[place] = cell.value
+        details[place] = "\n".join(filter(None, (cell.detail, details.get(place))))
+        marks |= {place: cell.mark} if cell.mark else {}
+        cases |= {place: cell.case_id} if isinstance(cell.case_id, str) else {}
+    rows, columns = [column_letters(row) for row in range(shape[0])], [str(column + 1) for column in range(shape[1])]
+    return HeatMap(name, title, values, rows, columns, scale, caption, marks, details, cases)
+
+
+def plates(records: Records) -> list[tuple[str, str]]:
+    """Each run, with its batch."""
+    return list(records.qpcr.wells[["batch", "run"]].drop_duplicates().itertuples(index=False, name=None))
+
+
+def plate_map(records: Records, key: str, run: str) -> HeatMap:
+    wells, runs = records.qpcr.wells, records.qpcr.runs
+    wells = wells[(wells["batch"] == key) & (wells["run"] == run)][:MOST_PLACES]
+    failures = dict(zip(level_keys(runs), runs["failure"].fillna(""), strict=True))
+    failure = pd.Series([failures.get(level, "") for level in level_keys(wells)], wells.index, dtype="str")
+    control = wells["role"] == NO_TEMPLATE
+    marks = np.select(
+        [wells["omitted"].notna(), (failure != "") | (control & wells["ct"].notna()), control, wells["ct"].isna()],
+        ["×", "!", "C", "–"],
+        "",
+    )
+    details = [
+        " · ".join(
+            filter(
+                None,
+                (
+                    show(well.position, missing=""),
+                    show(well.sample, missing="no sample"),
+                    well.target,
+                    show(well.ct, missing="not detected"),
+                    show(well.omitted, missing=fault),
+                ),
+            )
+        )
+        for well, fault in zip(wells.itertuples(), failure, strict=True)
+    ]
+    places, real = _places(wells["position"], 12 if len(wells) <= 96 else 24)
+    extent = tuple(max(place[axis] for place in places) + 1 for axis in (0, 1))
+    shape = next((plate for plate in PLATES if extent[0] <= plate[0] and extent[1] <= plate[1]), (extent[0], extent[1]))
+    cells = pd.DataFrame(
+        {
+            "value": wells["ct"],
+            "mark": marks,
+            "detail": details,
+            "case_id": wells["specimen"].map(records.specimens["case_id"]),
+        }
+    )
+    caption = (
+        "! failed QC, or a no-template control that amplified.  × left out.  C no-template control.  – not detected."
+    )
+    return _heat_map(
+        "plate",
+        f"Plate {run}",
+        cells,
+        places,
+        shape,
+        "Ct",
+        caption + "  The file gives no positions, so wells are in its order." * (not real),
+    )
+
+
+def array_map(records: Records, key: str, feature: str) -> HeatMap:
+    cores = records.tma.cores
+    cores = cores[(cores["batch"] == key) & (cores["feature"] == feature)][:MOST_PLACES]
+    # Arrays that repeat a position, or number their cores within a case, have no one grid.
+    positions = cores["core"] if cores["core"].is_unique else pd.Series(None, cores.index, dtype="str")
+    places, real = _places(positions.mask(positions.str.isdigit()), max(math.ceil(math.sqrt(len(cores) * 2)), 6))
+    details = [
+        " · ".join(
+            filter(
+                None, (show(core.core, missing=""), core.sample, show(core.raw_score), show(core.dropped, missing=""))
+            )
+        )
+        for core in cores.itertuples()
+    ]
+    cells = pd.DataFrame(
+        {
+            "value": cores["raw_score"],
+            "mark": np.where(cores["dropped"].notna(), "×", ""),
+            "detail": details,
+            "case_id": cores["specimen"].map(records.specimens["case_id"]),
+        }
+    )
+    shape = (max(row for row, _ in places) + 1, max(column for _, column in places) + 1)
+    caption = (
+        "× dropped by QC. A patch or a gradient of colour suggests uneven staining."
+        if real
+        else "× dropped by QC. The file gives no positions, so cores are in its order."
+    )
+    return _heat_map("array", f"{feature} on {records.batch(key).name}", cells, places, shape, "Raw score", caption)
+
+
+def replicates_table(records: Records) -> Table:
+    runs = records.qpcr.runs
+    repeated = runs.duplicated(["specimen", "target"], keep=False)
+    state = ("Failed: " + runs["failure"]).fillna("Flagged: " + runs["flag"]).fillna("Passed")
+    undecided = ~runs["used"].groupby([runs["specimen"], runs["target"]]).transform("any")
+    state = state.mask(repeated & ~runs["used"], "Another run is used").mask(
+        repeated & undecided, "Run more than once: choose one"
+    )
+    columns = [
+        Column("sample", "Sample"),
+        Column("target", "Target"),
+        Column("ct", "Mean Ct", missing="not detected"),
+        Column("wells", "Wells", "count"),
+        Column("spread", "Spread", "number"),
+        Column("run", "Run"),
+        Column("state", "QC"),
+    ]
+    return Table("replicates", "Replicates", columns, runs.assign(state=state, ct=runs["ct"].round(3)), listing=True)
+
+
+def bridges_table(records: Records) -> Table:
+    columns = [
+        Column("file", "Batch"),
+        Column("feature", "Marker"),
+        Column("pairs", "Pairs", "count"),
+        Column("slope", "Slope", "index"),
+        Column("intercept", "Intercept", "number"),
+        Column("r2", "R²", "index"),
+        Column("state", "Bridge"),
+    ]
+    rows = [
+        (
+            records.batch(each.batch).name,
+            each.feature,
+            len(each.pairs),
+            each.slope,
+            each.intercept,
+            each.r2,
+            f"Failed: {each.fault}" if each.fault else "Used",
+        )
+        for each in records.tma.bridges
+    ]
+    return Table.of_rows("bridges", "Bridges", columns, rows)
+
+
+def bridge_chart(records: Records, bridge: Bridge) -> Chart:
+    own, other = (bridge.pairs[name].to_numpy() for name in ("own", "other"))
+    series = [Series("Samples in both", own, other, "points", {"Case": bridge.pairs.index.to_numpy()})]
+    caption = f"n = {len(own)}."
+    if not math.isnan(bridge.slope):
+        ends = np.array([own.min(), own.max()])
+        series += [
+            Series("Same score", ends, ends, "guide"),
+            Series("Least squares", ends, ends * bridge.slope + bridge.intercept),
+        ]
+        caption = (
+            f"Slope {show(bridge.slope, 'index')}, intercept {show(bridge.intercept, 'number')}, n = {len(own)}, R² "
+            f"= {show(bridge.r2, 'index')}."
+        )
+    names = [records.batch(key).name for key in (bridge.batch, records.bridges[bridge.batch].to)]
+    return Chart(
+        "bridge",
+        f"Bridge for {bridge.feature}",
+        Axis(names[0]),
+        Axis(names[1]),
+        series,
+        caption + f" Not used: {bridge.fault}." * bool(bridge.fault),
+        square=True,
+    )
+
+
+def coverage_table(records: Records) -> Table:
+    """Which cases have which data."""
+    cases = records.cases.index
+    frame = pd.DataFrame(
+        {
+            "case_id": cases,
+            **{
+                str(kind): pd.array(["–", "yes"], dtype="str").take(cases.isin(records.cases_with(kind)).astype(int))
+                for kind in KIND_TITLES
+            },
+        }
+    )
+    return Table(
+        "coverage",
+        "Which cases have which data",
+        [Column("case_id", "Case"), *(Column(kind, title) for kind, title in KIND_TITLES.items())],
+        frame,
+        listing=True,
+    )

@@ -1,0 +1,100 @@
+"""Blank workbooks whose headers need no mapping."""
+
+import io
+from pathlib import Path
+
+from openpyxl import Workbook
+from openpyxl.styles import Alignment
+from openpyxl.worksheet.datavalidation import DataValidation
+
+from melgui.export.excel import HEADER_FILL, HEADER_FONT
+from melgui.export.files import write_whole
+from melgui.records.fields import FIELDS
+
+YES_NO = "yes,no"
+CLINICAL = (
+    "case_id", "patient_id", "name", "birth_date", "accession", "tissue", "age", "sex", "site", "diagnosis",
+    "breslow_mm", "ulceration", "deep_margin_involved", "mitotic_rate", "sentinel_node", "positive_nodes",
+    "nodes_clinically_detected", "matted_nodes", "satellites", "m", "diagnosis_date", "last_contact_date", "death_date",
+    "status",
+)  # fmt: skip
+CHOICES = {
+    "tissue": "primary,metastasis,nevus,normal",
+    "sex": "female,male",
+    "m": "M0,M1",
+    "status": "alive,dead of melanoma,dead of other cause,dead",
+}
+# For each column, its format and the values that it offers.
+TEXT, NUMBER = ("@", ""), ("General", "")
+FORMATS = {"identifier": "@", "text": "@", "date": "yyyy-mm-dd"}
+TEMPLATES: dict[str, tuple[dict[str, tuple[str, str]], str]] = {
+    "clinical": (
+        {
+            FIELDS[name].title: (
+                FORMATS.get(FIELDS[name].kind, "General"),
+                CHOICES.get(name, YES_NO * (FIELDS[name].kind == "yes_no")),
+            )
+            for name in CLINICAL
+        },
+        "A row a case. Only Case is needed. Leave blank what you do not know, and add any columns of your own.",
+    ),
+    "tma": (
+        {"Case": TEXT, "Core": TEXT, "Tumour mask %": NUMBER}
+        | dict.fromkeys(
+            (
+                "ATF2 nuclear",
+                "ATF2 non-nuclear",
+                "p21 nuclear",
+                "p16 nuclear",
+                "p16 non-nuclear",
+                "beta-catenin total",
+                "fibronectin total",
+            ),
+            NUMBER,
+        ),
+        "A row a core, with its place as in B-7. Add a column for any other marker and compartment.",
+    ),
+    "qpcr": (
+        {
+            "Well": TEXT,
+            "Sample": TEXT,
+            "Target": ("@", "miR-31-5p,miR-21-5p,miR-211-5p,miR-125a-5p,miR-125b-5p,miR-100-5p"),
+            "Ct": NUMBER,
+        },
+        "A row a well. Write Undetermined for a non-detect, and NTC as the sample of a no-template control.",
+    ),
+    "expression": ({"Gene": TEXT}, "A row a gene. Add a column for each sample, headed by its case."),
+}
+
+
+def write_templates(folder: Path) -> list[Path]:
+    """One that is already there may have been filled in, and is left alone."""
+    paths = [folder / f"MelGUI {kind} template.xlsx" for kind in TEMPLATES]
+    for path, template in zip(paths, TEMPLATES.values(), strict=True):
+        if not path.exists():
+            write_whole(path, _workbook(*template))
+    return paths
+
+
+def _workbook(columns: dict[str, tuple[str, str]], advice: str) -> bytes:
+    book, data = Workbook(), io.BytesIO()
+    sheet = book.active
+    sheet.title, sheet.freeze_panes = "Data", "B2"
+    sheet.append(list(columns))
+    for cell, (number_format, choices) in zip(sheet[1], columns.values(), strict=True):
+        cell.font, cell.fill = HEADER_FONT, HEADER_FILL
+        column = sheet.column_dimensions[cell.column_letter]
+        # As text, or Excel would make 001 a number and SEPT2 a date.
+        column.width, column.number_format = max(len(cell.value) + 3, 14), number_format
+        if choices:
+            offer = DataValidation(
+                type="list",
+                formula1=f'"{choices}"',
+                allow_blank=True,
+                sqref=f"{cell.column_letter}2:{cell.column_letter}20000",
+            )
+            sheet.add_data_validation(offer)
+    notes = book.create_sheet("Notes")
+    notes["A1"], notes["A1"].alignment, notes.column_dimensions["A"].width = advice, Alignment(wrap_text=True), 80
+    book.save(data)
+    return data.getvalue()

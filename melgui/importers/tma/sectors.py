@@ -1,0 +1,106 @@
+"""Sector maps: a grid of cases, and a grid of the same shape for each marker."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+
+from melgui.errors import InputError
+from melgui.importers.reading import Reading
+from melgui.importers.sheets import Sheet
+from melgui.importers.table import Column, Table
+from melgui.importers.text import folded, identifier, is_missing
+from melgui.records.problems import Place, column_letters, some_of
+
+MAP_NAME = re.compile(r"\b(map|layout|sectors?|grid|cases?|ids?)\b")
+NUMBER = re.compile(r"[-+]?[\d.,]+ ?%?")
+MOST_PLACES = 100_000
+
+
+def _share_of_numbers(cells: np.ndarray) -> float:
+    texts = [text for cell in cells.flat if not is_missing(text := folded(cell))]
+    return sum(bool(NUMBER.fullmatch(text)) for text in texts) / max(len(texts), 1)
+
+
+def map_sheet(sheets: list[Sheet]) -> Sheet | None:
+    """The grid of cases, if this is a workbook of grids."""
+    small = [sheet for sheet in sheets if sheet.cells.size <= MOST_PLACES]
+    named = [sheet for sheet in small if MAP_NAME.search(folded(sheet.name).replace("_", " "))]
+    found = next(
+        iter(named or [sheet for sheet in small if _share_of_numbers(sheet.cells) < 0.5 and sheet.cells.shape[1] > 1]),
+        None,
+    )
+    return found if any(sheet is not found and _share_of_numbers(sheet.cells) > 0.7 for sheet in small) else None
+
+
+def _box(cells: np.ndarray, of_numbers: bool) -> tuple[int, int, int, int]:
+    """The top, left, height and width of the grid, without any title above it."""
+    filled = np.vectorize(lambda cell: bool(cell.strip()), otypes=[bool])(cells)
+    for index, row in enumerate(cells[:-1]):
+        words = [cell.strip() for cell in row if cell.strip()]
+        if len(words) > 1 or (words and (NUMBER.fullmatch(words[0]) or (not of_numbers and " " not in words[0]))):
+            break
+        filled[index] = False
+    rows, columns = np.nonzero(filled)
+    return rows.min(), columns.min(), int(np.ptp(rows)) + 1, int(np.ptp(columns)) + 1
+
+
+def sector_tables(reading: Reading, cases: np.ndarray, sheets: list[Sheet]) -> list[Table]:
+    """Each marker's grid as a table with a row a core."""
+    top, left, height, width = _box(cases, of_numbers=False)
+    tables = []
+    for sheet in sheets:
+        if sheet.cells.size > MOST_PLACES or _share_of_numbers(sheet.cells) <= 0.5:
+            reading.note(f"Sheet “{sheet.name}” was not read as scores.")
+            continue
+        place = Place(reading.source.name, sheet.name)
+        own_top, own_left, own_height, own_width = _box(sheet.cells, of_numbers=True)
+        down, across = (own_top - top, own_left - left) if (own_height, own_width) == (height, width) else (0, 0)
+        if (
+            own_top - down < top
+            or own_left - across < left
+            or own_top + own_height - down > top + height
+            or own_left + own_width - across > left + width
+        ):
+            raise InputError(
+                f"{place}: the grid is {own_height} by {own_width} and does not lie on the map, which is {height} by "
+                f"{width}. Give them the same shape and place."
+            )
+        scores = np.pad(sheet.cells, ((0, height + top), (0, width + left)), constant_values="")
+        rows, columns = (axis.ravel() for axis in np.mgrid[top : top + height, left : left + width])
+        names, values = cases[rows, columns], scores[rows + down, columns + across]
+        cores = np.array(
+            [f"{column_letters(row - top)}-{column - left + 1}" for row, column in zip(rows, columns, strict=True)],
+            dtype=object,
+        )
+        unscored = {name for text in names if (name := identifier(text))} - {
+            identifier(name) for name, value in zip(names, values, strict=True) if not is_missing(folded(value))
+        }
+        if unscored:
+            reading.note(f"No core of {some_of(sorted(unscored), 20)} has a score here.", place, "check")
+        title = sheet.name or reading.source.name.rpartition(".")[0]
+        parts = [
+            Column.of(name, name, "", cells) for name, cells in (("Case", names), ("Core", cores), (title, values))
+        ]
+        letters = np.array([column_letters(column + across) for column in columns], dtype=object)
+        table = Table(
+            place.file, sheet.name, int(own_top) + 1, parts, rows + down + 1, separator=sheet.separator, letters=letters
+        )
+        tables.append(table.keeping(np.array([not is_missing(folded(value)) for value in values])))
+    return tables
+
+
+def with_masks(tables: list[Table], is_mask: list[bool]) -> list[Table]:
+    """The tables of scores, each with a column for the mask of its marker or of all."""
+    masks = [table for table, mask in zip(tables, is_mask, strict=True) if mask]
+    joined = []
+    for table in (table for table, mask in zip(tables, is_mask, strict=True) if not mask):
+        cores, columns = table.columns[1].spread(table.columns[1].texts), list(table.columns)
+        for mask in masks:
+            by_core = dict(zip(*(column.spread(column.texts) for column in mask.columns[1:]), strict=True))
+            title = mask.columns[2].title
+            columns.append(
+                Column.of(title, title, "", np.array([by_core.get(core, "") for core in cores], dtype=object))
+            )
+        joined.append(replace(table, columns=columns))
+    return joined

@@ -1,0 +1,175 @@
+"""Changes that record what a user has decided about the data."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from melgui.errors import InputError
+from melgui.records.bridging import BridgeRule
+from melgui.records.corrections import Correction, Target
+from melgui.records.fields import SPECIMEN_FIELDS, bound_of, title_of
+from melgui.records.qpcr import LevelKey, WellKey
+from melgui.results.formatting import show
+from melgui.study.changes import Entry, with_records
+from melgui.study.study import Study
+
+
+def _set(study: Study, decisions: str, key: Any, value: Any) -> Study:
+    """A value of None withdraws the decision."""
+    before: Mapping[Any, Any] = getattr(study.records, decisions)
+    return with_records(study, **{decisions: {name: each for name, each in {**before, key: value}.items() if each}})
+
+
+@dataclass(frozen=True)
+class DeclareScale:
+    """A `scale` of None withdraws the batch's declarations."""
+
+    key: str
+    scale: str | None
+
+    def apply(self, study: Study) -> Study:
+        scales = tuple(dict.fromkeys((*study.records.declared_scales.get(self.key, ()), self.scale)))
+        return _set(study, "declared_scales", self.key, self.scale and scales)
+
+    def describe(self, study: Study) -> Entry:
+        before = ", ".join(study.records.declared_scales.get(self.key, ()))
+        return Entry(f"Declare the scale of {study.records.batch(self.key).name}", before, self.scale or "none")
+
+
+@dataclass(frozen=True)
+class SetBridge:
+    key: str
+    rule: BridgeRule | None
+
+    def apply(self, study: Study) -> Study:
+        step = self.rule
+        while step is not None:
+            if step.to == self.key:
+                raise InputError("That would bridge the batch to itself. Remove the other bridge first.")
+            step = study.records.bridges.get(step.to)
+        return _set(study, "bridges", self.key, self.rule)
+
+    def describe(self, study: Study) -> Entry:
+        def words(rule: BridgeRule | None) -> str:
+            return (
+                f"to {study.records.batch(rule.to).name} ({rule.least_pairs} pairs, R² {rule.least_r2:g})"
+                if rule
+                else "none"
+            )
+
+        return Entry(
+            f"Bridge {study.records.batch(self.key).name}", words(study.records.bridges.get(self.key)), words(self.rule)
+        )
+
+
+@dataclass(frozen=True)
+class Correct:
+    """A `correction` of None goes back to the file's value."""
+
+    target: Target
+    correction: Correction | None
+
+    def apply(self, study: Study) -> Study:
+        return _set(study, "corrections", self.target, self.correction)
+
+    def describe(self, study: Study) -> Entry:
+        case_id, field, ordinal = self.target
+        clinical = study.records.clinical
+        of_specimen = field in SPECIMEN_FIELDS
+        row = (
+            clinical.specimens[clinical.specimens["case_id"] == case_id].iloc[ordinal]
+            if of_specimen
+            else clinical.cases.loc[case_id]
+        )
+        old = show(row.get(bound_of(field)), missing="") + show(row[field], missing="blank")
+        new = (self.correction.typed or "blank") if self.correction else "the file's value"
+        return Entry(
+            f"Correct {title_of(field)} of {case_id}", old, new, self.correction.reason if self.correction else ""
+        )
+
+
+@dataclass(frozen=True)
+class SameCase:
+    """Says that an identifier stands for a case or, with None, that it no longer does."""
+
+    name: str
+    case_id: str | None
+    reason: str = ""
+
+    def apply(self, study: Study) -> Study:
+        aliases = study.records.aliases
+        case_id = aliases.get(self.case_id or "", self.case_id)
+        merged = {name: case_id if other == self.name and case_id else other for name, other in aliases.items()} | {
+            self.name: case_id
+        }
+        corrections = {
+            (case_id if target[0] == self.name and case_id else target[0], *target[1:]): each
+            for target, each in study.records.corrections.items()
+        }
+        return with_records(
+            study,
+            corrections=corrections,
+            aliases={name: other for name, other in merged.items() if other not in (None, name)},
+        )
+
+    def describe(self, study: Study) -> Entry:
+        return Entry(
+            f"Match the identifier {self.name}",
+            study.records.aliases.get(self.name, self.name),
+            self.case_id or self.name,
+            self.reason,
+        )
+
+
+@dataclass(frozen=True)
+class ExcludeWell:
+    """With no `reason`, the well is used again."""
+
+    well: WellKey
+    reason: str | None
+
+    def apply(self, study: Study) -> Study:
+        return _set(study, "excluded_wells", self.well, self.reason)
+
+    def describe(self, study: Study) -> Entry:
+        _, run, sample, target, position = self.well
+        states = ("used", "excluded") if self.reason else ("excluded", "used")
+        return Entry(
+            f"{'Exclude' if self.reason else 'Restore'} well {position} of {run} ({sample}, {target})",
+            *states,
+            self.reason or "",
+        )
+
+
+@dataclass(frozen=True)
+class ReviewLevel:
+    """Accepts a target that failed QC or, with no `reason`, withdraws that."""
+
+    level: LevelKey
+    reason: str | None
+
+    def apply(self, study: Study) -> Study:
+        return _set(study, "reviewed_levels", self.level, self.reason)
+
+    def describe(self, study: Study) -> Entry:
+        _, run, sample, target = self.level
+        states = ("failed", "accepted") if self.reason else ("accepted", "failed")
+        return Entry(f"Review {target} of {sample} in {run}", *states, self.reason or "")
+
+
+@dataclass(frozen=True)
+class ChooseRun:
+    """`level` is any of the sample's in the run to use."""
+
+    level: LevelKey
+
+    def apply(self, study: Study) -> Study:
+        runs = study.records.qpcr.runs
+        # The other run may know the specimen by another of its names.
+        for sample in runs["sample"][runs["specimen"] == study.records.roster.links.get(self.level[2])].unique():
+            study = _set(study, "chosen_runs", sample, self.level[:2])
+        return study
+
+    def describe(self, study: Study) -> Entry:
+        _, run, sample, _ = self.level
+        return Entry(f"Choose the run of {sample}", study.records.chosen_runs.get(sample, ("", ""))[1], run)

@@ -1,0 +1,57 @@
+"""Asking why, and perhaps for a new value, before a change that the audit trail will record."""
+
+from collections.abc import Callable, Sequence
+
+from PySide6.QtWidgets import QLineEdit, QWidget
+
+from melgui.study.changes import Change
+from melgui.study.study import Study
+from melgui.ui.dialogs.messages import Dialog
+from melgui.ui.widgets.basics import Item, Notice, column, label
+from melgui.ui.workspace import Workspace
+
+
+class ReasonDialog(Dialog):
+    def __init__(
+        self,
+        parent: QWidget,
+        workspace: Workspace,
+        title: str,
+        verb: str,
+        changes: Callable[[Study, str, str], Sequence[Change]],
+        value: str | None = None,
+        about: str = "",
+    ) -> None:
+        """`changes` is given the study, the reason and the value."""
+        super().__init__(parent, verb)
+        self.workspace, self.changes = workspace, changes
+        self.value, self.reason, self.error = QLineEdit(value or "", self), QLineEdit(), Notice()
+        self.value.setVisible(value is not None)
+        self.value.selectAll()
+        items: list[Item] = [label(title, "heading"), *[label(about, "muted")] * bool(about)]
+        items += (
+            [column(label("New value (blank if unknown)", "muted"), self.value, spacing=4)] if value is not None else []
+        )
+        self.lay_out(
+            *items,
+            column(label("Reason", "muted"), self.reason, spacing=4),
+            self.error,
+            confirm=verb,
+            action=self._submit,
+        )
+        self.setMinimumWidth(480)
+        self.finished.connect(lambda: workspace.jobs.cancel("reason"))
+
+    def _submit(self) -> None:
+        reason, value, changes = self.reason.text().strip(), self.value.text(), self.changes
+        if not reason:
+            self.error.say("Give a reason. It is kept with the change.")
+            self.reason.setFocus()
+            return
+        self.workspace.change(
+            self.windowTitle(),
+            lambda study, _: changes(study, reason, value),
+            self.accept,
+            key="reason",
+            refused=self.error.say,
+        )

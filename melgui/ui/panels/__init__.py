@@ -1,0 +1,1 @@
+"""The Data page's panel for each kind of data."""

@@ -1,0 +1,34 @@
+"""A live figure with its title, caption, Copy and Save."""
+
+from PySide6.QtWidgets import QFrame, QHBoxLayout
+
+from melgui.plots.view import FigureView, natural_size
+from melgui.results.figures import Chart, Figure
+from melgui.ui import theme
+from melgui.ui.exporting import Exporter
+from melgui.ui.widgets.basics import Item, button, column, label, row
+
+
+def titled(title: str, *actions: Item) -> QHBoxLayout:
+    layout = row(label(title, "strong"), *actions, spacing=0)
+    layout.setStretch(0, 1)
+    return layout
+
+
+class FigureCard(QFrame):
+    def __init__(self, figure: Figure, exporter: Exporter) -> None:
+        super().__init__()
+        self.setProperty("role", "card")
+        self.view = FigureView(figure, theme.current().plots)
+        width, height = natural_size(figure)
+        self.view.setFixedHeight(height)
+        if isinstance(figure, Chart) and figure.square:
+            self.view.setFixedWidth(width)
+        copy = button("Copy", lambda: exporter.copy_figure(self.view.figure), "content-copy", "flat")
+        save = button(
+            "Save…", lambda: exporter.figure(self.view.figure), "download-outline", "flat", "Save as PNG, SVG or PDF"
+        )
+        self.caption = label(figure.caption, "muted")
+        layout = column(titled(figure.title, copy, save), row(self.view), self.caption, spacing=4)
+        layout.setContentsMargins(16, 8, 16, 12)
+        self.setLayout(layout)
