@@ -155,7 +155,7 @@ def _names(
         )
         names["target"] = names["dye"]
     for role in ("target", "sample"):
-        if role != wide_by and names[role].isna().all() and not (role == "sample" and names["task"].notna().any()):
+        if role != wide_by and names[role].isna().all():
             remedy = f"Add a plate map of {role}s (--plate-{role}s FILE), or choose the column (--map {role}=COLUMN)."
             raise InputError(f"{table.place()}: the wells name no {role}. {remedy}")
     return names.drop(columns="dye")
