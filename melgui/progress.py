@@ -14,11 +14,11 @@ class Cancelled(Exception):
 class Progress:
     def __init__(self, listener: Callable[[float, str], None] = lambda fraction, text: None) -> None:
         self._listener = listener
-        self._stop = threading.Event()
+        self._stop, self._unstoppable = threading.Event(), threading.Event()
 
     @property
     def cancelled(self) -> bool:
-        return self._stop.is_set()
+        return self._stop.is_set() and not self._unstoppable.is_set()
 
     def cancel(self) -> None:
         self._stop.set()
@@ -27,6 +27,11 @@ class Progress:
         if self.cancelled:
             raise Cancelled
 
+    def see_through(self) -> None:
+        """The last chance to cancel. What follows cannot be taken back, so the work will end as done or failed."""
+        self.check()
+        self._unstoppable.set()
+
     def report(self, fraction: float, text: str = "") -> None:
         self.check()
         self._listener(min(fraction, 1.0), text)
@@ -34,7 +39,7 @@ class Progress:
     def part(self, start: float, end: float) -> "Progress":
         """A progress whose 0 to 1 fills this one's `start` to `end`, and which is cancelled with it."""
         child = Progress(lambda fraction, text: self._listener(start + fraction * (end - start), text))
-        child._stop = self._stop
+        child._stop, child._unstoppable = self._stop, self._unstoppable
         return child
 
     def each(self, items: Sequence[Item], text: str = "") -> Iterator[Item]:

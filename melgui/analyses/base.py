@@ -1,10 +1,10 @@
 """An analysis is a settings class and a function. Forms, options, views and reports all come from those two."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, InstanceOf, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, InstanceOf, ValidationError, ValidationInfo
 
 from melgui import __version__
 from melgui.errors import InputError
@@ -50,9 +50,11 @@ def _described(value: Any) -> str:
     return value.identity if isinstance(value, Model) else f"{value:g}" if isinstance(value, float) else str(value)
 
 
-ModelSetting = Annotated[
-    InstanceOf[Model], BeforeValidator(lambda value: find_model(value) if isinstance(value, str) else value)
-]
+def _model(value: Any, info: ValidationInfo) -> Any:
+    return find_model(value, info.context or ()) if isinstance(value, str) else value
+
+
+ModelSetting = Annotated[InstanceOf[Model], BeforeValidator(_model)]
 
 
 @dataclass(frozen=True)
@@ -66,9 +68,9 @@ class Analysis:
     compute: Callable[[Records, Any, Progress], Result]
     lacks: Callable[[Records], str]
 
-    def settings_from(self, values: Mapping[str, Any]) -> Settings:
+    def settings_from(self, values: Mapping[str, Any], own_models: Sequence[Model] = ()) -> Settings:
         try:
-            return self.settings(**values)
+            return self.settings.model_validate(dict(values), context=own_models)
         except ValidationError as error:
             fault = error.errors()[0]
             name = str(fault["loc"][0])
@@ -92,6 +94,8 @@ class Analysis:
 def traced(result: Result, records: Records, settings: Mapping[str, str]) -> Result:
     """The result with what it was made from."""
     provenance = {"Software": f"MelGUI {__version__}", **settings}
+    if any(batch.endpoint for batch in records.batches) and records.endpoints.main:
+        provenance["Main endpoint"] = records.endpoints.main
     for number, batch in enumerate(records.batches, 1):
         provenance[f"File {number}"] = f"{batch.name}, SHA-256 {batch.source.sha256[:16]}"
     mixed = records.simulated and len(records.simulated_cases) < len(records.cases)

@@ -7,9 +7,11 @@ import pandas as pd
 
 from melgui.analyses.base import traced
 from melgui.analyses.quality import array_map, bridge_chart, bridges_table, plate_map, plates, replicates_table
+from melgui.importers.text import folded
 from melgui.records.batch import stack
+from melgui.records.endpoints import STATUSES
 from melgui.records.expression import Assay
-from melgui.records.fields import BOUNDED_FIELDS, EXTRA, FIELDS, bound_of, title_of
+from melgui.records.fields import AS_RECORDED, BOUNDED_FIELDS, EXTRA, FIELDS, bound_of, title_of
 from melgui.records.problems import Problem, some_of
 from melgui.records.snapshot import Records
 from melgui.results.figures import Figure
@@ -77,7 +79,7 @@ def _cases_for_scripts(records: Records) -> Table:
     extras = {}
     for name in (name for name in table if name.startswith(EXTRA)):
         header = name.removeprefix(EXTRA)
-        extras[header if header not in frame or frame[header].isna().all() else f"{header} (as recorded)"] = table[name]
+        extras[header if header not in frame or frame[header].isna().all() else header + AS_RECORDED] = table[name]
     frame = pd.concat([frame.drop(columns=[name for name in extras if name in frame]), pd.DataFrame(extras)], axis=1)
     return Table("cases", "Cases", [Column(name, name) for name in frame], frame, listing=True, only_for="scripts")
 
@@ -87,13 +89,26 @@ def clinical_table(records: Records, also: Collection[str] = ()) -> Table:
     specimens, cases = records.clinical.specimens, records.clinical.cases
     cases = cases if len(cases) == len(specimens) else cases.loc[specimens["case_id"]]
     table = pd.concat([specimens, cases.set_axis(specimens.index)], axis=1)
-    names = [*FIELDS, "recorded_event", *(name for name in table if name.startswith(EXTRA))]
+    names = [*FIELDS, *(name for name in table if name.startswith(EXTRA))]
     frame = table[[name for name in names if name == "case_id" or name in also or table[name].notna().any()]]
     for name in BOUNDED_FIELDS:
         if name in frame and (bounded := table[bound_of(name)].notna() & table[name].notna()).any():
             typed = table[bound_of(name)][bounded] + table[name][bounded].map("{:.12g}".format)
             frame[name] = frame[name].astype(object).mask(bounded, typed)
-    columns = [Column(name, "Event" if name == "recorded_event" else title_of(name), missing="") for name in frame]
+    if "melanoma_death" in frame and table["cause_unknown"].any():
+        frame["melanoma_death"] = (
+            frame["melanoma_death"].astype(object).mask(table["cause_unknown"].fillna(False), "not applicable")
+        )
+    titles = {name: title_of(name) for name in frame}
+    of_fields = {folded(field.title) for field in FIELDS.values()}
+    titles |= {
+        name: title + AS_RECORDED
+        for name, title in titles.items()
+        if name.startswith(EXTRA) and folded(title) in of_fields
+    }
+    if "status" in frame and not frame["status"].dropna().isin(STATUSES).all():
+        titles["status"] += f" in codes{AS_RECORDED}"
+    columns = [Column(name, title, missing="") for name, title in titles.items()]
     return Table("clinical", "Clinical records", columns, frame, listing=True, only_for="excel")
 
 

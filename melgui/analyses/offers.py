@@ -11,5 +11,5 @@ from melgui.records.snapshot import Records
 def offered(kind: str, records: Records, models: Sequence[Model]) -> dict[Any, str]:
     """Each value with its label."""
     if kind == "models":
-        return {model: model.title for model in models if model.worse_calls}
+        return {model: model.title for model in models if model.predicts}
     return {None: "Automatic", **{name: ENDPOINT_TITLES[name] for name in records.endpoints.tables}}

@@ -1,6 +1,6 @@
 """Every model's call for every case: the Cases page, its cards and the patient reports."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import pandas as pd
@@ -66,9 +66,9 @@ class Overview:
     def tested(self, specimen: str) -> list[str]:
         return [name for name, scores in self.scores.items() if scores.of(specimen).tested]
 
-    def report_models(self, specimen: str, chosen: dict[str, bool]) -> list[str]:
+    def report_models(self, specimen: str, chosen: Mapping[str, bool]) -> list[str]:
         """The tests on a case's report: those it has data for, unless they are off by default or by choice."""
-        tested = self.tested(specimen)
+        tested = [name for name in self.tested(specimen) if not self.scores[name].model.withheld]
         usual = [name for name in tested if self.scores[name].model.on_reports]
         applicable = [name for name in usual if self.scores[name].of(specimen).call != NOT_APPLICABLE] or usual
         return [name for name in tested if chosen.get(name, name in applicable)]
@@ -144,6 +144,8 @@ def _finding(scores: Scores, specimen: str, spread: bool) -> Finding:
         capitalised(f"{headline} ({call.qualifier})" if call.qualifier else headline),
         model.scale(call) if call.made else None,
         outcome,
-        (*model.performance, *model.limits),
+        (*model.evidence, *model.limits),
         model.evidence_columns(),
+        model.sha256,
+        model.withheld,
     )

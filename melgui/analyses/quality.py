@@ -152,7 +152,7 @@ def replicates_table(records: Records) -> Table:
         Column("target", "Target"),
         Column("ct", "Mean Ct", missing="not detected"),
         Column("wells", "Wells", "count"),
-        Column("spread", "Spread", "number"),
+        Column("spread", "Spread", "index"),
         Column("run", "Run"),
         Column("state", "QC"),
     ]

@@ -16,7 +16,7 @@ def main(arguments: list[str] | None = None) -> int:
         if options.command == "window":
             from melgui.ui.startup import launch
 
-            return launch()
+            return launch(options.study)
         from melgui.cli.commands import COMMANDS
 
         COMMANDS[options.command](options)

@@ -1,68 +1,148 @@
 """What each command does."""
 
-import sys
 from argparse import Namespace
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
 
 from melgui.analyses import ANALYSES
+from melgui.analyses.base import traced
 from melgui.analyses.listing import list_records
+from melgui.analyses.model_card import model_card
 from melgui.analyses.overview import survey
 from melgui.analyses.scores import scores_result
-from melgui.cli.inputs import input_files, load_study
+from melgui.analyses.tracing import trace
+from melgui.cli.inputs import decide, import_files, input_files
+from melgui.cli.outputs import print_result, say, terminal_progress, write_files
+from melgui.cli.reports import make_reports, profile_change, write_issued
 from melgui.demo import demo_files, later_files, read_me, registry_file
 from melgui.errors import InputError
-from melgui.export.cohort_report import cohort_report
-from melgui.export.excel import write_excel
 from melgui.export.files import write_whole
-from melgui.export.patient_report import write_reports
-from melgui.export.plain import as_json, as_text
+from melgui.export.patient_report import issued_name
 from melgui.export.templates import write_templates
 from melgui.models.base import Model
-from melgui.models.library import find_model, published_models
+from melgui.models.library import find_model, model_file, parse_model, revised
 from melgui.models.scoring import score
-from melgui.plots import needing_qt
-from melgui.progress import Progress
-from melgui.results.calls import CaseCard
 from melgui.results.result import Result
-from melgui.study.study import Study
+from melgui.study.changes import AddResult
+from melgui.study.history import Redo, Undo, apply_changes, now
+from melgui.study.library import AddModel, LockModel
+from melgui.study.reports import audit_table, reports_table
+from melgui.study.store import Store
+from melgui.study.study import PastResult, Study
 
 
-def _progress() -> Progress:
-    def show(fraction: float, text: str) -> None:
-        print(f"\r\x1b[K{fraction:4.0%} {text}\r", end="", file=sys.stderr, flush=True)
+@contextmanager
+def _opened(path: Path | None, to_change: bool) -> Iterator[tuple[Store | None, Study]]:
+    if path is None:
+        yield None, Study()
+        return
+    store, study = Store.open(path, terminal_progress(), to_change)
+    try:
+        if to_change and store.read_only:
+            raise InputError(f"{path.name} cannot be changed. {store.read_only}")
+        yield store, study
+    finally:
+        store.close()
 
-    return Progress(show) if sys.stderr.isatty() else Progress()
+
+def _saves_in_place(options: Namespace) -> bool:
+    return bool(options.study and options.save_study and options.study.resolve() == options.save_study.resolve())
 
 
-def demo(options: Namespace) -> None:
-    files = [*demo_files(), *later_files(), registry_file()]
-    for file in files:
-        write_whole(options.folder / file.source.name, file.source.data)
-    write_whole(options.folder / "README.txt", read_me(files).encode())
-    print(read_me(files), end="")
+def _check_outputs(options: Namespace) -> None:
+    inputs = {
+        path.resolve()
+        for path in (*(path for _, path in input_files(options)), options.study, options.save_study)
+        if path
+    }
+    for path in filter(None, (options.xlsx, options.pdf, options.save_model)):
+        if path.resolve() in inputs:
+            raise InputError(f"{path} is one of the inputs, or the study. Choose another name for the output.")
+    if options.save_study and options.save_study.exists() and not _saves_in_place(options):
+        raise InputError(
+            f"{options.save_study} already exists, and a study is never written over. "
+            "To add to it, also give it as --study."
+        )
+    if options.issue is not None and not (options.save_study and options.reports):
+        raise InputError("An issued report must be kept: --issue needs --save-study FILE and --reports FOLDER.")
 
 
-def templates(options: Namespace) -> None:
-    print(*write_templates(options.folder), sep="\n")
+# Given the study, a command names any model that it needs, and what makes its result once the data are in.
+Plan = Callable[[Study], tuple[Model | None, Callable[[Study], Result]]]
+
+
+def _with_data(options: Namespace, plan: Plan) -> None:
+    _check_outputs(options)
+    with _opened(options.study, _saves_in_place(options)) as (store, study):
+        model, compute = plan(study)
+        study = import_files(study, options, terminal_progress())
+        study = apply_changes(study, [*map(AddModel, filter(None, [model])), profile_change(study, model, options)])
+        study = decide(study, [model] if model else study.models, options)
+        result = compute(study)
+        made = parse_model(result.model_file, "The model") if result.model_file else None
+        if options.save_model:
+            if not (saved := made or model):
+                raise InputError("--save-model: this command makes no model.")
+            write_whole(options.save_model, model_file(saved if saved.locked else revised(saved, locked=True)))
+        if options.command == "run":
+            past = PastResult(options.analysis, result, now(), study.records.fingerprint)
+            study = apply_changes(study, [AddResult(past), *map(AddModel, filter(None, [made]))])
+        write_files(result, study, options)
+        changes, failures = (
+            make_reports(study, made or model, options, terminal_progress()) if options.reports else ([], [])
+        )
+        study = apply_changes(study, changes)
+        if store is not None and _saves_in_place(options):
+            store.save(study)
+        elif options.save_study:
+            Store.create(options.save_study, study, store).close()
+        write_issued(changes, options)
+    print_result(result, options)
+    if failures:
+        raise InputError(" ".join(failures[:20]) + f" And {len(failures) - 20:,} more." * (len(failures) > 20))
 
 
 def read(options: Namespace) -> None:
-    study = load_study(options, list(published_models().values()), _progress())
-    stage = [published_models()["ajcc8"]]  # it finds the recorded categories that disagree with the measurements
-    _give(list_records(study.records, survey(study.records, stage, _progress()).problems), study, None, options)
+    def compute(study: Study) -> Result:
+        # Staging finds the recorded categories that disagree with the measurements.
+        return list_records(study.records, survey(study.records, study.models[:1], terminal_progress()).problems)
+
+    _with_data(options, lambda _: (None, compute))
 
 
 def score_cases(options: Namespace) -> None:
-    model = find_model(options.model)
-    study = load_study(options, [model], _progress())
-    _give(scores_result(study.records, score(model, study.records, _progress())), study, model, options)
+    def compute(model: Model, study: Study) -> Result:
+        records, scores = study.records, score(model, study.records, terminal_progress())
+        if not options.trace:
+            return scores_result(records, scores)
+        specimens = records.specimens.index[
+            (records.specimens.index == options.trace) | (records.specimens["case_id"] == options.trace)
+        ]
+        if not len(specimens):
+            raise InputError(f"--trace: there is no case “{options.trace}”.")
+        call = scores.of(specimens[0])
+        return traced(
+            Result(
+                model.title, f"{specimens[0]}: {call.label}. {call.reason}", tables=[trace(records, specimens[0], call)]
+            ),
+            records,
+            {"Model": model.identity},
+        )
+
+    def plan(study: Study) -> tuple[Model, Callable[[Study], Result]]:
+        model = find_model(options.model, study.own_models)
+        return model, lambda study: compute(model, study)
+
+    _with_data(options, plan)
 
 
 def run(options: Namespace) -> None:
     if options.analysis is None:
         for each in ANALYSES.values():
-            print(f"{each.name}: {each.summary}")
-            print(
+            say(f"{each.name}: {each.summary}")
+            say(
                 "".join(
                     f"    {name:<16} {shown.label}. {shown.help}\n" for name, shown in each.settings.shown().items()
                 )
@@ -71,50 +151,64 @@ def run(options: Namespace) -> None:
     if options.analysis not in ANALYSES:
         raise InputError(f"There is no analysis “{options.analysis}”. Choose one of: {', '.join(ANALYSES)}.")
     analysis = ANALYSES[options.analysis]
-    settings = analysis.settings_from(dict(options.set))
-    model = getattr(settings, "model", None)
-    study = load_study(options, [model] if model else list(published_models().values()), _progress())
-    _give(analysis.run(study.records, settings, _progress()), study, model, options)
+
+    def plan(study: Study) -> tuple[Model | None, Callable[[Study], Result]]:
+        settings = analysis.settings_from(dict(options.set), study.own_models)
+        return getattr(settings, "model", None), lambda study: analysis.run(
+            study.records, settings, terminal_progress()
+        )
+
+    _with_data(options, plan)
 
 
-def _give(result: Result, study: Study, model: Model | None, options: Namespace) -> None:
-    inputs = {path.resolve() for _, path in input_files(options)}
-    for path in filter(None, (options.xlsx, options.pdf)):
-        if path.resolve() in inputs:
-            raise InputError(f"{path} is one of the inputs. Choose another name for the output.")
-    if options.xlsx:
-        write_excel(result, options.xlsx, _progress())
-    if options.pdf:
-        write_whole(options.pdf, cohort_report(result, _drawn(result)))
-    failures = _write_reports(study, model, options) if options.reports else []
-    if sys.stderr.isatty():
-        print("\r\x1b[K", end="", file=sys.stderr)
-    text = as_json(result) if options.json else as_text(result)
-    # A console that lacks β or ≥ should still get the rest.
-    print(text.encode(sys.stdout.encoding or "utf-8", "replace").decode(sys.stdout.encoding or "utf-8"))
-    if failures:
-        raise InputError(" ".join(failures))
+def show_model(options: Namespace) -> None:
+    if options.lock is not None and not options.study:
+        raise InputError("--lock is for a model in a study (--study FILE).")
+    with _opened(options.study, options.lock is not None) as (store, study):
+        if store is not None and options.lock is not None:
+            store.save(study := apply_changes(study, [LockModel(options.model, options.lock)]))
+    model = find_model(options.model, study.own_models)
+    if options.save_model:
+        write_whole(options.save_model, model_file(model))
+    result = model_card(model, study.profile.statements.get(model.sha256, ""))
+    write_files(result, study, options)
+    print_result(result, options)
 
 
-def _drawn(result: Result) -> list[str]:
-    if not result.figures:
-        return []
-    with needing_qt():
-        from melgui.plots.view import figure_svg
-    return [figure_svg(figure) for figure in result.figures]
+def audit(options: Namespace) -> None:
+    with _opened(options.study, False) as (store, study):
+        overview = survey(study.records, study.models, terminal_progress()) if study.issued or study.drafts else None
+        tables = [reports_table(study, overview, terminal_progress()), audit_table(study)]
+        for report in study.issued if options.reports else ():
+            assert store is not None and report.pdf is not None
+            write_whole(options.reports / f"{issued_name(report)}.pdf", store.fetch(report.pdf))
+    stale = [
+        f"{past.result.title} ({past.made[:16]}) is out of date: its data have changed."
+        for past in study.results
+        if study.is_stale(past)
+    ]
+    result = traced(Result("Reports and audit trail", tables=tables, notes=stale), study.records, {})
+    write_files(replace(result, tables=[replace(table, listing=False) for table in tables]), study, options)
+    print_result(result, options)
 
 
-def _write_reports(study: Study, model: Model | None, options: Namespace) -> list[str]:
-    models = {each.name: each for each in (*study.models, *filter(None, [model]))}
-    overview = survey(study.records, list(models.values()), _progress())
-    specimens = study.records.specimens.index
-    if model is not None:
-        specimens = specimens if model.scores_specimens else specimens[~study.records.specimens["case_id"].duplicated()]
+def step(options: Namespace) -> None:
+    with _opened(options.study, True) as (store, study):
+        assert store is not None
+        store.save(study := apply_changes(study, [Undo() if options.command == "undo" else Redo()]))
+    say(study.audit[-1].what)
 
-    def card(specimen: str) -> CaseCard:
-        return overview.card(specimen, [model.name] if model else overview.report_models(specimen, {}))
 
-    return write_reports(specimens.tolist(), card, options.reports, _progress()).failures
+def demo(options: Namespace) -> None:
+    files = [*demo_files(), *later_files(), registry_file()]
+    for file in files:
+        write_whole(options.folder / file.source.name, file.source.data)
+    write_whole(options.folder / "README.txt", read_me(files).encode())
+    say(read_me(files))
+
+
+def templates(options: Namespace) -> None:
+    say("\n".join(map(str, write_templates(options.folder))))
 
 
 COMMANDS: dict[str, Callable[[Namespace], None]] = {
@@ -123,4 +217,8 @@ COMMANDS: dict[str, Callable[[Namespace], None]] = {
     "read": read,
     "score": score_cases,
     "run": run,
+    "model": show_model,
+    "audit": audit,
+    "undo": step,
+    "redo": step,
 }

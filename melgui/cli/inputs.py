@@ -9,6 +9,7 @@ from melgui.cli.decisions import STEPS
 from melgui.cli.options import INPUTS, REPLIES
 from melgui.errors import InputError
 from melgui.importers import ROLES, read
+from melgui.importers.differences import differences
 from melgui.importers.files import load_source
 from melgui.importers.grids import MAPS, read_grid
 from melgui.importers.questions import Answers
@@ -22,6 +23,7 @@ from melgui.records.problems import Kind
 from melgui.records.snapshot import Records
 from melgui.study.changes import AddBatch, Change, already_imported
 from melgui.study.decisions import DeclareScale, SetBridge
+from melgui.study.history import apply_changes
 from melgui.study.study import Study
 
 
@@ -30,13 +32,12 @@ def input_files(options: Namespace) -> list[tuple[Kind, Path]]:
     return files + [("tma", options.bridge_to)] * bool(options.bridge_to)
 
 
-def load_study(options: Namespace, models: Sequence[Model], progress: Progress) -> Study:
-    """`models` are those whose scale --same-scale speaks of."""
+def import_files(study: Study, options: Namespace, progress: Progress) -> Study:
     files = input_files(options)
-    if not files:
-        raise InputError(f"Give at least one input: {', '.join(f'--{kind} FILE' for kind in INPUTS)}.")
+    if not files and not options.study:
+        raise InputError(f"Give at least one input: {', '.join(f'--{kind} FILE' for kind in (*INPUTS, 'study'))}.")
     answers = _answers(options)
-    readings = []
+    readings, before = [], study.records
     for (kind, path), part in progress.parts(files):
         source = load_source(path)
         reading = read(kind, source, answers, part)
@@ -45,9 +46,15 @@ def load_study(options: Namespace, models: Sequence[Model], progress: Progress) 
         reading.sheets = [replace(sheet, cells=sheet.cells[:0].copy()) for sheet in reading.sheets]
         readings.append(reading)
     _check_used(options, readings)
-    study = Study()
     for reading in readings:
-        study = AddBatch(reading.require()).apply(study)
+        batch = reading.require()
+        earlier = differences(before, batch) if not already_imported(before, batch) else None
+        if earlier and earlier.likely and not options.replace:
+            raise InputError(
+                f"{batch.name} is a changed version of {earlier.earlier.name} in the study ({earlier.summary}). "
+                "To replace that, give --replace."
+            )
+        study = apply_changes(study, [AddBatch(batch, earlier.earlier.key if earlier and earlier.likely else None)])
     if options.bridge_to:
         reference = already_imported(study.records, readings[-1].require())
         assert reference is not None
@@ -55,11 +62,15 @@ def load_study(options: Namespace, models: Sequence[Model], progress: Progress) 
         others = [batch for batch in study.records.of_kind("tma") if batch is not reference]
         if not others:
             raise InputError("--bridge-to needs another batch to bridge (--tma FILE).")
-        for batch in others:
-            study = SetBridge(batch.key, rule).apply(study)
-    for step in (lambda records, options: _declarations(records, models if options.same_scale else ()), *STEPS):
-        for change in list(step(study.records, options)):
-            study = change.apply(study)
+        study = apply_changes(study, [SetBridge(batch.key, rule) for batch in others])
+    return study
+
+
+def decide(study: Study, models: Sequence[Model], options: Namespace) -> Study:
+    """`models` are those whose scale --same-scale speaks of."""
+    study = apply_changes(study, _declarations(study.records, models if options.same_scale else ()))
+    for step in STEPS:
+        study = apply_changes(study, step(study.records, options))
     return study
 
 
@@ -72,8 +83,9 @@ def _declarations(records: Records, models: Sequence[Model]) -> Iterator[Change]
 
 def _answers(options: Namespace) -> Answers:
     replies = {topic: (value,) for topic in REPLIES if (value := getattr(options, topic.replace("-", "_")))}
-    if options.event:
-        replies["event"] = tuple(value.strip() for value in options.event.split(","))
+    for reply in options.event:
+        column, _, values = reply.rpartition("=")
+        replies[f"event:{column}" if column else "event"] = tuple(value.strip() for value in values.split(","))
     if options.tissue_category:
         replies["tissue-category"] = (folded(options.tissue_category),)
     maps = {name: getattr(options, name.replace("-", "_")) for name in MAPS}

@@ -2,6 +2,7 @@
 
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from pathlib import Path
+from typing import Any
 
 from melgui import __version__
 
@@ -52,7 +53,9 @@ def _with_data(parser: ArgumentParser) -> None:
     answers.add_argument(
         "--map", metavar="FIELD=COLUMN", type=_pair, action="append", default=[], help="which column holds a field"
     )
-    answers.add_argument("--event", metavar="V[,V]", help="the status values that are events")
+    answers.add_argument(
+        "--event", metavar="[COLUMN=]V[,V]", action="append", default=[], help="the status values that are events"
+    )
     for topic, (choices, about) in REPLIES.items():
         answers.add_argument(f"--{topic}", choices=choices, help=about)
     answers.add_argument("--sheet", metavar="NAME", help="the sheet to read, in workbooks that have it")
@@ -84,11 +87,36 @@ def _with_data(parser: ArgumentParser) -> None:
     decisions.add_argument("--bridge-r2", metavar="R", type=float, default=0.7, help="lowest R² (default: 0.7)")
     for name, (form, about) in DECISIONS.items():
         decisions.add_argument(f"--{name}", metavar=form, type=_pair, action="append", default=[], help=about)
+    decisions.add_argument(
+        "--replace", action="store_true", help="a changed file replaces its earlier version in the study"
+    )
+    inputs.add_argument("--study", metavar="F", type=Path, help="a study to start from")
+    outputs = _with_outputs(parser)
+    outputs.add_argument("--save-model", metavar="F", type=Path, help="write the model that was trained or validated")
+    outputs.add_argument(
+        "--save-study", metavar="F", type=Path, help="write a new study, or add to the one given as --study"
+    )
+    reports = parser.add_argument_group("patient reports")
+    reports.add_argument("--reports", metavar="FOLDER", type=Path, help="write one PDF a case")
+    reports.add_argument("--case", metavar="CASE", action="append", default=[], help="only this case; repeatable")
+    reports.add_argument("--issue", metavar="NAME", help="issue them under this name, and keep them in the study")
+    reports.add_argument("--amend", metavar="REASON", default="", help="amend those that are already issued")
+    reports.add_argument("--lab-name", metavar="TEXT")
+    reports.add_argument("--lab-address", metavar="TEXT")
+    reports.add_argument("--logo", metavar="F", type=Path, help="a PNG or JPEG")
+    reports.add_argument("--paper", choices=("a4", "us-letter"))
+    reports.add_argument("--statement", metavar="TEXT", help="the lab's own validation statement for the model")
+
+
+def _with_outputs(parser: ArgumentParser) -> Any:
     outputs = parser.add_argument_group("outputs")
     outputs.add_argument("--json", action="store_true", help="print one JSON object, not a summary")
     outputs.add_argument("--xlsx", metavar="F", type=Path, help="write an Excel workbook")
+    outputs.add_argument(
+        "--coded", action="store_true", help="put codes for the workbook's identifiers, with a separate key"
+    )
     outputs.add_argument("--pdf", metavar="F", type=Path, help="write a cohort report")
-    outputs.add_argument("--reports", metavar="FOLDER", type=Path, help="write one PDF a case")
+    return outputs
 
 
 def parse(arguments: list[str]) -> Namespace:
@@ -97,7 +125,9 @@ def parse(arguments: list[str]) -> Namespace:
     )
     parser.add_argument("--version", action="version", version=f"MelGUI {__version__}")
     commands = parser.add_subparsers(dest="command", metavar="COMMAND")
-    commands.add_parser("window", help="open the window")
+    commands.add_parser("window", help="open the window; also melgui [STUDY]").add_argument(
+        "study", metavar="STUDY", type=Path, nargs="?"
+    )
     demo = commands.add_parser("demo", help="write the simulated demonstration lab's files")
     demo.add_argument("folder", metavar="FOLDER", type=Path)
     commands.add_parser("templates", help="write blank Excel templates").add_argument(
@@ -106,6 +136,7 @@ def parse(arguments: list[str]) -> Namespace:
     _with_data(commands.add_parser("read", help="show what the importers made of the files"))
     score = commands.add_parser("score", help="give each case a model's call")
     score.add_argument("model", metavar="MODEL", help="ajcc8, risk-grade, five-marker, mirna-ratios or a model file")
+    score.add_argument("--trace", metavar="CASE", help="show the file and cell behind each of this case's inputs")
     _with_data(score)
     run = commands.add_parser("run", help="run an analysis; with none named, list them and their settings")
     run.add_argument("analysis", metavar="ANALYSIS", nargs="?")
@@ -113,4 +144,23 @@ def parse(arguments: list[str]) -> Namespace:
         "--set", metavar="NAME=VALUE", type=_pair, action="append", default=[], help="a setting of the analysis"
     )
     _with_data(run)
-    return parser.parse_args(arguments or ["window"])
+    model = commands.add_parser("model", help="show a model's card")
+    model.add_argument("model", metavar="MODEL")
+    model.add_argument("--study", metavar="F", type=Path, help="the study that holds it")
+    model.add_argument("--lock", metavar="TITLE", help="lock it in the study, under this title")
+    _with_outputs(model).add_argument("--save-model", metavar="F", type=Path, help="export it")
+    audit = commands.add_parser("audit", help="show a study's reports and audit trail")
+    audit.add_argument("study", metavar="STUDY", type=Path)
+    _with_outputs(audit).add_argument(
+        "--reports", metavar="FOLDER", type=Path, help="write the issued reports, as they were issued"
+    )
+    for name in ("undo", "redo"):
+        commands.add_parser(name, help=f"{name} a study's last change to its data").add_argument(
+            "study", metavar="STUDY", type=Path
+        )
+    opens_study = (
+        len(arguments) == 1
+        and arguments[0] not in commands.choices
+        and (arguments[0].lower().endswith(".melgui") or Path(arguments[0]).is_file())
+    )
+    return parser.parse_args(["window", *arguments] if opens_study or not arguments else arguments)

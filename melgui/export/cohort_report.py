@@ -5,16 +5,19 @@ from datetime import date
 from typing import Any
 
 from melgui.export.pdf import typeset
+from melgui.results.reports import LabProfile
 from melgui.results.result import Result, Table
 
 ROWS_ON_PAPER = 150
 
 
-def cohort_report(result: Result, svgs: Sequence[str]) -> bytes:
+def cohort_report(result: Result, svgs: Sequence[str], profile: LabProfile) -> bytes:
     """`svgs` are the result's figures, drawn."""
     tables = [table for table in result.shown_tables if not table.listing and len(table.frame)]
     data = {
         "title": result.title,
+        "lab": profile.name,
+        "paper": profile.paper,
         "date": date.today().isoformat(),
         "simulated": result.simulated,
         "verdict": result.verdict,
@@ -35,13 +38,14 @@ def cohort_report(result: Result, svgs: Sequence[str]) -> bytes:
 
 
 def _table(table: Table) -> dict[str, Any]:
-    more = len(table.frame) - ROWS_ON_PAPER
+    most = None if table.name == "audit" else ROWS_ON_PAPER
+    more = len(table.frame) - (most or len(table.frame))
     return {
         "title": table.title,
         "caption": table.caption + f" The Excel export has {more:,} more rows." * (more > 0),
         "labels": [column.label for column in table.columns],
         "numeric": [table.is_numeric(column) for column in table.columns],
-        "rows": table.texts(ROWS_ON_PAPER),
+        "rows": table.texts(most),
     }
 
 

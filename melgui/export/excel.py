@@ -17,9 +17,11 @@ from openpyxl.styles import Alignment, Font, PatternFill
 from openpyxl.utils import get_column_letter
 
 from melgui.errors import InputError
+from melgui.export.coding import Coder
 from melgui.export.files import write_whole
 from melgui.export.plain import SIMULATED
 from melgui.progress import Progress
+from melgui.records.snapshot import Records
 from melgui.results.result import Column, Result, Table
 from melgui.stats.estimate import Estimate
 
@@ -37,6 +39,17 @@ def write_excel(result: Result, path: Path, progress: Progress) -> None:
     for table in tables:
         if len(table.frame) > MOST_ROWS or len(table.columns) > MOST_COLUMNS:
             raise InputError(f"“{table.title}” is larger than an Excel sheet can be. Use --json on the command line.")
+    try:
+        data = _workbook(result, tables, progress)
+    except OSError as error:
+        raise InputError(
+            f"{path.name} could not be made: {error.strerror}. Free some disk space. Nothing was changed."
+        ) from None
+    progress.see_through()
+    write_whole(path, data)
+
+
+def _workbook(result: Result, tables: list[Table], progress: Progress) -> bytes:
     book = Workbook(write_only=True)
     try:
         _add(
@@ -55,8 +68,14 @@ def write_excel(result: Result, path: Path, progress: Progress) -> None:
         # Saving is also what deletes the sheets' temporary files, which hold patient data.
         data = io.BytesIO()
         book.save(data)
-    progress.check()
-    write_whole(path, data.getvalue())
+    return data.getvalue()
+
+
+def write_coded_excel(result: Result, records: Records, secret: str, path: Path, progress: Progress) -> None:
+    """The key to the codes goes into a file of its own, beside it."""
+    coder = Coder(secret)
+    write_excel(coder.coded(result, records), path, progress)
+    write_excel(coder.key(), path.with_name(f"{path.stem} key.xlsx"), Progress())
 
 
 def _summary(result: Result) -> list[Sequence[Any]]:

@@ -12,6 +12,8 @@ RESERVED = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)
 
 
 def write_whole(path: Path, data: bytes) -> None:
+    if path.suffix.lower() == ".melgui":
+        raise InputError(f"{path.name} is a study's name. Choose another for an export.")
     partial = path.parent / f".melgui-{uuid4().hex[:12]}.part"
     try:
         path.parent.mkdir(parents=True, exist_ok=True)

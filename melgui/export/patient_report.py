@@ -1,9 +1,10 @@
 """A case's card on paper."""
 
-from collections.abc import Callable
-from dataclasses import asdict, dataclass
-from datetime import date
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
+
+import typst
 
 from melgui.errors import InputError
 from melgui.export.files import distinct_stems, write_whole
@@ -11,38 +12,64 @@ from melgui.export.pdf import typeset
 from melgui.progress import Progress
 from melgui.results.calls import CaseCard
 from melgui.results.formatting import in_words
+from melgui.results.reports import LabProfile, Report
+
+LARGEST_LOGO = 500_000
 
 
 @dataclass(frozen=True)
 class Written:
     """`failures` say why each of the other reports could not be made."""
 
-    paths: list[Path]
+    reports: list[Report]
     failures: list[str]
 
 
-def patient_report(card: CaseCard) -> bytes:
-    lacking = ["a second patient identifier"] * (not card.second_identifier) + ["the lab's name and address"]
+def patient_report(card: CaseCard, profile: LabProfile, report: Report) -> bytes:
+    lacking = ["a second patient identifier"] * (not card.second_identifier) + ["the lab's name and address"] * (
+        not profile.is_complete
+    )
     data = {
         **asdict(card),
-        "date": date.today().isoformat(),
-        "status": "Draft",
-        "number": "not issued",
-        "lacks": f"This draft lacks {in_words(lacking)}.",
+        "lab": {"name": profile.name, "address": profile.address, "logo": list(profile.logo), "paper": profile.paper},
+        "report": {**asdict(replace(report, pdf=None)), "status": report.status},
+        "statements": [profile.statements.get(finding.sha256, "") for finding in card.findings],
+        "lacks": f"This draft lacks {in_words(lacking)}." if lacking else "",
     }
     return typeset("patient", data, f"The report for {card.specimen}")
 
 
-def write_reports(
-    specimens: list[str], card_of: Callable[[str], CaseCard], folder: Path, progress: Progress
+def check_logo(data: bytes) -> bytes:
+    remedy = f"Use a PNG or JPEG of under {LARGEST_LOGO // 1000} kB."
+    if len(data) > LARGEST_LOGO or not data.startswith((b"\x89PNG", b"\xff\xd8")):
+        raise InputError(f"That logo cannot be used. {remedy}")
+    try:
+        patient_report(CaseCard("", "", "", [], [], False), LabProfile(logo=data), Report("", "", "", {}, ""))
+    except typst.TypstError:
+        raise InputError(f"That logo is damaged. {remedy}") from None
+    return data
+
+
+def write_drafts(
+    specimens: list[str],
+    drafts: Iterable[tuple[CaseCard, Report]],
+    profile: LabProfile,
+    folder: Path,
+    progress: Progress,
 ) -> Written:
+    """`drafts` go with the `specimens`, and are made as they are needed."""
     written = Written([], [])
-    for specimen, stem in progress.each(list(zip(specimens, distinct_stems(specimens), strict=True)), "Making reports"):
+    for stem, (card, draft) in zip(progress.each(distinct_stems(specimens), "Making reports"), drafts, strict=True):
         try:
-            data = patient_report(card_of(specimen))
+            data = patient_report(card, profile, draft)
         except InputError as error:
             written.failures.append(str(error))
             continue
         write_whole(folder / f"{stem}.pdf", data)
-        written.paths.append(folder / f"{stem}.pdf")
+        written.reports.append(draft)
     return written
+
+
+def issued_name(report: Report) -> str:
+    """With its number, so that neither a draft nor an amendment is written over it."""
+    return f"{distinct_stems([report.specimen])[0]} {report.number}"

@@ -25,7 +25,9 @@ def typeset(template: str, data: Mapping[str, Any], what: str, png_ppi: int | No
     inputs = {"data": json.dumps({**data, "software": f"MelGUI {__version__}"})}
     options: dict[str, Any] = {"format": "png", "ppi": png_ppi} if png_ppi else {"pdf_standards": ["a-2b"]}
     # The app's own font comes first so that reports look alike everywhere, and finding the system's is slow.
-    for with_system in (False, True):
+    # Text in a figure gives no error where it lacks a glyph, so other scripts go straight to the system's fonts.
+    other_scripts = re.search(r"[\u0530-\u1dff\u2e00-\U0010ffff]", str(data.get("figures", data.get("svg", ""))))
+    for with_system in (True,) if other_scripts else (False, True):
         try:
             return typst.compile(
                 str(TEMPLATES / f"{template}.typ"),
@@ -39,3 +41,12 @@ def typeset(template: str, data: Mapping[str, Any], what: str, png_ppi: int | No
                 raise
     assert lacking is not None
     raise InputError(f"{what} was not made: no font on this computer has “{lacking[1]}”. Install a font that has it.")
+
+
+def page_images(pdf: bytes, ppi: int) -> list[bytes]:
+    """A PNG of each page."""
+    inputs = {"data": json.dumps({"pdf": list(pdf), "pages": len(re.findall(rb"/Type ?/Page\b", pdf))})}
+    pages: Any = typst.compile(
+        str(TEMPLATES / "pages.typ"), font_paths=_fonts(False), sys_inputs=inputs, format="png", ppi=ppi
+    )
+    return pages if isinstance(pages, list) else [pages]

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 
 from melgui.errors import InputError
-from melgui.importers import clinical, expression, qpcr, tma
+from melgui.importers import clinical, expression, own_export, qpcr, tma
 from melgui.importers.names import known_marker
 from melgui.importers.questions import Answers
 from melgui.importers.reading import Reading
@@ -37,7 +37,7 @@ def read(
     try:
         if not sheets or (sheets[0].partial and kind != "expression"):
             sheets = read_sheets(source, progress.part(0, 0.5), only_start=kind == "expression")
-        reading.sheets = sheets
+        reading.sheets, reading.answers = sheets, answers.but(sheet=answers.sheet or own_export.sheet_for(kind, sheets))
         batch = READERS[kind](reading)
         if not reading.open_questions:
             reading.batch = replace(
@@ -55,6 +55,8 @@ def read_any(source: Source, progress: Progress) -> Reading:
 
 
 def guess_kind(sheets: list[Sheet], name: str) -> Kind:
+    if exported := next((kind for kind in own_export.SHEETS if own_export.sheet_for(kind, sheets)), None):
+        return exported
     rows = [sheet.row(index)[:400] for sheet in sheets for index in range(min(len(sheet.cells), 120))]
     if any(map(qpcr.is_header, rows)):
         return "qpcr"

@@ -35,7 +35,10 @@ def _values(batch: Batch) -> pd.DataFrame:
         index = pd.MultiIndex.from_arrays([table["sample"], np.zeros(len(table), dtype=int)])
         return pd.DataFrame(batch.matrix.values, index, batch.matrix.genes["name"], copy=False)
     if batch.kind == "clinical":
-        values = table.drop(columns=["case_id", "sheet", "row", "m_assumed", "cause_unknown"], errors="ignore")
+        values = table.drop(
+            columns=["case_id", "sheet", "row", *(name for name in COMPANIONS if not name.endswith("_bound"))],
+            errors="ignore",
+        )
         titles = {name: name.replace("_", " ") if name in COMPANIONS else title_of(name) for name in values}
         values = values.set_axis(
             pd.MultiIndex.from_arrays([table["case_id"], table.groupby("case_id").cumcount()])
@@ -61,7 +64,7 @@ def differences(records: Records, batch: Batch) -> Differences | None:
     same_file, same_name, _, earlier = max(candidates, key=lambda candidate: candidate[:3])
     old, new = _values(earlier), _values(batch)
     overlap = new.columns.isin(old.columns).sum() / max(len(new.columns), len(old.columns), 1)
-    if overlap < 0.5 and not same_file and not same_name:
+    if overlap < 0.5 and not same_file:
         return None
     both = new.index.intersection(old.index)
     added, gone = (
@@ -90,9 +93,13 @@ def differences(records: Records, batch: Batch) -> Differences | None:
         Column("old", "In the study"),
         Column("new", "In this file"),
     ]
+    parts = {
+        "changed": counted(changed, "value"),
+        "added": counted(len(added), "case"),
+        "removed": counted(len(gone), "case"),
+    }
     summary = (
-        f"{counted(changed, 'value')} changed, {counted(len(added), 'case')} with new rows, {len(gone):,} with "
-        "rows gone"
+        ", ".join(f"{count} {verb}" for verb, count in parts.items() if not count.startswith("0")) or "no value changed"
     )
     # A second plate or array of the same cases differs in nearly every value.
     mostly_same = changed < 0.5 * max(new.notna().to_numpy().sum(), 1)
@@ -100,5 +107,5 @@ def differences(records: Records, batch: Batch) -> Differences | None:
         earlier,
         Table.of_rows("differences", "What would change", columns, rows),
         summary,
-        same_file or (mostly_same and (same_name or not len(gone))),
+        same_file or (same_name and batch.kind == "clinical") or (mostly_same and (same_name or not len(gone))),
     )

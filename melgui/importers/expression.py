@@ -81,10 +81,13 @@ def read_expression(reading: Reading) -> Batch:
         samples = pd.DataFrame(
             {"sample": map(_sample_name, titles), "row": table.header_row, "column": [each.letter for each in valued]}
         )
-        genes, values = pd.DataFrame({"id": labels[0], "symbol": labels[1] if len(labels) > 1 else ""}), values.T
+        genes, values = (
+            pd.DataFrame({"id": labels[0], "symbol": labels[1] if len(labels) > 1 else "", "place": rows}),
+            values.T,
+        )
     else:
         samples = pd.DataFrame({"sample": map(_sample_name, labels[0]), "row": rows, "column": named[0].letter})
-        genes = pd.DataFrame({"id": titles, "symbol": ""})
+        genes = pd.DataFrame({"id": titles, "symbol": "", "place": [each.letter for each in valued]})
     if len(genes) > MOST_GENES or len(samples) > MOST_SAMPLES:
         raise InputError(
             f"{table.file} has {len(genes):,} genes by {len(samples):,} samples; "
@@ -295,4 +298,10 @@ def _matrix(reading: Reading, table: Table, genes: pd.DataFrame, values: np.ndar
     unit = reading.assume(Question("expression-unit", "What are the values?", UNITS), likeliest)
     if negative and unit != "log":
         raise InputError(f"{table.file} has negative values, so they must be log values (--expression-unit log).")
-    return Matrix(pd.DataFrame({"name": names.array, "id": ids.array}), np.ascontiguousarray(values), unit)
+    return Matrix(
+        pd.DataFrame(
+            {"name": names.array, "id": ids.array, "place": genes["place"].loc[ids.index].astype("str").array}
+        ),
+        np.ascontiguousarray(values),
+        unit,
+    )

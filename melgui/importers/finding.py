@@ -180,7 +180,11 @@ def identified(reading: Reading, table: Table, column: Column, what: str) -> Tab
         for code, name in enumerate(names)
         if name and not name[-1].isdigit() and SUMMARY.fullmatch(name.casefold())
     ]
-    footer = wanted & np.isin(column.codes, summaries)
+    # Among cases that go by initials or names, SD and Max are cases.
+    numbered = sum(bool(re.search(r"\d", name or "")) for name in names[:100]) > len(names[:100]) / 2
+    footer = wanted & np.isin(
+        column.codes, [code for code in summaries if numbered or "total" in str(names[code]).casefold()]
+    )
     for index in range(len(table) - 1, max(len(table) - 40, 0), -1):
         if wanted[index] and not footer[index]:
             if not _is_remark(table, index, names_by_row):

@@ -8,7 +8,6 @@ from melgui.importers.text import identifier
 from melgui.progress import Progress
 from melgui.records.batch import Source
 from melgui.records.places import grid_place
-from melgui.records.problems import column_letters
 
 MAPS = {
     "plate-samples": "a plate map of samples",
@@ -25,17 +24,43 @@ def read_grid(source: Source, progress: Progress) -> list[list[str]]:
         raise InputError(
             f"{source.name} is too large to be a map. It should be a grid with a cell for each well or core."
         )
-    rows = [[cell.strip() for cell in row] for row in cells.tolist()]
-    for top, row in enumerate(rows[:-1]):
-        left = next((index for index in range(1, len(row)) if row[index : index + 2] == ["1", "2"]), None)
-        if left is not None and rows[top + 1][left - 1].upper() == "A":
-            below = rows[top + 1 :]
-            height = next(
-                (index for index, each in enumerate(below) if each[left - 1].upper() != column_letters(index)),
-                len(below),
-            )
-            return [each[left:] for each in below[:height]]
-    return rows
+    return without_labels([[cell.strip() for cell in row] for row in cells.tolist()])[0]
+
+
+def without_labels(rows: list[list[str]]) -> tuple[list[list[str]], int, int]:
+    """The grid from A1, without any title, row letters and column numbers, and how many rows and columns came off."""
+    filled = [sum(map(bool, row)) for row in rows]
+    first = next((index for index, count in enumerate(filled) if count > 1), 0)
+    top = first if any(" " in "".join(row) for row in rows[:first]) else 0
+    numbers = [(index, int(cell)) for index, cell in enumerate(rows[first]) if cell.isdecimal() and len(cell) < 3]
+    counting = (
+        len(numbers) > 1
+        and len(numbers) >= filled[first] - 1
+        and len({index - number for index, number in numbers}) == 1
+    )
+    # Cases numbered 1, 2, 3 along the first row go on with numbers below it.
+    below = [cell for row in rows[first + 1 : first + 2] for cell in row[numbers[0][0] :] if cell] if counting else []
+    letters = [
+        (index, next(((at, cell.upper()) for at, cell in enumerate(row) if cell), (0, "")))
+        for index, row in enumerate(rows)
+        if index >= first + counting and filled[index]
+    ]
+    lettered = [(index, at, ord(cell) - 65) for index, (at, cell) in letters if len(cell) == 1 and "A" <= cell <= "Z"]
+    has_letters = (
+        len(lettered) > 1
+        and len({(at, index - row) for index, at, row in lettered}) == 1
+        and len(lettered) >= len(letters) - 2
+    )
+    has_numbers = counting and (has_letters or not all(cell.isdecimal() for cell in below))
+    left = numbers[0][0] - numbers[0][1] + 1 if has_numbers else lettered[0][1] + 1 if has_letters else 0
+    start = lettered[0][0] if has_letters else first + 1 if has_numbers else top
+    top = lettered[0][0] - lettered[0][2] if has_letters else start
+    from_column = max(lettered[0][1] + 1 if has_letters else 0, left)
+    body = [
+        [""] * (from_column - left) + row[from_column:]
+        for row in rows[start : lettered[-1][0] + 1 if has_letters else None]
+    ]
+    return [[""] * len(body[0]) for _ in range(start - top)] + body if body else rows, top, left
 
 
 def names_at(grid: list[list[str]], positions: np.ndarray) -> list[str | None]:

@@ -71,7 +71,7 @@ def split_feature(header: str) -> tuple[str, str | None, str]:
         text = re.sub(r"(?<=[a-zA-Z\d])(?=(?:Non)?(?<!Non)(?:[Nn]uclear|Cytoplasm|Total))", " ", text)
     if compartment := compartment_of(text):
         before, after = COMPARTMENTS[compartment].split(text, maxsplit=1)
-        if number := re.fullmatch(r"[\W_]*(\d)\W*", after):
+        if number := re.fullmatch(r"[\W_]*(\d|\b[A-D])\W*", after):
             replicate, after = number[1], ""
         text = f"{before} {after}"
     text = re.sub(r"\([\s_]*\)|\[[\s_]*\]", " ", FILLER.sub(" ", text)).strip(" -_.:,/")

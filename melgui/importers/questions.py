@@ -28,6 +28,11 @@ class Question:
         values = ", ".join(self.choices)
         if self.topic == "map":
             return f"{self.text} Give --map {self.column}=COLUMN with one of: {values}."
+        if self.topic == "event" and self.column:
+            return (
+                f"{self.text} Give --event with one or more of: "
+                f"{values} (or, for this column alone, --event “{self.column}=V”)."
+            )
         return f"{self.text} Give --{self.topic} with {'one or more' if self.several else 'one'} of: {values}."
 
 

@@ -46,10 +46,9 @@ def typed_correction(records: Records, field: str, text: str, reason: str) -> Co
             )
         except ValueError:
             raise InputError(f"{title_of(field)}: “{text}” is not a number.") from None
-    name = "status" if field == "recorded_event" else field
-    header = "event" if field == "recorded_event" else FIELDS[name].title
+    header = FIELDS[field].title
     batch = _read_typed(
-        "clinical", "Correction", {"case_id": "case", header: text}, {"case_id": "case_id", header: name}, Progress()
+        "clinical", "Correction", {"case_id": "case", header: text}, {"case_id": "case_id", header: field}, Progress()
     )
     columns = [field, *[bound_of(field)] * (field in BOUNDED_FIELDS), *["m_assumed"] * (field == "m")]
     values = {column: batch.table[column].iat[0] if column in batch.table else None for column in columns}

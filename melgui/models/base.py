@@ -11,7 +11,7 @@ from melgui.records.lesion import Lesion, lesion_of
 from melgui.records.snapshot import Records
 from melgui.results.calls import NOT_APPLICABLE, Call, ScoreScale
 from melgui.results.formatting import show
-from melgui.results.result import Column
+from melgui.results.result import Column, Table
 
 # One case's inputs. A missing one is None.
 Row = Mapping[str, Any]
@@ -73,6 +73,26 @@ class Outcome(Part):
         return f"{self.measure} was {share} ({size}; {interval}) in {self.cohort}."
 
 
+class Training(Part):
+    """How a lab made the model. `seen` holds a digest for each training case, which only its file can be matched to."""
+
+    date: str
+    cases: int
+    seed: int | None = None
+    methods: str
+    beats_chance: bool
+    simulated: bool = False
+    seen: tuple[str, ...] = ()
+
+
+class Validation(Part):
+    """A test on patients whom the model never saw."""
+
+    date: str
+    text: str
+    beats_chance: bool
+
+
 class Model(Part):
     """`calls` run from best outlook to worst. `worse_calls` are set against the rest for a hazard ratio."""
 
@@ -91,7 +111,14 @@ class Model(Part):
     limits: tuple[str, ...] = ()
     on_reports: bool = True
     stands_beside: str | None = None
+    locked: bool = True
+    training: Training | None = None
+    validations: tuple[Validation, ...] = ()
     sha256: str
+    _file: bytes = b""
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Model) and self.sha256 == other.sha256
 
     def __hash__(self) -> int:
         return hash(self.sha256)
@@ -99,6 +126,48 @@ class Model(Part):
     @property
     def identity(self) -> str:
         return f"{self.name} {self.version}, SHA-256 {self.sha256[:16]}"
+
+    @property
+    def simulated(self) -> bool:
+        return self.training is not None and self.training.simulated
+
+    @property
+    def predicts(self) -> bool:
+        return bool(self.worse_calls)
+
+    @property
+    def status(self) -> str:
+        if self.training is None:
+            return "Published"
+        return " · ".join(
+            [
+                "Locked" if self.locked else "Not locked",
+                "validated" if self.validations else "not validated",
+                *["simulated"] * self.simulated,
+            ]
+        )
+
+    @property
+    def evidence(self) -> tuple[str, ...]:
+        return (*self.performance, *(validation.text for validation in self.validations))
+
+    @property
+    def withheld(self) -> str:
+        """Why it stays off patient reports, if it does."""
+        if self.training is None or self.training.beats_chance or any(each.beats_chance for each in self.validations):
+            return ""
+        return (
+            "It has not been shown to beat chance, so it stays off patient reports until a validation cohort shows "
+            "that it does."
+        )
+
+    def parameters(self) -> dict[str, Any]:
+        """All that its calls depend on."""
+        return self.model_dump(exclude={"title", "version", "locked", "validations", "outcomes", "sha256"})
+
+    def tables(self) -> list[Table]:
+        """What it computes, for its card."""
+        return []
 
     @property
     def scores_specimens(self) -> bool:
@@ -134,6 +203,12 @@ class Model(Part):
         return []
 
     def call(self, row: Row) -> Call:
+        if self.simulated and not row["simulated"]:
+            return Call(
+                NOT_APPLICABLE,
+                reason="This model was trained on simulated data, so it refuses real cases.",
+                tested=row.get("tested", True),
+            )
         if outside := self.population.excludes(row):
             reason = f"This model is for {self.population.text}, and {outside}."
             return Call(NOT_APPLICABLE, reason=reason, tested=row.get("tested", True))

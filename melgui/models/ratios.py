@@ -9,7 +9,7 @@ from melgui.models.base import Model, Row
 from melgui.records.snapshot import Records
 from melgui.results.calls import NO_RESULT, Call, Evidence
 from melgui.results.formatting import in_words, sentence, show, show_beside
-from melgui.results.result import Column
+from melgui.results.result import Column, Table
 
 RATIOS_ONLY = "ratios only"
 
@@ -36,6 +36,16 @@ class RatiosModel(Model):
 
     def evidence_columns(self) -> tuple[str, ...]:
         return ("Ratio", "log2", "Mean Ct of each", "")
+
+    def tables(self) -> list[Table]:
+        rows = [(target, "enriched" if target in self.enriched else "depleted") for target in self.targets]
+        caption = (
+            "Each log2 ratio is Ct(depleted) − Ct(enriched). "
+            f"{self.reference} must be detected by Ct {show(self.adequacy_ct)}."
+        )
+        return [
+            Table.of_rows("mirnas", "miRNAs", [Column("mirna", "miRNA"), Column("role", "In melanoma")], rows, caption)
+        ]
 
     def _pairs(self) -> list[tuple[str, str]]:
         return list(product(self.enriched, self.depleted))

@@ -14,7 +14,7 @@ from melgui.records.fields import FIELDS, bound_of
 from melgui.records.snapshot import Records
 from melgui.results.calls import INDETERMINATE, NO_RESULT, Call, Evidence, ScoreScale
 from melgui.results.formatting import capitalised, in_words, sentence, show, show_beside
-from melgui.results.result import Column
+from melgui.results.result import Column, Table
 
 NODE_POSITIVE, METASTATIC = "node_positive", "metastatic"
 
@@ -77,6 +77,30 @@ class RulesModel(Model):
 
     def measures(self) -> list[Column]:
         return [Column(condition.input, condition.label) for condition in self.conditions if self.marker_scale]
+
+    def tables(self) -> list[Table]:
+        rows = [
+            (
+                capitalised(each.label),
+                each.threshold,
+                each.seen and f"{show(each.seen.lowest, 'number')} to {show(each.seen.highest, 'number')}",
+            )
+            for each in self.conditions
+        ]
+        columns = [
+            Column("input", "Input"),
+            Column("threshold", "Met where"),
+            Column("seen", "Range in the model's cohort"),
+        ]
+        points = (
+            f"Each condition that is met adds {self.points_met}"
+            + f", and each that is not adds {show(self.points_unmet)}" * bool(self.points_unmet)
+        )
+        caption = (
+            f"{points}. A score of {self.least_for_upper_call} or more is “{self.upper_call}”; "
+            f"less is “{self.lower_call}”."
+        )
+        return [Table.of_rows("conditions", "Conditions", columns, rows, caption)]
 
     def remarks(self, records: Records) -> list[str]:
         if self.marker_scale is None:

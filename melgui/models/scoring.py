@@ -67,4 +67,5 @@ def _population_inputs(model: Model, records: Records) -> dict[str, pd.Series]:
         "tissue": tissue,
         "t": table["t"],
         "invasive": invasive,
+        "simulated": table["case_id"].isin(records.simulated_cases if model.simulated else ()),
     }

@@ -10,6 +10,7 @@ from melgui.models.categories import NODE_COLUMNS, Possible, edition_of, possibl
 from melgui.records.snapshot import Records
 from melgui.results.calls import INDETERMINATE, NOT_APPLICABLE, Call, Evidence, ScoreScale
 from melgui.results.formatting import counted, in_words, show
+from melgui.results.result import Column, Table
 
 COLUMNS = [
     *NODE_COLUMNS,
@@ -48,6 +49,19 @@ class TnmModel(Model):
         assumed = int((cases["ajcc_edition"].isna() & (cases["t"].notna() | cases["n"].notna())).sum())
         text = f"No AJCC edition is recorded for {counted(assumed, 'case')}, so their categories are read as the 8th."
         return [text] if assumed else []
+
+    def tables(self) -> list[Table]:
+        nodes = sorted({n for row in self.groups.values() for n in row})
+        rows = [(t, *map(row.get, nodes)) for t, row in self.groups.items()]
+        return [
+            Table.of_rows(
+                "groups",
+                "Stage groups with M0",
+                [Column("t", "T"), *(Column(n, n) for n in nodes)],
+                rows,
+                "Any M1 is stage IV.",
+            )
+        ]
 
     def curve_of(self, call: str) -> str:
         return f"Stage {call.rstrip('ABCD')}"

@@ -66,13 +66,15 @@ class Cells(pg.GraphicsWidget):
                 painter.fillRect(
                     cell(row, column).adjusted(0.7, 0.7, -0.7, -0.7), QColor(*self.colours[row, column].tolist())
                 )
-        painter.setFont(plot_font(size=12))
+        signs = all(len(mark) == 1 for mark in figure.marks.values())
+        painter.setFont(plot_font(bold=signs, size=15 if signs else 12))
         for (row, column), mark in figure.marks.items():
             if text_width(mark) < width + 4:
                 painter.setPen(
                     QColor("white" if QColor(*self.colours[row, column].tolist()).lightness() < 115 else "black")
                 )
                 painter.drawText(cell(row, column), CENTRE, mark)
+        painter.setFont(plot_font(size=12))
         painter.setPen(QColor(self.plot_style.ink))
         self._names(painter, area, width, height)
         self._scale(painter, QPointF(area.left(), area.bottom() + 12))

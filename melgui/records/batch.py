@@ -31,7 +31,9 @@ class Source:
 
 @dataclass(frozen=True, eq=False)
 class Matrix:
-    """`values` has a row a sample and a column a gene. `genes` has each one's `name` and `id`."""
+    """`values` has a row a sample and a column a gene. `genes` has each one's `name`, `id` and `place`:
+    its row's number or its column's letter.
+    """
 
     genes: pd.DataFrame
     values: np.ndarray
@@ -40,7 +42,7 @@ class Matrix:
     def equals(self, other: "Matrix") -> bool:
         return (
             self.unit == other.unit
-            and self.genes.equals(other.genes)
+            and self.genes["id"].equals(other.genes["id"])
             and np.array_equal(self.values, other.values, True)
         )
 

@@ -9,6 +9,7 @@ from melgui.records.fields import DAYS_A_MONTH
 from melgui.records.problems import Problem
 
 ALIVE, DEAD, DEAD_OF_MELANOMA, DEAD_OF_OTHER = "alive", "dead", "dead of melanoma", "dead of other cause"
+STATUSES = (ALIVE, DEAD, DEAD_OF_MELANOMA, DEAD_OF_OTHER)
 ENDPOINT_TITLES = {
     "recorded": "Survival to the recorded event",
     "overall": "Overall survival",
@@ -48,6 +49,7 @@ def derive_endpoints(cases: pd.DataFrame, preferred: str = "") -> Endpoints:
         # With no status column at all, a date of death is the status.
         dead = _yes_no(has_death, to_contact.notna() | cases["time"].notna())
     dead = dead.mask(status.isna() & cases["death_date"].notna(), True)
+    dead = dead.mask(status.isna() & ~has_death & cases["death_date_lost"].fillna(False))
     known_dead = dead.fillna(has_death).astype(bool)
     # A death with no time of its own did not happen at the last contact, unless that is the only time recorded.
     to_end = to_death.where(known_dead, to_contact) if has_death.any() else to_contact
@@ -55,7 +57,14 @@ def derive_endpoints(cases: pd.DataFrame, preferred: str = "") -> Endpoints:
     to_recurrence = months_to("recurrence_date")
     recurred = cases["recurrence"]
     if to_recurrence.notna().any():
-        recurred = recurred.fillna(_yes_no(to_recurrence.notna(), months.notna()))
+        recurred = recurred.fillna(
+            _yes_no(
+                to_recurrence.notna(),
+                months.notna()
+                & ~cases["recurrence_date_lost"].fillna(False).astype(bool)
+                & (status != DEAD_OF_MELANOMA),
+            )
+        )
     timed = to_recurrence.notna().any() or cases["recurrence_time"].notna().any()
     free_of_it = months.where(recurred.eq(False).fillna(False)) if timed else np.nan
     candidates = {

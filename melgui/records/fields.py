@@ -9,6 +9,8 @@ from melgui.assets import load_toml
 DAYS_A_MONTH = 365.25 / 12
 # Marks a column that matched no field, so that its header can never shadow one.
 EXTRA = "extra:"
+# How an export heads such a column where its header is a field's, and a status that is in the file's own codes.
+AS_RECORDED = " (as recorded)"
 
 
 @dataclass(frozen=True)
@@ -47,9 +49,11 @@ BOUNDED_FIELDS = [name for name, field in FIELDS.items() if field.kind in ("numb
 # Columns that an importer adds beside the fields, with their types.
 COMPANIONS = {
     **{bound_of(name): "str" for name in BOUNDED_FIELDS},
-    "recorded_event": "boolean",
     "m_assumed": "boolean",
     "cause_unknown": "boolean",
+    # The cell was not empty, so there may have been an event, but it gave no date.
+    "death_date_lost": "boolean",
+    "recurrence_date_lost": "boolean",
 }
 
 

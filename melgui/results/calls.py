@@ -55,7 +55,7 @@ class ScoreScale:
 
 @dataclass(frozen=True)
 class Finding:
-    """One model's part of a case's card and report."""
+    """One model's part of a case's card and report. `withheld` says why it cannot go on a report."""
 
     model: str
     title: str
@@ -66,6 +66,8 @@ class Finding:
     outcome: str
     limits: Sequence[str]
     columns: Sequence[str]
+    sha256: str
+    withheld: str = ""
 
 
 @dataclass(frozen=True)

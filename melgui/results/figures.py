@@ -131,3 +131,5 @@ class HeatMap:
 
 
 Figure = Chart | SurvivalFigure | HeatMap
+# What a study file must be able to make again.
+PARTS = (Axis, Series, Chart, SurvivalGroup, SurvivalFigure, HeatMap)

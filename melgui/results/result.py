@@ -117,7 +117,10 @@ class Table:
 
 @dataclass(frozen=True, eq=False)
 class Result:
-    """`provenance` names what the result was made from, such as files, models and settings."""
+    """`provenance` names what the result was made from, such as files, models and settings.
+
+    `model_file` is the model that it trained, or the one that it validated with that validation added.
+    """
 
     title: str
     verdict: str = ""
@@ -128,6 +131,7 @@ class Result:
     methods: str = ""
     provenance: Mapping[str, str] = field(default_factory=dict)
     simulated: bool = False
+    model_file: bytes = b""
 
     @property
     def shown_tables(self) -> list[Table]:

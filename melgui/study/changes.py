@@ -5,15 +5,7 @@ from typing import Any, Protocol
 
 from melgui.records.batch import Batch
 from melgui.records.snapshot import Records
-from melgui.study.study import PastResult, Study
-
-
-@dataclass(frozen=True)
-class Entry:
-    what: str
-    old: str = ""
-    new: str = ""
-    reason: str = ""
+from melgui.study.study import Entry, PastResult, Study
 
 
 class Change(Protocol):

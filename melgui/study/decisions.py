@@ -10,13 +10,15 @@ from melgui.records.corrections import Correction, Target
 from melgui.records.fields import SPECIMEN_FIELDS, bound_of, title_of
 from melgui.records.qpcr import LevelKey, WellKey
 from melgui.results.formatting import show
-from melgui.study.changes import Entry, with_records
-from melgui.study.study import Study
+from melgui.study.changes import with_records
+from melgui.study.study import Entry, Study
 
 
 def _set(study: Study, decisions: str, key: Any, value: Any) -> Study:
     """A value of None withdraws the decision."""
     before: Mapping[Any, Any] = getattr(study.records, decisions)
+    if before.get(key) == value:
+        return study
     return with_records(study, **{decisions: {name: each for name, each in {**before, key: value}.items() if each}})
 
 

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from pathlib import Path
 
 from pyqtgraph.util.garbage_collector import GarbageCollector
 from PySide6.QtCore import QMessageLogContext, QtMsgType, qInstallMessageHandler
@@ -35,17 +36,23 @@ def _start_qt() -> QApplication:
     return application
 
 
-def run_application() -> int:
+def share_the_interpreter() -> GarbageCollector:
+    sys.setswitchinterval(0.0005)  # so that the window gets its turn while a job is running
+    # A collection on the worker would destroy Qt objects from the wrong thread.
+    return GarbageCollector(interval=1.0)
+
+
+def run_application(study: Path | None) -> int:
     application = _start_qt()
     application.setApplicationName("MelGUI")
     application.setDesktopFileName("melgui")
     application.setWindowIcon(QIcon(str(RESOURCES / "icon.svg")))
-    # A collection on the worker would destroy Qt objects from the wrong thread.
-    collector = GarbageCollector(interval=1.0)
-    sys.setswitchinterval(0.0005)  # so that the window gets its turn while a job holds the interpreter
+    collector = share_the_interpreter()
     window = MainWindow()
     sys.excepthook = lambda _, error, __: report_unexpected(window, error)
     window.show()
+    if study is not None:
+        window.open_study(study)
     status = application.exec()
     collector.timer.stop()
     return status

@@ -16,13 +16,13 @@ Work = Callable[[Progress], Any]
 
 @dataclass(eq=False)
 class Job:
-    """`prepare` runs on the GUI thread when the job's turn comes, takes its snapshot and gives the work.
+    """`work` runs on the worker. Exactly one of `done`, `failed` and `cancelled` is then called on the GUI thread.
 
-    Exactly one of `done`, `failed` and `cancelled` is then called there. A later job with the same `key` cancels it.
+    A later job with the same `key` cancels it.
     """
 
     title: str
-    prepare: Callable[[], Work]
+    work: Work
     done: Callable[[Any], None]
     failed: Callable[[BaseException], None]
     cancelled: Callable[[], None] = lambda: None
@@ -88,24 +88,23 @@ class JobRunner(QObject):
 
     def shut_down(self) -> None:
         self.cancel()
-        self._worker.wait()
+        # A job that was past cancelling is finished here, and whatever it starts is cancelled in its turn.
+        while self.running is not None:
+            self._finish()
+            self.cancel()
 
     def _start_next(self) -> None:
-        while self.running is None and self._waiting:
+        if self.running is None and self._waiting:
             job = self._waiting.popleft()
-            try:
-                work = job.prepare()
-            except Exception as error:
-                job.failed(error)
-                continue
             self.running, job.started = job, time.monotonic()
-            self._worker.work = partial(work, job.progress)
+            self._worker.work = partial(job.work, job.progress)
             self._worker.start()
         self.changed.emit()
 
     def _finish(self) -> None:
         worker, job = self._worker, self.running
-        assert job is not None
+        if job is None:
+            return
         worker.wait()
         value, error = worker.value, worker.error
         worker.work = worker.value = worker.error = None

@@ -1,7 +1,16 @@
 """What the app remembers of its user between runs. None of it is patient data."""
 
+import base64
+import json
+from dataclasses import asdict
+from pathlib import Path
+
 from platformdirs import user_config_path
 from PySide6.QtCore import QSettings
+
+from melgui.results.reports import LabProfile
+
+MOST_RECENT = 8
 
 
 def _settings() -> QSettings:
@@ -14,3 +23,25 @@ def preference(name: str, default: str = "") -> str:
 
 def remember(name: str, value: str) -> None:
     _settings().setValue(name, value)
+
+
+def recent_studies() -> list[Path]:
+    return [Path(line) for line in preference("recent").splitlines()]
+
+
+def remember_recent(path: Path) -> None:
+    if recent_studies()[:1] != [path]:
+        remember("recent", "\n".join(map(str, list(dict.fromkeys([path, *recent_studies()]))[:MOST_RECENT])))
+
+
+def usual_profile() -> LabProfile:
+    """The one last entered, with which a new study starts."""
+    try:
+        fields = json.loads(preference("profile"))
+        return LabProfile(**fields | {"logo": base64.b64decode(fields["logo"])})
+    except (ValueError, TypeError, LookupError):
+        return LabProfile()
+
+
+def remember_profile(profile: LabProfile) -> None:
+    remember("profile", json.dumps(asdict(profile) | {"logo": base64.b64encode(profile.logo).decode()}))

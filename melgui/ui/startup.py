@@ -2,6 +2,7 @@
 
 import os
 import sys
+from pathlib import Path
 
 from melgui.errors import InputError
 from melgui.plots import needing_qt
@@ -12,11 +13,11 @@ NO_DISPLAY = (
 )
 
 
-def launch() -> int:
+def launch(study: Path | None) -> int:
     if sys.platform == "linux" and not any(
         os.environ.get(name) for name in ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
     ):
         raise InputError(NO_DISPLAY)
     with needing_qt():
         from melgui.ui.application import run_application
-    return run_application()
+    return run_application(study)

@@ -1,73 +1,112 @@
-"""The main window: the side bar, the pages, the menus and the status bar."""
+"""The main window: the side bar, the pages and the status bar."""
 
-from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QAction, QActionGroup, QCloseEvent, QIcon, QKeySequence
-from PySide6.QtWidgets import QButtonGroup, QLabel, QMainWindow, QMenu, QStackedWidget, QWidget
+from PySide6.QtGui import QCloseEvent, QIcon
+from PySide6.QtWidgets import QButtonGroup, QLabel, QMainWindow, QStackedWidget, QWidget
 
-from melgui import __version__
 from melgui.assets import RESOURCES
 from melgui.errors import without_options
 from melgui.ui import theme
 from melgui.ui.crashes import report_unexpected
-from melgui.ui.dialogs.messages import confirm, tell
+from melgui.ui.dialogs import files
+from melgui.ui.dialogs.messages import tell
 from melgui.ui.exporting import Exporter
 from melgui.ui.importing import Importer
+from melgui.ui.menus import add_menus
 from melgui.ui.pages.analyse import AnalysePage
 from melgui.ui.pages.cases import CasesPage
 from melgui.ui.pages.data import DataPage
+from melgui.ui.pages.models import ModelsPage
 from melgui.ui.pages.page import Page, Services
+from melgui.ui.pages.reports import ReportsPage
 from melgui.ui.pages.start import StartPage
 from melgui.ui.preferences import preference, remember
-from melgui.ui.widgets.basics import button, column, framed, label, row
+from melgui.ui.reporting import Reporter
+from melgui.ui.widgets.basics import Notice, button, column, framed, label, row
 from melgui.ui.widgets.dropping import FileDrops
 from melgui.ui.widgets.job_bar import JobBar
 from melgui.ui.workspace import Workspace
-
-Keys = QKeySequence.StandardKey
 
 
 class MainWindow(QMainWindow):
     def __init__(self) -> None:
         theme.apply_theme(preference("theme", "system"))
         super().__init__()
-        self.setWindowTitle("MelGUI")
         self.workspace = workspace = Workspace(self)
         self.importer = Importer(self, workspace)
-        services = Services(workspace, self.importer, Exporter(self, workspace))
-        self.start, self.data, self.cases, self.analyse = (
-            StartPage(services),
-            DataPage(services),
-            CasesPage(services),
-            AnalysePage(services),
-        )
-        self.pages: dict[str, Page] = {page.title: page for page in (self.start, self.data, self.cases, self.analyse)}
+        services = Services(workspace, self.importer, Exporter(self, workspace), Reporter(self, workspace))
+        self.start, self.data, self.cases = StartPage(services), DataPage(services), CasesPage(services)
+        self.analyse, self.models, self.reports = AnalysePage(services), ModelsPage(services), ReportsPage(services)
+        self.pages: dict[str, Page] = {
+            page.title: page for page in (self.start, self.data, self.cases, self.analyse, self.models, self.reports)
+        }
         self.stack, self.status = QStackedWidget(), JobBar(workspace.jobs)
+        self.read_only = Notice("", "warning", button("Save a copy to work on…", self.name_study))
         for page in self.pages.values():
             self.stack.addWidget(page)
             page.go.connect(self.show_page)
-        self.setCentralWidget(framed(row(self._sidebar(), self.stack, spacing=0)))
+        self.setCentralWidget(framed(row(self._sidebar(), column(self.read_only, self.stack, spacing=0), spacing=0)))
         self.setStatusBar(self.status)
-        self._menus()
-        FileDrops(self, self.importer.take)
+        add_menus(self)
+        FileDrops(self, self.take)
+        self._connect()
+        self.resize(QSize(1360, 860).boundedTo(self.screen().availableSize() - QSize(0, 40)))
+        self._show_study()
+        self.show_page("Start")
+
+    def _connect(self) -> None:
+        workspace = self.workspace
         workspace.announced.connect(self.status.announce)
         workspace.refused.connect(lambda message: tell(self, "That did not work", without_options(message)))
         workspace.crashed.connect(partial(report_unexpected, self))
-        workspace.changed.connect(lambda: self.simulated.setVisible(workspace.study.records.simulated))
+        workspace.changed.connect(self._show_study)
         self.importer.imported.connect(self.data.show_kind)
         self.importer.demo_loaded.connect(lambda: self.show_page("Cases"))
-        self.start.demo_wanted.connect(lambda registry: self._afresh(partial(self.importer.load_demo, registry)))
+        self.start.demo_wanted.connect(
+            lambda registry: workspace.start_afresh(partial(self.importer.load_demo, registry))
+        )
         self.start.case_wanted.connect(self.cases.new_case)
+        self.start.new_wanted.connect(self.new_study)
+        self.start.open_wanted.connect(lambda path: self.open_study(path) if path else self.choose_study())
         self.data.cases_clicked.connect(self.cases.show_only)
         self.analyse.cases_clicked.connect(self.cases.show_only)
-        self.resize(QSize(1360, 860).boundedTo(self.screen().availableSize() - QSize(0, 40)))
-        self.show_page("Start")
+        self.analyse.model_kept.connect(self.models.show_model)
+        self.models.validation_wanted.connect(self.analyse.offer_validation)
 
     def show_page(self, title: str) -> None:
         self.stack.setCurrentWidget(self.pages[title])
         self.steps.button(self.stack.currentIndex()).setChecked(True)
+
+    def take(self, paths: list[Path]) -> None:
+        """Dropped studies are opened, models go to the library, and anything else is imported."""
+        studies, models = ([path for path in paths if path.suffix.lower() == ending] for ending in (".melgui", ".json"))
+        if studies:
+            self.open_study(studies[0])
+        self.models.take(models)
+        self.importer.take([path for path in paths if path not in studies + models])
+
+    def new_study(self) -> None:
+        self.workspace.start_afresh(lambda: self.show_page("Data"))
+
+    def choose_study(self) -> None:
+        for path in files.choose_files(self, "Open a study", "MelGUI studies (*.melgui);;All files (*)")[:1]:
+            self.open_study(path)
+
+    def open_study(self, path: Path) -> None:
+        self.workspace.open(path, lambda: self.show_page("Cases"))
+
+    def name_study(self) -> None:
+        if path := files.choose_target(self, "Save the study as", "Study", {"melgui": "MelGUI study"}, replacing=False):
+            self.workspace.save_as(path)
+
+    def set_theme(self, name: str) -> None:
+        remember("theme", name)
+        theme.apply_theme(name)
+        for page in self.pages.values():
+            page.invalidate()
 
     def _sidebar(self) -> QWidget:
         logo = QLabel()
@@ -82,73 +121,27 @@ class MainWindow(QMainWindow):
             step.setCheckable(True)
             step.setFocusPolicy(Qt.FocusPolicy.TabFocus)
             self.steps.addButton(step, index)
-        self.simulated = label("Simulated data", "badge")
+        self.simulated, self.saved = label("Simulated data", "badge"), label(role="muted")
         self.simulated.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        sidebar = framed(column(brand, *self.steps.buttons(), None, self.simulated, spacing=4, margin=12))
-        self.simulated.hide()
+        self.saved.setIndent(12)
+        self.name = button("Name this study…", self.name_study)
+        sidebar = framed(
+            column(brand, *self.steps.buttons(), None, self.saved, self.name, self.simulated, spacing=4, margin=12)
+        )
         sidebar.setObjectName("sidebar")
         sidebar.setFixedWidth(168)
         return sidebar
 
-    def _menus(self) -> None:
-        def add(menu: QMenu, text: str, action: Callable[[], object], keys: Keys | str = "") -> QAction:
-            entry = menu.addAction(text)
-            entry.setShortcut(QKeySequence(keys))
-            entry.triggered.connect(lambda: action())
-            return entry
-
-        file = self.menuBar().addMenu("&File")
-        add(file, "&New study", lambda: self._afresh(lambda: self.show_page("Start")), Keys.New)
-        add(file, "&Import files…", self.importer.choose, "Ctrl+I")
-        add(file, "New &case…", self.cases.new_case, "Ctrl+Shift+N")
-        file.addSeparator()
-        add(file, "&Quit", lambda: self._afresh(self.close), "Ctrl+Q").setMenuRole(QAction.MenuRole.QuitRole)
-        view = self.menuBar().addMenu("&View")
-        for number, title in enumerate(self.pages, 1):
-            add(view, title, partial(self.show_page, title), f"Ctrl+{number}")
-        add(view, "&Find a case", self.cases.start_search, Keys.Find)
-        view.addSeparator()
-        themes = QActionGroup(self)
-        for name, text in (("system", "Light or dark as the system"), ("light", "&Light"), ("dark", "&Dark")):
-            entry = themes.addAction(add(view, text, partial(self.set_theme, name)))
-            entry.setCheckable(True)
-            entry.setChecked(name == preference("theme", "system"))
-        about = (
-            f"MelGUI {__version__}, under the MIT licence.\n\nFor research use only. "
-            "It makes no claim of regulatory compliance."
+    def _show_study(self) -> None:
+        workspace = self.workspace
+        name = workspace.path.stem if workspace.path else "Unnamed study"
+        self.setWindowTitle(
+            f"{name}{' (read-only)' * bool(workspace.read_only)} – MelGUI" if workspace.store else "MelGUI"
         )
-        add(self.menuBar().addMenu("&Help"), "&About MelGUI", partial(tell, self, "About MelGUI", about)).setMenuRole(
-            QAction.MenuRole.AboutRole
-        )
-
-    def set_theme(self, name: str) -> None:
-        remember("theme", name)
-        theme.apply_theme(name)
-        for page in self.pages.values():
-            page.invalidate()
-
-    def _holds_work(self) -> bool:
-        return any(not batch.simulated and len(batch.table) for batch in self.workspace.study.records.batches)
-
-    def _afresh(self, then: Callable[[], object]) -> None:
-        def start() -> None:
-            self.workspace.start_afresh()
-            then()
-
-        if self._holds_work():
-            confirm(
-                self,
-                "Close this study?",
-                "Its cases and results will be cleared. Your own files and exports are not touched.",
-                "Close the study",
-                start,
-            )
-        else:
-            start()
+        self.simulated.setVisible(workspace.study.records.simulated)
+        self.saved.setText("Every change is saved" if workspace.store and not workspace.read_only else "")
+        self.name.setVisible(workspace.store is not None and workspace.path is None)
+        self.read_only.say(workspace.read_only and f"This study is read-only. {workspace.read_only}", "warning")
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        if event.spontaneous() and self._holds_work():
-            event.ignore()
-            self._afresh(self.close)
-        else:
-            self.workspace.jobs.shut_down()
+        self.workspace.shut_down()

@@ -1,6 +1,8 @@
 """The open study, and the jobs that read or change it. It shows nothing: the pages listen to it."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import QObject, Signal
@@ -8,14 +10,25 @@ from PySide6.QtCore import QObject, Signal
 from melgui.analyses.overview import Overview, survey
 from melgui.errors import InputError
 from melgui.progress import Progress
+from melgui.study import recovery
 from melgui.study.changes import Change
+from melgui.study.history import apply_changes
+from melgui.study.store import Store
 from melgui.study.study import Study
 from melgui.ui.jobs import Job, JobRunner
+from melgui.ui.preferences import remember_recent, usual_profile
 
 Proposal = Callable[[Study, Progress], Sequence[Change]]
+State = tuple[Store | None, Study, Overview | None]
+
+
+def _surveyed(study: Study, progress: Progress) -> Overview | None:
+    return survey(study.records, study.models, progress) if study.records.batches else None
 
 
 class Workspace(QObject):
+    """Its store, study and overview change only on the GUI thread, between jobs, so a job may read them."""
+
     changed = Signal()
     # A line for the status bar, and the file or folder that it speaks of, if any.
     announced = Signal(str, object)
@@ -25,8 +38,18 @@ class Workspace(QObject):
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self.jobs = JobRunner(self)
-        self.study = Study()
+        self.store: Store | None = None
+        self.study = Study(profile=usual_profile())
         self.overview: Overview | None = None
+
+    @property
+    def path(self) -> Path | None:
+        """None until the study has been named."""
+        return self.store.path if self.store and not recovery.is_unnamed(self.store.path) else None
+
+    @property
+    def read_only(self) -> str:
+        return self.store.read_only if self.store else ""
 
     def run(
         self,
@@ -35,44 +58,95 @@ class Workspace(QObject):
         done: Callable[[Any], None],
         key: str | None = None,
         refused: Callable[[str], None] | None = None,
-        cancelled: Callable[[], None] | None = None,
+        cancelled: Callable[[], None] = lambda: None,
     ) -> None:
         """`refused` shows a problem with the input in place; without it, the window does."""
-
-        def prepare() -> Callable[[Progress], Any]:
-            study = self.study
-            return lambda progress: work(study, progress)
 
         def failed(error: BaseException) -> None:
             if isinstance(error, InputError):
                 (refused or self.refused.emit)(str(error))
             else:
-                (cancelled or (lambda: None))()
+                cancelled()
                 self.crashed.emit(error)
 
-        self.jobs.submit(Job(title, prepare, done, failed, cancelled or (lambda: None), key))
+        self.jobs.submit(Job(title, lambda progress: work(self.study, progress), done, failed, cancelled, key))
 
     def change(
         self, title: str, propose: Proposal | Change, done: Callable[[], None] = lambda: None, **options: Any
     ) -> None:
-        """The study takes the changes only once everything that follows from them has been worked out."""
+        """The study takes the changes only once they have been scored and are on disk."""
 
-        def work(study: Study, progress: Progress) -> tuple[Study, Overview | None]:
-            before = study
-            for change in propose(study, progress.part(0, 0.9)) if callable(propose) else [propose]:
-                study = change.apply(study)
-            if study.records is before.records:
-                return study, self.overview
-            return study, survey(study.records, study.models, progress.part(0.9, 1)) if study.records.batches else None
+        def work(before: Study, progress: Progress) -> State:
+            study = apply_changes(before, propose(before, progress.part(0, 0.9)) if callable(propose) else [propose])
+            store, overview = self.store, self.overview
+            if study.records is not before.records or study.own_models != before.own_models:
+                overview = _surveyed(study, progress.part(0.9, 1))
+            progress.see_through()
+            # A reader may still run an analysis. Its result is shown, and not kept.
+            only_looking = self.read_only and vars(replace(study, results=before.results, audit=before.audit)) == vars(
+                before
+            )
+            if study is not before and not only_looking:
+                if store is None:
+                    store = Store.create(recovery.unnamed_path(), study)
+                else:
+                    store.save(study)
+            return store, study, overview
 
-        def adopt(outcome: tuple[Study, Overview | None]) -> None:
-            self.study, self.overview = outcome
+        self._replace_state(title, work, done, **options)
+
+    def open(self, path: Path, done: Callable[[], None] = lambda: None) -> None:
+        def work(_: Study, progress: Progress) -> State:
+            if self.store and not self.read_only and self.store.path.resolve() == path.resolve():
+                return self.store, self.study, self.overview
+            store, study = Store.open(path, progress)
+            try:
+                overview = _surveyed(study, progress)
+                progress.see_through()
+            except BaseException:
+                store.close()
+                raise
+            return store, study, overview
+
+        self.jobs.cancel()
+        self._replace_state(f"Opening {path.name}", work, done)
+
+    def save_as(self, path: Path) -> None:
+        def work(study: Study, progress: Progress) -> State:
+            progress.see_through()
+            return Store.create(path, study, self.store), study, self.overview
+
+        self._replace_state(
+            f"Saving {path.name}", work, lambda: self.announced.emit(f"The study is kept in {path}", path.parent)
+        )
+
+    def start_afresh(self, done: Callable[[], None] = lambda: None) -> None:
+        self.jobs.cancel()
+        state = (None, Study(profile=usual_profile()), None)
+        self._replace_state("Closing the study", lambda *_: state, done)
+
+    def shut_down(self) -> None:
+        self.jobs.shut_down()
+        self._let_go(copied=False)
+
+    def _replace_state(
+        self, title: str, work: Callable[[Study, Progress], State], done: Callable[[], None], **options: Any
+    ) -> None:
+        def adopt(state: State) -> None:
+            if state[0] is not self.store:
+                self._let_go(copied=state[1] is self.study)
+            self.store, self.study, self.overview = state
+            if self.path is not None:
+                remember_recent(self.path)
             self.changed.emit()
             done()
 
         self.run(title, work, adopt, **options)
 
-    def start_afresh(self) -> None:
-        self.jobs.cancel()
-        self.study, self.overview = Study(), None
-        self.changed.emit()
+    def _let_go(self, copied: bool) -> None:
+        """Unnamed work is kept for recovery, unless it now has a name or is only the demonstration."""
+        if self.store is not None:
+            self.store.close()
+            if self.path is None and not self.read_only and (copied or self.study.is_only_simulated):
+                recovery.discard(self.store.path)
+            self.store = None

@@ -1,7 +1,8 @@
 #import "common.typ": *
 #show: report.with(
   title: data.title,
-  top: small(grid(columns: (1fr, auto), [Cohort report #if data.simulated [· *Simulated data*]], data.date)),
+  paper: data.paper,
+  top: small(grid(columns: (1fr, auto), [#if data.lab != "" [#data.lab ·] Cohort report #if data.simulated [· *Simulated data*]], data.date)),
   bottom: [For research use only · #data.software],
 )
 

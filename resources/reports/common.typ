@@ -25,12 +25,12 @@
   ..rows.flatten().map(wrapping),
 )
 
-#let report(title: "", top: [], bottom: [], margin-top: 21mm, body) = {
+#let report(title: "", paper: "a4", top: [], bottom: [], margin-top: 21mm, body) = {
   set document(title: title, author: data.software)
   set text(font: "Source Sans Pro", size: 9.5pt, fill: ink, lang: "en", ligatures: false)
   set par(leading: 0.5em, spacing: 0.7em)
   set page(
-    paper: "a4",
+    paper: paper,
     margin: (x: 17mm, top: margin-top, bottom: 17mm),
     header: top,
     header-ascent: 4mm,

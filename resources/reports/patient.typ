@@ -1,16 +1,25 @@
 #import "common.typ": *
 #show: report.with(
   title: "Melanoma report",
+  paper: data.lab.paper,
   margin-top: 24mm,
   top: block(width: 100%, stroke: (bottom: 0.5pt + rule), inset: (bottom: 4pt), text(size: 8.5pt, grid(
     columns: (1fr, auto), column-gutter: 12pt,
     [*Case #wrapping(data.case_id)* #if data.second_identifier != "" [· #wrapping(data.second_identifier)]],
-    [#if data.simulated [*Simulated* ·] Report #data.number · *#data.status*],
+    [#if data.simulated [*Simulated* ·] Report #if data.report.number == "" [not issued] else [#data.report.number] · *#data.report.status*],
   ))),
-  bottom: [Made #data.date with #data.software],
+  bottom: [#if data.lab.name != "" [#data.lab.name ·] Made #data.report.made.slice(0, calc.min(16, data.report.made.len())) with #data.software],
 )
 
-#text(size: 18pt, weight: "semibold")[Melanoma report]
+#grid(
+  columns: (auto, 1fr, auto), column-gutter: 10pt, align: (left + horizon, right + horizon, right + horizon),
+  text(size: 18pt, weight: "semibold")[#if data.report.amends != "" [Amended melanoma] else [Melanoma] report],
+  [#text(weight: "semibold", data.lab.name) \ #small(data.lab.address.split("\n").join(", "))],
+  if data.lab.logo.len() > 0 { box(width: 38mm, image(bytes(data.lab.logo), width: 100%, height: 13mm, fit: "contain", alt: "Logo")) },
+)
+#if data.report.amends != "" {
+  banner[This report amends and replaces report #data.report.amends of #data.report.amends_made.slice(0, 10). Reason: #data.report.reason]
+}
 #if data.simulated { banner[Simulated case. No real patient is behind this report.] }
 #if data.lacks != "" { banner(data.lacks) }
 
@@ -36,7 +45,7 @@
   )
 }
 
-#for finding in data.findings {
+#for (finding, statement) in data.findings.zip(data.statements) {
   let call = finding.call
   block(breakable: false, width: 100%, above: 9pt, stroke: (top: 0.9pt + accent), inset: (top: 6pt))[
     #grid(
@@ -62,7 +71,7 @@
       },
     )
     #for note in call.notes + call.doubts { block(above: 4pt, below: 4pt, text(size: 8.5pt, fill: caution, note)) }
-    #text(size: 7.5pt, fill: muted)[*For research use only.* #finding.limits.join(" ") Model: #finding.identity.]
+    #text(size: 7.5pt, fill: muted)[#strong(if statement == "" [For research use only.] else { statement }) #finding.limits.join(" ") Model: #finding.identity.]
   ]
 }
 #if data.findings.len() == 0 [There is no test to report for this case.]
@@ -70,5 +79,7 @@
 #v(1fr)
 #block(breakable: false, above: 26pt, grid(
   columns: (2fr, 2fr, 1fr), column-gutter: 14pt,
+  row-gutter: 3pt,
+  data.report.issued_by, [], if data.report.number != "" { data.report.made.slice(0, 10) },
   ..("Pathologist", "Signature", "Date").map(label => block(width: 100%, stroke: (top: 0.6pt + ink), inset: (top: 3pt), small(label))),
 ))

@@ -198,3 +198,49 @@ def test_a_changed_file_shows_what_would_change():
     assert changes.table.texts() == [["A", "Age (years)", "50", "51"], ["C", "", "", "a new row"]]
     assert changes.likely
     assert differences(records("case,age\nA,50\n"), batch("clinical", "case,age\nB,50\n")) is None
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "S1,S2\nS3,S4",
+        "A,S1,S2\nB,S3,S4",
+        "1,2\nS1,S2\nS3,S4",
+        ",01,02\nA,S1,S2\nB,S3,S4",
+        "Plate 1 samples\nS1,S2\nS3,S4",
+    ],
+)
+def test_a_maps_labels_never_shift_it(text):
+    assert read_grid(Source("m.csv", text.encode()), Progress()) == [["S1", "S2"], ["S3", "S4"]]
+
+
+def test_a_map_of_inner_wells_and_one_of_numbered_cases():
+    assert read_grid(Source("m.csv", b",2,3\nB,S1,S2\nC,S3,S4"), Progress()) == [
+        ["", "", ""],
+        ["", "S1", "S2"],
+        ["", "S3", "S4"],
+    ]
+    assert read_grid(Source("m.csv", b"1,2\n3,4"), Progress()) == [["1", "2"], ["3", "4"]]
+
+
+def test_a_titled_grid_that_has_lost_a_row_stays_on_its_map():
+    found = cores(workbook(Map=[["S1", "S2"], ["S3", "blank"], ["S5", "S6"]], p21=[["p21 AQUA"], [10, 20], [30, 0]]))
+    assert [(row[0], row[3]) for row in found] == [("S1", 10), ("S2", 20), ("S3", 30)]
+
+
+def test_normal_tissue_is_not_averaged_into_the_tumour():
+    assert records(tma="Case,Tissue,p21\nB,tumor,100\nB,normal,10\n").tma.usable["score"].tolist() == [100]
+
+
+def test_redcap_visits_give_the_last_follow_up():
+    text = "record_id,redcap_repeat_instrument,date_of_diagnosis,last_contact_date,vital_status\n1,,2010-01-15,,\n1,fu,,2011-01-15,Alive\n1,fu,,2012-01-15,Dead\n"
+    assert records(text).endpoints.tables["overall"].to_numpy().tolist() == [[approx(730 / 30.4375), True]]
+
+
+def test_a_lost_date_of_death_is_not_a_survivor():
+    rows = "".join(
+        f"{case},2010-01-15,2012-01-15,{died}\n"
+        for case, died in zip("ABCDE", ["", "2013-05", "unknown", "2014-05-15", "2014-05-15"], strict=True)
+    )
+    overall = records(f"Case,Date of diagnosis,Last contact,Date of death\n{rows}").endpoints.tables["overall"]
+    assert plain(overall["event"]) == [False, None, None, True, True]

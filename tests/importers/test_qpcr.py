@@ -47,3 +47,20 @@ def test_layouts_and_non_detects(text):
 def test_omitted_and_unreadable_wells_are_kept_with_their_reason():
     wells = batch("qpcr", "Sample,Target,Ct,Omit\nA,miR-21,24,true\nA,miR-21,2x4,false\nA,miR-21,24,false\n").table
     assert plain(wells["omitted"]) == ["omitted in the instrument's software", "“2x4” is not a Ct", None]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Sample,Target,Ct,Ct\nA,miR-211,24,27\n",
+        "Sample,Target,Ct1,Ct2,Mean Ct\nA,miR-211,24,27,25.5\n",
+        "Sample,Target,Rep 1,Rep 2,Rep 3\nA,miR-211,24,27,\n",
+        "Sample,miR-211_1,miR-211_2,RIN\nA,24,27,8\n",
+    ],
+)
+def test_replicates_in_columns(text):
+    assert batch("qpcr", text).table[["target", "ct"]].to_numpy().tolist() == [["miR-211-5p", 24], ["miR-211-5p", 27]]
+
+
+def test_a_target_that_is_mostly_undetected_is_kept():
+    assert plain(batch("qpcr", "Sample,TYR\nA,Undetermined\nB,Undetermined\nC,31\n").table["ct"]) == [None, None, 31]

@@ -40,13 +40,21 @@ class User:
         buttons = (self.dialog or self.window).findChildren(QPushButton)
         button = next(each for each in buttons if each.isVisible() and each.text().strip() == text)
         assert button.isEnabled(), text
-        button.click()
+        button.menu().actions()[0].trigger() if button.menu() else button.click()
         self.wait()
 
     def sees(self, text):
         return any(
             text in each.text() for each in (self.dialog or self.window).findChildren(QLabel) if each.isVisible()
         )
+
+    def enter_profile(self):
+        page = self.window.reports
+        self.press("Reports")
+        page.tabs.setCurrentWidget(page.profile)
+        page.profile.name.setText("Test laboratory")
+        page.profile.address.setPlainText("1 Test Street")
+        self.press("Save the profile")
 
     def run(self, analysis, **settings):
         page = self.window.analyse
@@ -69,7 +77,9 @@ def user(qtbot, tmp_path, monkeypatch):
     gc.disable()  # as in the app: a collection on the worker would destroy Qt objects there
     folder = tmp_path / "saved"
     monkeypatch.setattr(
-        files, "choose_target", lambda _, __, name, kinds: folder / f"{files.file_stem(name)}.{next(iter(kinds))}"
+        files,
+        "choose_target",
+        lambda _, __, name, kinds, **___: folder / f"{files.file_stem(name)}.{next(iter(kinds))}",
     )
     monkeypatch.setattr(files, "choose_folder", lambda *_: folder)
     window, crashes = MainWindow(), []

@@ -1,5 +1,6 @@
 """Clinical records: a table with a row a case, or several."""
 
+import re
 from dataclasses import replace
 from typing import Any
 
@@ -7,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from melgui.errors import InputError
+from melgui.importers import own_export
 from melgui.importers.clinical.layouts import apply_layout, editions, layout_of, rewritten, with_a_case_a_row
 from melgui.importers.clinical.mapping import IDENTIFIERS, Use, header_likeness, propose, use_of
 from melgui.importers.clinical.status import parse_status
@@ -20,7 +22,7 @@ from melgui.importers.table import Column, Table
 from melgui.importers.text import BLANKS, folded, squashed
 from melgui.records.batch import Batch
 from melgui.records.clinical import COLUMNS
-from melgui.records.fields import EXTRA, FIELDS
+from melgui.records.fields import AS_RECORDED, EXTRA, FIELDS
 
 ROLES = {KEEP: "Keep as it is", **{name: field.label for name, field in FIELDS.items()}, IGNORE: "Leave out"}
 FIRST_NAMES = {squashed(EXTRA + name) for name in ("first name", "given name", "forename")}
@@ -47,14 +49,18 @@ def read_clinical(reading: Reading) -> Batch:
         pd.concat([frame for _, frame, _ in parts], ignore_index=True),
         origins={name: column.label for name, column in origins.items()},
         headers={name: column.header for name, column in origins.items()},
-        endpoint=layout.endpoint if (layout := layout_of(found[0][1])) else "",
+        endpoint=layout.endpoint
+        if (layout := layout_of(found[0][1]))
+        else own_export.provenance(reading.sheets).get("Main endpoint", ""),
         simulated=any(table.simulated for table, _, _ in parts),
     )
 
 
 def _read_table(reading: Reading, table: Table) -> tuple[Table, pd.DataFrame, dict[str, Column]]:
     settled: dict[str, Use | None] = {}
-    if layout := layout_of(table):
+    if exported := table.sheet == own_export.sheet_for("clinical", reading.sheets):
+        reading.layout, settled, layout = "MelGUI export", _exported_uses(table), None
+    elif layout := layout_of(table):
         reading.layout = layout.title
         table, settled = apply_layout(layout, table)
     chosen = {column: role for column, role in reading.chosen_roles(table).items() if role in ROLES}
@@ -70,6 +76,11 @@ def _read_table(reading: Reading, table: Table) -> tuple[Table, pd.DataFrame, di
         raise no_rows(table)
     uses = {header: use for header, use in propose(reading, table, settled).items() if use}
     ignored = {column.header for column, role in chosen.items() if role == IGNORE}
+    ignored |= {
+        column.header
+        for column in table.columns
+        if layout and layout.visits and column.title.startswith("redcap_") and column not in chosen
+    }
     if not reading.roles:
         reading.table = table
         reading.roles = {column.header: IGNORE if column.header in ignored else KEEP for column in table.columns}
@@ -99,17 +110,21 @@ def _read_table(reading: Reading, table: Table) -> tuple[Table, pd.DataFrame, di
         parsed = (
             _field(reading, table, column, use, order)
             if use
-            else {EXTRA + column.header: _extra(reading, table, column)}
+            else {EXTRA + column.header.removesuffix(AS_RECORDED * exported): _extra(reading, table, column)}
         )
         for name, array in parsed.items():
             if name in values and use:
                 array = _combined(values[name], array, FIELDS[use.field].any_of_several)
             values[name] = array
             origins.setdefault(name, column)
+    if "birth_date" in values and "diagnosis_date" in values:
+        values["birth_date"] = _born_before_diagnosis(reading, table, origins["birth_date"], values)
+    if layout and layout.visits:
+        values |= _at_last_visit(values)
     if any(use.edition for use in uses.values()):
         values["ajcc_edition"] = editions(table, uses)
     first_name = next((name for name in values if squashed(name) in FIRST_NAMES), None)
-    if first_name and "name" in values and values[first_name].dtype == "str":
+    if first_name and not exported and "name" in values and values[first_name].dtype == "str":
         values["name"] = (
             (pd.Series(values.pop(first_name)) + " " + pd.Series(values["name"]))
             .fillna(pd.Series(values["name"]))
@@ -121,6 +136,16 @@ def _read_table(reading: Reading, table: Table) -> tuple[Table, pd.DataFrame, di
         # Where blanks have not been declared M0, they say nothing against another file's declaration.
         values["m_assumed"] = pd.arrays.BooleanArray(blank, blank & (not reading.answers.blank_m0))
     return table, pd.DataFrame({**values, "sheet": table.sheet, "row": table.rows}, copy=False), origins
+
+
+def _exported_uses(table: Table) -> dict[str, Use | None]:
+    titles = {field.title: name for name, field in FIELDS.items()} | {
+        f"{FIELDS['status'].title} in codes{AS_RECORDED}": "status"
+    }
+    return {
+        column.header: use_of(column, titles[column.header]) if column.header in titles else None
+        for column in table.columns
+    }
 
 
 def _with_identifiers(reading: Reading, table: Table, uses: dict[str, Use], numbered: bool) -> tuple[Table, str | None]:
@@ -163,6 +188,34 @@ def _field(reading: Reading, table: Table, column: Column, use: Use, order: int)
         parsed = parse_field(reading, table, column, field, use.unit, order)
     reading.list_faults(table, column, parsed.faults, field.name)
     return {name: column.spread(values, COLUMNS[name]) for name, values in parsed.columns.items()}
+
+
+def _born_before_diagnosis(reading: Reading, table: Table, column: Column, values: dict[str, Any]) -> Any:
+    born = pd.Series(values["birth_date"])
+    late = (born > pd.Series(values["diagnosis_date"])).to_numpy()
+    if not late.any():
+        return born.array
+    short_year = late & column.spread([not re.search(r"\d{4}", text) for text in column.texts], bool)
+    text = "is after the date of diagnosis. It is left blank; correct it."
+    reading.list_cells(
+        table, column, np.flatnonzero(late & ~short_year), lambda typed: f"“{typed}” {text}", "birth_date"
+    )
+    return born.mask(late).mask(short_year, "19" + born.str[2:]).array
+
+
+def _at_last_visit(values: dict[str, Any]) -> dict[str, Any]:
+    """Visits do not disagree by being later: each case takes the follow-up of its last."""
+    clock = next((name for name in ("last_contact_date", "last_contact_time", "time") if name in values), None)
+    names = [
+        name
+        for name in ("last_contact_date", "last_contact_time", "time", "status", "recorded_event")
+        if name in values
+    ]
+    if clock is None:
+        return {}
+    visits = pd.DataFrame({name: values[name] for name in ("case_id", *names)})
+    ordered = visits.sort_values(clock, kind="stable")
+    return {name: ordered.groupby("case_id")[name].transform("last").sort_index().array for name in names}
 
 
 def _combined(first: Any, second: Any, any_of: bool) -> Any:

@@ -36,7 +36,10 @@ UNITS = {
 CODE = re.compile(r"(?<![\w.])(\d)\s*[=:]\s*([^\W\d][^,;/=:)\]]*?)(?=\s*(?:[,;/)\]]|\d\s*[=:]|$))")
 CODE_AFTER = re.compile(r"[(\[,;/]\s*([^\W\d][^,;/=:(\[]*?)\s*=\s*(\d)")
 # Bracketed remarks that say how a value is typed, or which years a registry's column covers.
-REMARK = re.compile(r"[(\[][^)\]]*(?:=|\d:|\w/\w|yyyy|\d{4}[-+])[^)\]]*[)\]]|[(\[](?:text|date|ajcc ?8?)[)\]]")
+REMARK = re.compile(
+    r"[(\[](?!choice)[^)\]]*(?:=|\d:|yy|\d{4}[-+])[^)\]]*[)\]]|[(\[](?:text|date|ajcc ?8?)[)\]]"
+    r"|[(\[](?:(?:y|n|yes|no|0|1|m|f|male|female|present|absent|pos|neg|alive|dead|unknown) ?/? ?){2,3}[)\]]"
+)
 
 
 @dataclass(frozen=True)

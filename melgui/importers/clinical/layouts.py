@@ -26,6 +26,7 @@ class Layout:
     prefix: str = ""
     endpoint: str = ""
     a_case_a_row: bool = False
+    visits: bool = False
 
 
 @cache

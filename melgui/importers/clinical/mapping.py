@@ -1,5 +1,6 @@
 """Which column holds which field."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -82,7 +83,11 @@ def _fits(reading: Reading, table: Table, column: Column, use: Use, uses: dict[s
         )
     if field.kind == "duration" and not use.unit and values <= {"0", "1"} and len(suggestions(column.title)) > 1:
         return False
-    if field.kind == "yes_no" and "2" in values and "0" not in values:
+    other_numbers = {value for value in values if re.fullmatch(r"[\d.,]+", value)} - {"0", "1", "0.0", "1.0", "9", "99"}
+    # Codes such as 1 and 2, or distances in mm, where 1 need not mean yes.
+    if field.kind == "yes_no" and (
+        len(other_numbers) > 1 or (other_numbers and ("0" not in values or field.name == "deep_margin_involved"))
+    ):
         return False
     faults = parse_field(reading, table, sample, field, use.unit).faults
     if field.dtype == "float64" and len(values) < 10:

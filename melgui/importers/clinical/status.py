@@ -10,7 +10,7 @@ from melgui.importers.reading import Reading
 from melgui.importers.table import Column
 from melgui.importers.text import folded, squashed
 from melgui.records.endpoints import ALIVE, DEAD, DEAD_OF_MELANOMA, DEAD_OF_OTHER, ENDPOINT_TITLES
-from melgui.records.fields import Field
+from melgui.records.fields import AS_RECORDED, Field
 
 MOST_STATUSES = 30
 YES_IS_EVENT = re.compile(
@@ -61,12 +61,21 @@ def status_words(column: Column, field: Field) -> list[str | None] | None:
 
 
 def parse_status(reading: Reading, column: Column, field: Field) -> Parsed:
+    if column.title.endswith(AS_RECORDED):
+        return Parsed({field.name: as_typed(column)})
     words = status_words(column, field)
     keys = [re.sub(r"[.,]0$", "", text) for text in column.folded]
     given = {folded(reply) for reply in reading.answers.replies_to("event", column.header)}
     values = dict(
         sorted((key, text) for key, text, present in zip(keys, column.texts, column.present, strict=True) if present)
     )
+    # One answer for a file is about its status, unless another column has only the 0 and 1 that it picks from.
+    if (
+        field.name != "status"
+        and "status" in reading.roles.values()
+        and f"event:{column.header}" not in reading.answers.replies
+    ):
+        given = given if given == {"1"} and set(values) <= {"0", "1"} else set()
     answered = bool(given) and (
         given <= set(values)
         or (all(reply.isdigit() for reply in given) and (len(values) < 2 or bool(given & set(values))))

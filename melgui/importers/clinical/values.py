@@ -7,16 +7,19 @@ from typing import Any
 import numpy as np
 
 from melgui.importers.clinical.headers import TIME_UNITS, codes_in, units_of
-from melgui.importers.clinical.words import PARSERS
+from melgui.importers.clinical.words import PARSERS, word_for
 from melgui.importers.dates import readings_of
 from melgui.importers.numbers import parse_numbers
 from melgui.importers.questions import Question
 from melgui.importers.reading import Reading
 from melgui.importers.table import Column, Table
-from melgui.importers.text import folded, identifier
-from melgui.records.fields import Field, bound_of
+from melgui.importers.text import BLANKS, folded, identifier
+from melgui.records.fields import COMPANIONS, Field, bound_of
 
+NO_DATE = {*BLANKS, "none", "no", "alive", "not applicable", "[not applicable]"}
 LONGEST_MONTHS = 1200
+PAIRS = (("yes", "no"), ("dead", "alive"), ("event", "censored"), ("female", "male"))
+OPPOSITES = {one: other for pair in PAIRS for one, other in (pair, pair[::-1])}
 NO_THICKNESS = ("in situ", "in-situ", "is", "tis", "mis")
 
 
@@ -33,8 +36,11 @@ def decoded(column: Column) -> Column:
     codes = codes_in(column.title)
     if not codes:
         return column
-    if set(codes) == {"1"} and codes["1"] in ("yes", "present"):
-        codes["0"] = "no"
+    if set(codes) in ({"0"}, {"1"}):
+        # The other code means the opposite, and never what it would have meant with no legend.
+        ((code, word),) = codes.items()
+        known = word_for("sex", word) or word_for("status", word) or word_for("yes_no", word)
+        codes["1" if code == "0" else "0"] = OPPOSITES.get(known or "", "the other code")
     return replace(column, texts=[codes.get(text.removesuffix(".0"), text) for text in column.texts])
 
 
@@ -56,7 +62,12 @@ def parse_field(
         parse, expected = PARSERS.get(field.name) or PARSERS[field.kind]
         values = [parse(text) if present else None for text, present in zip(column.folded, column.present, strict=True)]
     faults = {code: f"is not {expected}" for code, value in enumerate(values) if value is None and column.present[code]}
-    return Parsed({field.name: [None if value == "" else value for value in values]}, faults)
+    columns: dict[str, Any] = {field.name: [None if value == "" else value for value in values]}
+    if f"{field.name}_lost" in COMPANIONS:
+        columns[f"{field.name}_lost"] = [
+            (value is None and text not in NO_DATE) or None for value, text in zip(values, column.folded, strict=True)
+        ]
+    return Parsed(columns, faults)
 
 
 def as_typed(column: Column) -> list[str | None]:
@@ -83,8 +94,7 @@ def _numbers(reading: Reading, table: Table, column: Column, field: Field, unit:
     values, faults = numbers.values * size, numbers.faults
     for code, typed in numbers.units.items():
         values[code] = numbers.values[code] * units[typed]
-    if not is_time:
-        values = values.round(10)
+    values = values.round(10)  # so that 1826.25 days are 60 months, and not a hair less
     if field.name == "breslow_mm":
         values[values == 0] = np.nan
         faults = {code: fault for code, fault in faults.items() if column.folded[code] not in NO_THICKNESS}

@@ -1,6 +1,7 @@
 """qPCR tables and instrument exports: a row a well, or samples by targets."""
 
 import re
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -28,6 +29,7 @@ ROLES = {
     "run": "Run",
     "task": "Task",
     "dye": "Dye",
+    "comment": "Comment on the Ct",
     "omit": "Omitted",
     "include": "Included",
     "cts": "Ct of this header",
@@ -37,6 +39,7 @@ NAMES = ("sample", "target", "position", "run", "task", "dye")
 NON_DETECT, NO_TEMPLATE_NAME, CONTROL_NAME = (
     re.compile(WORDS["words"][name]) for name in ("non_detect", "no_template", "control")
 )
+REPLICATE_CT = re.compile(r"(?:c[tqp]|(?:c[tq][ _])?rep(?:licate)?)[ _.#]?\d")
 HIGHEST_CT = 60
 
 
@@ -74,15 +77,37 @@ def _roles(reading: Reading, table: Table) -> dict[str, str]:
         several=(IGNORE,),
         must_have_values=False,
     )
-    if "ct" not in roles.values():
+    if {"sample", "target"} <= {*roles.values()} and "ct" not in chosen.values():
+        best = [column.title for column in table.columns if roles.get(column.header) == "ct"]
+        numbered = [column.header for column in table.columns if REPLICATE_CT.fullmatch(folded(column.title))]
+        repeated = [column.header for column in table.columns if column.title in best]
+        roles = {header: role for header, role in roles.items() if role != "ct"} | dict.fromkeys(
+            numbered or repeated, "ct"
+        )
+    elif "ct" not in roles.values():
         first = table.columns[0]
         if not first.title and first.header not in roles:
             roles[first.header] = "target" if any(map(is_mirna, first.texts[:50])) else "sample"
         for column in table.columns:
             unclaimed = column.header not in roles and column.title and not SYNONYMS.role(column.title)
-            if unclaimed and (is_mirna(_unnumbered(column.title)) or is_numeric(reading, table, column)):
+            if unclaimed and (is_mirna(_unnumbered(column.title)) or _holds_cts(reading, table, column)):
                 roles[column.header] = "cts"
     return {column.header: roles.get(column.header, IGNORE) for column in table.columns}
+
+
+def _holds_cts(reading: Reading, table: Table, column: Column) -> bool:
+    numbers = replace(column, texts=["40" if NON_DETECT.fullmatch(text) else text for text in column.folded])
+    return is_numeric(reading, table, numbers)
+
+
+def _wide_names(titles: list[str]) -> list[str]:
+    """Headers that differ only by a last 1, 2, 3 are replicates."""
+    names = [_unnumbered(title) for title in titles]
+    stems = [re.sub(r"(?i)(?:[ _]+c[tq] ?|[ _.])[1-6]$", "", name) for name in names]
+    return [
+        stem if stems.count(stem) > 1 and not stem.casefold().endswith(("sample", "case", "patient")) else name
+        for name, stem in zip(names, stems, strict=True)
+    ]
 
 
 def _unnumbered(title: str) -> str:
@@ -107,17 +132,26 @@ def _wells(reading: Reading, block: Block, run: str) -> pd.DataFrame:
     by_role = {role: table.column(header) for role, header in headers.items()}
     names = _names(reading, table, by_role, block.target, wide_by)
     parts = []
-    for column in (column for column in table.columns if roles[column.header] == ("cts" if wide_by else "ct")):
+    columns = [column for column in table.columns if roles[column.header] == ("cts" if wide_by else "ct")]
+    titles = [column.title for column in columns]
+    for column, name in zip(
+        columns, _wide_names(titles) if wide_by == "target" else map(_unnumbered, titles), strict=True
+    ):
         wells = names.assign(**_cts(reading, table, column), sheet=table.sheet, row=table.rows, column=column.label)
         if wide_by:
-            wells[wide_by] = _unnumbered(column.title)
+            wells[wide_by] = name
         for role, omitted_if in (("omit", True), ("include", False)):
             if role in by_role:
                 omitted = by_role[role].spread([yes_or_no(text) is omitted_if for text in by_role[role].folded], bool)
                 wells["omitted"] = wells["omitted"].mask(omitted, "omitted in the instrument's software")
+        if "comment" in by_role:
+            rejected = by_role["comment"].spread(["multi ct" in text for text in by_role["comment"].folded], bool)
+            wells["omitted"] = wells["omitted"].mask(rejected, "its curve crossed the threshold more than once")
         written = column.spread([bool(text) for text in column.texts], bool)
         # An empty cell is a non-detect only in a well that is known to have been used.
-        parts.append(wells[written | ((wells["sample"].notna() | wells["task"].notna()) & (not wide_by))])
+        parts.append(
+            wells[written | ((wells["sample"].notna() | wells["task"].notna()) & (not wide_by and len(columns) == 1))]
+        )
     wells = pd.concat(parts, ignore_index=True)
     wells["run"] = wells["run"].fillna(run)
     return _used_wells(reading, table, wells)
@@ -131,6 +165,8 @@ def _names(
         for role in NAMES
     }
     names = pd.DataFrame(columns, index=range(len(table)), dtype="str")
+    if {"cq", "content"} <= {folded(name) for role in ("sample", "target") for name in names[role].dropna().unique()}:
+        raise InputError(f"{table.place()} is a plate view. Export the results as a table, with a row a well.")
     for role in ("sample", "target"):
         grid = reading.answers.maps.get(f"plate-{role}s")
         # A map outranks names such as “Sample 1”, but cannot tell apart the targets of one well.

@@ -83,8 +83,11 @@ def find_blocks(reading: Reading) -> list[Block]:
     wanted = [
         block for block in found if {*headers} <= {column.header for column in block.table.columns} or block.target
     ]
+    wanted = [
+        block for block in wanted if not re.search(r"^(d|dd|δ|delta ?)c[tq]|mean|summary", folded(block.table.sheet))
+    ] or wanted
     for sheet_name in {block.table.sheet for block in found} - {block.table.sheet for block in wanted}:
-        reading.note(f"Sheet “{sheet_name}” has other columns and was not read.")
+        reading.note(f"Sheet “{sheet_name}” was not read as wells.")
     return wanted
 
 

@@ -106,7 +106,10 @@ def _require_scores(table: Table, roles: dict[str, str]) -> None:
     if not len(table):
         raise no_rows(table)
     if "case_id" not in roles.values():
-        remedy = "Choose one (--map case_id=COLUMN), or add the array's map (--tma-map FILE)."
+        remedy = (
+            "Choose one (--map case_id=COLUMN), or add the array's map (--tma-map FILE). "
+            "In a workbook of grids, call the cases' sheet “Map”."
+        )
         raise InputError(f"{table.place()}: no column identifies the case. {remedy}")
     if not has_scores(roles):
         remedy = 'Check that it is a TMA sheet, or name one (--map "ATF2 nuclear=COLUMN").'

@@ -2,9 +2,11 @@
 
 import re
 
+import numpy as np
+
 from melgui.assets import load_toml
 from melgui.importers.names import compartment_of, known_marker, split_feature
-from melgui.importers.numbers import is_numeric
+from melgui.importers.numbers import is_numeric, parse_numbers
 from melgui.importers.questions import IGNORE
 from melgui.importers.reading import Reading
 from melgui.importers.roles import Synonyms
@@ -19,6 +21,7 @@ ROLES = {
     "row": "Row of the array",
     "column": "Column of the array",
     "mask": "Tumour mask",
+    "tissue": "Tissue",
     "missing": "Core is missing",
     "valid": "Core is valid",
     "marker": "Marker",
@@ -31,6 +34,7 @@ MASK_WORDS = re.compile(
     r"(?<![a-z])(?:percent(?:age)?|pct|fraction|area|of|(?:core|spot|rep)\W*\d*|tumou?r ?mask|tumou?r|mask)(?![a-z])|"
     r"%|[\W_]\d$"
 )
+NOT_A_SCORE = re.compile(r"\b(area|exposure|pixels?)\b")
 PERCENT = {"%": 1.0}
 
 
@@ -77,6 +81,19 @@ def propose_roles(reading: Reading, table: Table, layout: Layout | None) -> dict
     }
     roles = SYNONYMS.assign(table, chosen, several=("mask", "score", IGNORE))
     roles |= {column.header: "mask" for column in table.columns if column.header not in roles and is_mask(column.title)}
+    for column in (
+        column for column in table.columns if roles.get(column.header) == "mask" and column.header not in chosen
+    ):
+        if (
+            column.share(
+                np.flatnonzero(parse_numbers(reading, table, column, PERCENT, (0, 100), ask=False).values > 100)
+            )
+            > 0.5
+        ):
+            roles[column.header] = IGNORE
+            reading.note(
+                "This mask is not a percentage, so the cores' size was not checked.", table.place(None, column), "check"
+            )
     if layout is not None:
         own = layout_roles(layout, table, roles)
         return {
@@ -85,7 +102,12 @@ def propose_roles(reading: Reading, table: Table, layout: Layout | None) -> dict
     if "case_id" not in roles.values() and table.columns and not table.columns[0].title:
         roles[table.columns[0].header] = "case_id"
     for column in table.columns:
-        if column.header not in roles and column.title and not SYNONYMS.role(column.title):
+        if (
+            column.header not in roles
+            and column.title
+            and not SYNONYMS.role(column.title)
+            and not NOT_A_SCORE.search(folded(column.title))
+        ):
             marker, compartment, _ = split_feature(column.title)
             if (known_marker(marker) and compartment) or is_numeric(reading, table, column, PERCENT):
                 roles[column.header] = f"{marker} {compartment or 'total' * bool(marker)}".strip() or "score"

@@ -44,7 +44,7 @@ def layout_roles(layout: Layout, table: Table, general: Mapping[str, str]) -> di
     roles = {
         header: role
         for header, role in general.items()
-        if role == "mask" or (role in ("case_id", "core") and folded(header) not in layout.roles)
+        if role in ("mask", "tissue") or (role in ("case_id", "core") and folded(header) not in layout.roles)
     }
     for pattern, role in layout.roles.items():
         for column in table.columns:

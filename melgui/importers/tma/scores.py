@@ -17,6 +17,7 @@ from melgui.importers.tma.masks import UNREADABLE, mask_for, read_mask
 
 # No score can be in thousands within these limits, so 3,749 has a decimal comma.
 UNDER_A_THOUSAND = (-np.inf, 999)
+NOT_TUMOUR = re.compile(r"normal|stroma|background|glass|necros|non[- ]?tumou?r")
 
 
 def core_names(table: Table, roles: dict[str, str]) -> np.ndarray | None:
@@ -33,7 +34,7 @@ def scores_of(reading: Reading, table: Table, roles: dict[str, str], ungrouped: 
     """`ungrouped` numbers are written by a program that never marks thousands."""
     by_row = {
         role: column_for(table, roles, role)
-        for role in ("marker", "compartment", "missing", "valid")
+        for role in ("marker", "compartment", "missing", "valid", "tissue")
         if role in roles.values()
     }
     masks = [read_mask(reading, table, column) for column in table.columns if roles[column.header] == "mask"]
@@ -42,15 +43,22 @@ def scores_of(reading: Reading, table: Table, roles: dict[str, str], ungrouped: 
         if role in by_row:
             lost = by_row[role].spread([yes_or_no(text) is lost_if for text in by_row[role].folded], bool)
             cores["dropped"] = cores["dropped"].mask(lost, "marked as missing in the file")
+    if "tissue" in by_role:
+        other = by_role["tissue"].spread([bool(NOT_TUMOUR.search(text)) for text in by_role["tissue"].folded], bool)
+        cores["dropped"] = cores["dropped"].mask(other, "it is not tumour")
     parts, scored = [], np.zeros(len(table), dtype=bool)
     for column in reading.progress.each(
         [each for each in table.columns if is_score(roles[each.header])], f"Checking {table.file}"
     ):
         marker, compartment = _feature("" if roles[column.header] == "score" else roles[column.header])
         markers, compartments = _features(reading, table, by_row, marker, compartment, column)
-        panel = all(known_marker(name) for name in pd.unique(np.atleast_1d(markers)) if isinstance(name, str))
-        numbers = parse_numbers(reading, table, column, PERCENT, UNDER_A_THOUSAND if ungrouped or panel else ANY)
+        numbers = parse_numbers(
+            reading, table, column, PERCENT, UNDER_A_THOUSAND if ungrouped or table.has_decimal_commas else ANY
+        )
         faults = numbers.faults | dict.fromkeys(numbers.bounds, "is a bound, not a score")
+        faults |= dict.fromkeys(
+            np.flatnonzero(np.isin(numbers.values, (-99, -999, -9999))).tolist(), "is a code for missing"
+        )
         numbers.values[list(faults)] = np.nan
         reading.list_faults(table, column, faults)
         frame = cores.assign(score=column.spread(numbers.values, float), marker=markers, compartment=compartments)

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from melgui.errors import InputError
+from melgui.importers.grids import MOST_PLACES, without_labels
 from melgui.importers.reading import Reading
 from melgui.importers.sheets import Sheet
 from melgui.importers.table import Column, Table
@@ -14,7 +15,7 @@ from melgui.records.problems import Place, column_letters, some_of
 
 MAP_NAME = re.compile(r"\b(map|layout|sectors?|grid|cases?|ids?)\b")
 NUMBER = re.compile(r"[-+]?[\d.,]+ ?%?")
-MOST_PLACES = 100_000
+NO_CASE = ("blank", "empty", "x", "gap", "none")
 
 
 def _share_of_numbers(cells: np.ndarray) -> float:
@@ -33,60 +34,72 @@ def map_sheet(sheets: list[Sheet]) -> Sheet | None:
     return found if any(sheet is not found and _share_of_numbers(sheet.cells) > 0.7 for sheet in small) else None
 
 
-def _box(cells: np.ndarray, of_numbers: bool) -> tuple[int, int, int, int]:
-    """The top, left, height and width of the grid, without any title above it."""
-    filled = np.vectorize(lambda cell: bool(cell.strip()), otypes=[bool])(cells)
-    for index, row in enumerate(cells[:-1]):
-        words = [cell.strip() for cell in row if cell.strip()]
-        if len(words) > 1 or (words and (NUMBER.fullmatch(words[0]) or (not of_numbers and " " not in words[0]))):
-            break
-        filled[index] = False
-    rows, columns = np.nonzero(filled)
-    return rows.min(), columns.min(), int(np.ptp(rows)) + 1, int(np.ptp(columns)) + 1
+def _grid(cells: np.ndarray) -> tuple[np.ndarray, int, int]:
+    """Without titles and labels, and how many rows and columns came off."""
+    rows, top, left = without_labels([[cell.strip() for cell in row] for row in cells.tolist()])
+    return np.array(rows, dtype=object), top, left
+
+
+def _box(grid: np.ndarray) -> tuple[int, int, int, int]:
+    """The top, left, height and width of what is filled."""
+    rows, columns = np.nonzero(grid != "")
+    return (
+        (int(rows.min()), int(columns.min()), int(np.ptp(rows)) + 1, int(np.ptp(columns)) + 1)
+        if len(rows)
+        else (0, 0, 0, 0)
+    )
 
 
 def sector_tables(reading: Reading, cases: np.ndarray, sheets: list[Sheet]) -> list[Table]:
     """Each marker's grid as a table with a row a core."""
-    top, left, height, width = _box(cases, of_numbers=False)
+    cases = _grid(cases)[0]
+    top, left, height, width = _box(cases)
     tables = []
     for sheet in sheets:
         if sheet.cells.size > MOST_PLACES or _share_of_numbers(sheet.cells) <= 0.5:
             reading.note(f"Sheet “{sheet.name}” was not read as scores.")
             continue
         place = Place(reading.source.name, sheet.name)
-        own_top, own_left, own_height, own_width = _box(sheet.cells, of_numbers=True)
+        grid, rows_off, columns_off = _grid(sheet.cells)
+        own_top, own_left, own_height, own_width = _box(grid)
         down, across = (own_top - top, own_left - left) if (own_height, own_width) == (height, width) else (0, 0)
-        if (
-            own_top - down < top
-            or own_left - across < left
-            or own_top + own_height - down > top + height
-            or own_left + own_width - across > left + width
-        ):
+        spare = (
+            own_top - down - top,
+            own_left - across - left,
+            top + height + down - own_top - own_height,
+            left + width + across - own_left - own_width,
+        )
+        if min(spare) < 0:
             raise InputError(
                 f"{place}: the grid is {own_height} by {own_width} and does not lie on the map, which is {height} by "
                 f"{width}. Give them the same shape and place."
             )
-        scores = np.pad(sheet.cells, ((0, height + top), (0, width + left)), constant_values="")
+        scores = np.pad(grid, ((0, height + top), (0, width + left)), constant_values="")
         rows, columns = (axis.ravel() for axis in np.mgrid[top : top + height, left : left + width])
-        names, values = cases[rows, columns], scores[rows + down, columns + across]
+        names = np.array(["" if folded(name) in NO_CASE else name for name in cases[rows, columns]], dtype=object)
+        values = scores[rows + down, columns + across]
+        scored = np.array([not is_missing(folded(value)) for value in values], dtype=bool)
+        if unscored := {*map(identifier, names)} - {None, *map(identifier, names[scored])}:
+            reading.note(f"No core of {some_of(sorted(map(str, unscored)), 20)} has a score here.", place, "check")
         cores = np.array(
             [f"{column_letters(row - top)}-{column - left + 1}" for row, column in zip(rows, columns, strict=True)],
             dtype=object,
         )
-        unscored = {name for text in names if (name := identifier(text))} - {
-            identifier(name) for name, value in zip(names, values, strict=True) if not is_missing(folded(value))
-        }
-        if unscored:
-            reading.note(f"No core of {some_of(sorted(unscored), 20)} has a score here.", place, "check")
         title = sheet.name or reading.source.name.rpartition(".")[0]
         parts = [
             Column.of(name, name, "", cells) for name, cells in (("Case", names), ("Core", cores), (title, values))
         ]
-        letters = np.array([column_letters(column + across) for column in columns], dtype=object)
+        letters = np.array([column_letters(column + across + columns_off) for column in columns], dtype=object)
         table = Table(
-            place.file, sheet.name, int(own_top) + 1, parts, rows + down + 1, separator=sheet.separator, letters=letters
+            place.file,
+            sheet.name,
+            max(own_top + rows_off, 0) + 1,
+            parts,
+            rows + down + rows_off + 1,
+            separator=sheet.separator,
+            letters=letters,
         )
-        tables.append(table.keeping(np.array([not is_missing(folded(value)) for value in values])))
+        tables.append(table.keeping(scored))
     return tables
 
 

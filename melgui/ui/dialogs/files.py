@@ -25,11 +25,12 @@ def choose_files(parent: QWidget, title: str, kinds: str = DATA_FILES) -> list[P
     return paths
 
 
-def choose_target(parent: QWidget, title: str, name: str, kinds: dict[str, str]) -> Path | None:
+def choose_target(parent: QWidget, title: str, name: str, kinds: dict[str, str], replacing: bool = True) -> Path | None:
     """`kinds` are ending and description; the first is offered."""
     filters = {f"{about} (*.{ending})": ending for ending, about in kinds.items()}
     dialog = QFileDialog(parent, title, _folder(), ";;".join(filters))
     dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+    dialog.setOption(QFileDialog.Option.DontConfirmOverwrite, not replacing)
     # The dialog adds the ending itself, so that it asks before replacing the file that will really be written.
     dialog.setDefaultSuffix(next(iter(kinds)))
     dialog.filterSelected.connect(lambda chosen: dialog.setDefaultSuffix(filters[chosen]))

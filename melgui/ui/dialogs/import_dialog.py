@@ -148,7 +148,7 @@ class ImportDialog(Dialog):
             "The columns and answers are as you set them for the last file with these headers." * preview.remembered,
         )
         if changes is not None:
-            text = f"The study has these cases from {changes.earlier.name}. Against that: {changes.summary}."
+            text = f"The study has these cases from {changes.earlier.name}. This file has {changes.summary}."
             assert preview.reading.batch is not None
             same_file = changes.earlier.key == preview.reading.batch.key
             self.replace.offer(

@@ -1,6 +1,6 @@
 """Pick an analysis, fill in its form, and see the result beside it."""
 
-from datetime import datetime
+from functools import partial
 from typing import Any
 
 from PySide6.QtCore import Qt, Signal
@@ -9,8 +9,13 @@ from PySide6.QtWidgets import QListWidget, QStackedWidget
 from melgui.analyses import ANALYSES
 from melgui.analyses.base import Analysis
 from melgui.errors import InputError
+from melgui.models.base import Model
+from melgui.models.library import model_file, parse_model
 from melgui.progress import Progress
+from melgui.results.result import Result
 from melgui.study.changes import AddResult, Change
+from melgui.study.history import now
+from melgui.study.library import AddModel
 from melgui.study.study import PastResult, Study
 from melgui.ui import theme
 from melgui.ui.pages.page import Page, Services
@@ -24,6 +29,7 @@ STALE = "The data have changed since this result was made. Run it again to bring
 class AnalysePage(Page):
     title, icon = "Analyse", "chart-timeline-variant"
     cases_clicked = Signal(list)
+    model_kept = Signal(str)
 
     def __init__(self, services: Services) -> None:
         super().__init__(services)
@@ -54,9 +60,12 @@ class AnalysePage(Page):
         self.stack.addWidget(self.view)
         right = column(self.trouble, self.stale, self.stack)
         right.setStretch(2, 1)
-        self.excel = button("Excel", lambda: self._export(excel=True), "microsoft-excel")
-        self.pdf = button("PDF report", lambda: self._export(excel=False), "file-pdf-box")
-        self.lay_out(row(left, right, spacing=12), actions=(self.excel, self.pdf))
+        self.keep = button("Keep the model", self._keep, "cube-outline", "primary")
+        self.excel = self.exporter.excel_button(
+            lambda: self._result().title, lambda: partial(lambda result: result, self._result())
+        )
+        self.pdf = button("PDF report", lambda: self.exporter.cohort_pdf(self._result()), "file-pdf-box")
+        self.lay_out(row(left, right, spacing=12), actions=(self.keep, self.excel, self.pdf))
 
     @property
     def analysis(self) -> Analysis:
@@ -68,7 +77,8 @@ class AnalysePage(Page):
         self.past.blockSignals(True)
         self.past.clear()
         for past in reversed(study.results):
-            self.past.addItem(f"{'▲ Out of date · ' * study.is_stale(past)}{past.made[11:16]} · {past.result.title}")
+            when = past.made[11:16] if past.made[:10] == now()[:10] else past.made[:10]
+            self.past.addItem(f"{'▲ Out of date · ' * study.is_stale(past)}{when} · {past.result.title}")
         shown = self.shown if self.shown in study.results else next(reversed(study.results), None)
         self.past.setCurrentRow(study.results[::-1].index(shown) if shown else -1)
         self.past.blockSignals(False)
@@ -95,6 +105,9 @@ class AnalysePage(Page):
         self.shown, self._drawn_in = past, theme.current()
         self.stack.setCurrentIndex(past is not None)
         self.stale.say(STALE if past and self.workspace.study.is_stale(past) else "", "warning")
+        file = past.result.model_file if past else b""
+        self.keep.setVisible(bool(file) and file not in map(model_file, self.workspace.study.own_models))
+        self.keep.setText("Add to the model's card" if past and past.analysis == "validate" else "Keep the model")
         for action in (self.excel, self.pdf):
             action.setEnabled(past is not None)
 
@@ -109,13 +122,7 @@ class AnalysePage(Page):
 
         def work(study: Study, progress: Progress) -> list[Change]:
             result = analysis.run(study.records, settings, progress)
-            return [
-                AddResult(
-                    PastResult(
-                        analysis.name, result, datetime.now().isoformat(" ", "seconds"), study.records.fingerprint
-                    )
-                )
-            ]
+            return [AddResult(PastResult(analysis.name, result, now(), study.records.fingerprint))]
 
         self.trouble.say("")
         self.workspace.change(analysis.title, work, self._show_latest, key="analysis", refused=self.trouble.say)
@@ -128,10 +135,16 @@ class AnalysePage(Page):
         self._show(self.workspace.study.results[-1])
         self.past.setCurrentRow(0)
 
-    def _export(self, excel: bool) -> None:
+    def _result(self) -> Result:
         assert self.shown is not None
-        result = self.shown.result
-        if excel:
-            self.exporter.excel(result.title, lambda: result)
-        else:
-            self.exporter.cohort_pdf(result)
+        return self.shown.result
+
+    def _keep(self) -> None:
+        model = parse_model(self._result().model_file, "The model")
+        self.workspace.change("Keeping the model", AddModel(model), lambda: self.model_kept.emit(model.name))
+
+    def offer_validation(self, model: Model) -> None:
+        self.form, self._form_of, self._earlier["validate"] = None, (), {"model": model}
+        self.picker.choose("validate")
+        self._show_form()
+        self.go.emit(self.title)

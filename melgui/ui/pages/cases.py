@@ -1,5 +1,6 @@
 """Every case with each model's call, and the selected case's card."""
 
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -7,10 +8,16 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QLineEdit, QSplitter, QStackedWidget
 
 from melgui.analyses.overview import Overview
+from melgui.analyses.tracing import trace
+from melgui.results.calls import Finding
 from melgui.results.formatting import counted
+from melgui.results.result import Result
+from melgui.study.reports import has_changed
 from melgui.ui import theme
 from melgui.ui.dialogs.new_case import NewCaseDialog
+from melgui.ui.dialogs.trace import TraceDialog
 from melgui.ui.pages.page import Page, Services
+from melgui.ui.reporting import Selection
 from melgui.ui.widgets.basics import Notice, Scroller, button, column, empty_state, framed, label, row
 from melgui.ui.widgets.case_card import case_card
 from melgui.ui.widgets.tables import TableView
@@ -22,6 +29,7 @@ class CasesPage(Page):
     def __init__(self, services: Services) -> None:
         super().__init__(services)
         self.overview: Overview | None = None
+        self._study = ""
         self.specimen: str | None = None
         self.only: list[str] | None = None
         self.chosen: dict[str, dict[str, bool]] = {}
@@ -35,15 +43,26 @@ class CasesPage(Page):
         self.table.selectionModel().selectionChanged.connect(self._selected)
         self.table.frame.modelReset.connect(lambda: QTimer.singleShot(0, self, self._reselect))
         self.pdf = button(
-            "PDF report", lambda: self._reports(self.table.selected_positions()), "file-pdf-box", "primary"
+            "PDF report",
+            lambda: self.reporter.save_drafts(self._selection()),
+            "file-pdf-box",
+            "primary",
+            "Save a draft",
         )
         self.all_pdfs = button(
             "PDFs for all",
-            lambda: self._reports(self.table.frame.rows),
+            lambda: self.reporter.save_drafts(self._selection(whole=True)),
             "file-multiple-outline",
-            help="One PDF for each case in the table",
+            help="A draft for each case in the table",
         )
-        self.excel = button("Excel", self._export, "microsoft-excel", help="Every case's calls and data, as a workbook")
+        self.preview = button(
+            "Preview",
+            lambda: self.reporter.preview(self._selection()),
+            "printer-outline",
+            help="Look at the draft, or print it",
+        )
+        self.issue = button("Issue…", lambda: self.reporter.issue(self._selection()), "draw-pen")
+        self.excel = self.exporter.excel_button(lambda: "Cases and scores", self._result)
         split = QSplitter(Qt.Orientation.Horizontal, handleWidth=12, childrenCollapsible=False)
         split.addWidget(framed(column(row(self.search, self.count), self.narrowed, self.table)))
         split.addWidget(self.card)
@@ -61,7 +80,15 @@ class CasesPage(Page):
         )
         self.stack.addWidget(split)
         self.lay_out(
-            self.stack, actions=(button("New case…", self.new_case, "plus"), self.excel, self.all_pdfs, self.pdf)
+            self.stack,
+            actions=(
+                button("New case…", self.new_case, "plus"),
+                self.excel,
+                self.all_pdfs,
+                self.preview,
+                self.issue,
+                self.pdf,
+            ),
         )
 
     def new_case(self) -> None:
@@ -85,12 +112,15 @@ class CasesPage(Page):
         self._filter()
 
     def refresh(self) -> None:
-        if self.workspace.overview is not self.overview:
-            self.overview, self.only = self.workspace.overview, None
-            if self.overview is None:
-                self.chosen = {}
-            else:
-                self.table.set_table(self.overview.table)
+        if self.workspace.study.secret != self._study:
+            self._study, self.chosen = self.workspace.study.secret, {}
+        if self.workspace.overview is self.overview:
+            self._selected()  # its reports may have changed
+            self._enable()
+            return
+        self.overview, self.only = self.workspace.overview, None
+        if self.overview is not None:
+            self.table.set_table(self.overview.table)
         self.stack.setCurrentIndex(self.overview is not None)
         self._filter()
 
@@ -111,9 +141,12 @@ class CasesPage(Page):
                 else counted(shown, "case" if shown == len(self.overview.records.cases) else "specimen")
             )
             self.narrowed.say("Showing only the cases that you clicked on." * (self.only is not None), "notice")
+        self._enable()
+        self._reselect()
+
+    def _enable(self) -> None:
         self.excel.setEnabled(self.overview is not None)
         self.all_pdfs.setEnabled(self.overview is not None and self.table.frame.rowCount() > 0)
-        self._reselect()
 
     def _reselect(self) -> None:
         rows = self.table.frame.rows
@@ -126,6 +159,8 @@ class CasesPage(Page):
     def _selected(self) -> None:
         positions = self.table.selected_positions()[: None if self.overview else 0]
         self.pdf.setEnabled(len(positions) > 0)
+        self.issue.setEnabled(len(positions) > 0 and not self.workspace.read_only)
+        self.preview.setEnabled(len(positions) == 1)
         self.pdf.setText(f"{len(positions):,} PDF reports" if len(positions) > 1 else "PDF report")
         if self.overview is None or not len(positions):
             self.card.show_only(
@@ -134,15 +169,40 @@ class CasesPage(Page):
             return
         self.specimen = specimen = self.overview.table.frame.index[positions[0]]
         chosen = self.chosen.setdefault(specimen, {})
-        self.card.show_only(
-            case_card(self.overview.card(specimen), self.overview.report_models(specimen, chosen), chosen.__setitem__)
+        case, on_report = self.overview.card(specimen), self.overview.report_models(specimen, chosen)
+        self.card.show_only(case_card(case, on_report, chosen.__setitem__, self._trace, self._standing(specimen)))
+
+    def _standing(self, specimen: str) -> list[Notice]:
+        study = self.workspace.study
+        report = study.current_report(specimen) or study.drafts.get(specimen)
+        if report is None:
+            return []
+        changed = has_changed(report, self.overview)
+        if not report.number:
+            return (
+                [Notice(f"The data have changed since the draft of {report.made[:16]}.", "warning")] if changed else []
+            )
+        text = (
+            f"Report {report.number} was issued by {report.issued_by}."
+            + " The data have changed since: amend it." * changed
         )
+        return [
+            Notice(
+                text,
+                "warning" if changed else "notice",
+                button("View", partial(self.reporter.preview_issued, report), role="flat"),
+            )
+        ]
 
-    def _reports(self, positions: np.ndarray) -> None:
-        assert self.overview is not None
+    def _trace(self, finding: Finding) -> None:
+        assert self.specimen is not None
+        TraceDialog(self, self.workspace, trace(self.workspace.study.records, self.specimen, finding.call)).open()
+
+    def _selection(self, whole: bool = False) -> Selection:
+        positions = self.table.frame.rows if whole else self.table.selected_positions()
         chosen = {specimen: dict(models) for specimen, models in self.chosen.items()}
-        self.exporter.patient_pdfs(self.overview, self.overview.table.frame.index[positions].tolist(), chosen)
+        return Selection(self.table.frame.table.frame.index[positions].tolist(), chosen)
 
-    def _export(self) -> None:
+    def _result(self) -> Callable[[], Result]:
         assert self.overview is not None
-        self.exporter.excel("Cases and scores", self.overview.result)
+        return self.overview.result

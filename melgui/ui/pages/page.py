@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QWidget
 
 from melgui.ui.exporting import Exporter
 from melgui.ui.importing import Importer
+from melgui.ui.reporting import Reporter
 from melgui.ui.widgets.basics import Item, column, label, row
 from melgui.ui.workspace import Workspace
 
@@ -17,6 +18,7 @@ class Services:
     workspace: Workspace
     importer: Importer
     exporter: Exporter
+    reporter: Reporter
 
 
 class Page(QWidget):
@@ -29,6 +31,7 @@ class Page(QWidget):
     def __init__(self, services: Services) -> None:
         super().__init__()
         self.workspace, self.importer, self.exporter = services.workspace, services.importer, services.exporter
+        self.reporter = services.reporter
         self.setObjectName("page")
         self.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
         self._stale = True

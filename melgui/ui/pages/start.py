@@ -1,11 +1,18 @@
 """Where to begin."""
 
+from datetime import datetime
+from functools import partial
+from pathlib import Path
+
 from PySide6.QtCore import QSize, Signal
 from PySide6.QtWidgets import QFrame, QLabel, QPushButton
 
+from melgui.study import recovery
 from melgui.ui import theme
+from melgui.ui.dialogs.messages import confirm
 from melgui.ui.pages.page import Page, Services
-from melgui.ui.widgets.basics import button, card, column, label, row
+from melgui.ui.preferences import recent_studies
+from melgui.ui.widgets.basics import Notice, Scroller, button, card, clear, column, label, row
 
 STEPS = (
     (
@@ -30,6 +37,8 @@ class StartPage(Page):
     title, icon = "Start", "home-outline"
     demo_wanted = Signal(bool)
     case_wanted = Signal()
+    new_wanted = Signal()
+    open_wanted = Signal(object)
 
     def __init__(self, services: Services) -> None:
         super().__init__(services)
@@ -66,7 +75,69 @@ class StartPage(Page):
         intro = label(
             "Melanoma scores, survival curves and reports from your lab's own files. Nothing leaves this computer."
         )
-        self.lay_out(intro, offers, card(label("How it goes", "heading"), steps), None)
+        self.studies, self.unnamed = column(spacing=0), column()
+        page = Scroller()
+        page.show_only(
+            column(
+                intro,
+                self.unnamed,
+                offers,
+                card(label("Recent studies", "heading"), self.studies),
+                card(label("How it goes", "heading"), steps),
+                None,
+                spacing=12,
+            )
+        )
+        self.lay_out(
+            page,
+            actions=(
+                button("New study", self.new_wanted.emit, "plus"),
+                button("Open a study…", lambda: self.open_wanted.emit(None), "folder-open-outline"),
+            ),
+        )
 
     def refresh(self) -> None:
-        """Nothing here depends on the study."""
+        clear(self.studies)
+        clear(self.unnamed)
+        for path in recent_studies()[:5]:
+            self.studies.addLayout(
+                row(
+                    button(path.stem[:60], partial(self.open_wanted.emit, path), role="flat"),
+                    label(str(path.parent)[-90:], "muted", wrap=False),
+                    None,
+                )
+            )
+        if not self.studies.count():
+            self.studies.addWidget(
+                label(
+                    "None yet. "
+                    "A study is one file that holds your data, results and reports, and is saved as you work.",
+                    "muted",
+                )
+            )
+        for path in recovery.recoverable()[:3]:
+            text = (
+                f"Work from {datetime.fromtimestamp(path.stat().st_mtime):%Y-%m-%d %H:%M} was not given a name. "
+                "It has been kept."
+            )
+            discard = partial(
+                confirm,
+                self,
+                "Discard this work?",
+                "Its data, results and any issued reports will be deleted for good.",
+                "Discard",
+                partial(self._discard, path),
+            )
+            self.unnamed.addWidget(
+                Notice(
+                    text,
+                    "warning",
+                    button("Recover", partial(self.open_wanted.emit, path)),
+                    button("Discard…", discard, role="flat"),
+                )
+            )
+
+    def _discard(self, path: Path) -> None:
+        if path in recovery.recoverable():
+            recovery.discard(path)
+        self.refresh()

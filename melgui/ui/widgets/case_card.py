@@ -1,24 +1,32 @@
 """One case: each model's call, and each input beside its threshold."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import groupby
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QCheckBox, QFrame, QGridLayout, QLayout
+from PySide6.QtWidgets import QCheckBox, QFrame, QGridLayout, QLayout, QWidget
 
 from melgui.results.calls import CaseCard, Finding, ScoreScale
-from melgui.ui.widgets.basics import Item, card, column, label, row, rule
+from melgui.ui.widgets.basics import Item, button, card, column, label, row, rule
 
 
-def case_card(case: CaseCard, on_report: list[str], choose: Callable[[str, bool], None]) -> QLayout:
+def case_card(
+    case: CaseCard,
+    on_report: list[str],
+    choose: Callable[[str, bool], None],
+    trace: Callable[[Finding], None],
+    notices: Sequence[QWidget],
+) -> QLayout:
     """`choose` hears whether a model is to be on the report."""
     about = " · ".join(f"{name} {value}" for name, value in case.details)
     heading = row(label(case.specimen, "heading"), *([label("Simulated", "badge", wrap=False)] * case.simulated))
     heading.setStretch(0, 1)
-    cards = [card(heading, *([label(about, "muted")] if about else []), spacing=4)]
+    cards: list[QWidget] = [card(heading, *([label(about, "muted")] if about else []), spacing=4)]
+    cards += notices
     cards += [
-        _finding(finding, finding.model in on_report, partial(choose, finding.model)) for finding in case.findings
+        _finding(finding, finding.model in on_report, partial(choose, finding.model), partial(trace, finding))
+        for finding in case.findings
     ]
     if not case.findings:
         cards.append(
@@ -32,12 +40,15 @@ def case_card(case: CaseCard, on_report: list[str], choose: Callable[[str, bool]
     return column(*cards, None)
 
 
-def _finding(finding: Finding, on_report: bool, choose: Callable[[bool], None]) -> QFrame:
+def _finding(finding: Finding, on_report: bool, choose: Callable[[bool], None], trace: Callable[[], None]) -> QFrame:
     call, box = finding.call, QCheckBox("On the report")
     box.setChecked(on_report)
+    box.setEnabled(not finding.withheld)
+    sources = button("Sources", trace, role="flat", help="The file and cell behind each input")
+    sources.setEnabled(bool(call.evidence))
     box.toggled.connect(choose)
     items: list[Item] = [
-        row(label(finding.title, "accent", wrap=False), None, box),
+        row(label(finding.title, "accent"), None, sources, box),
         label(finding.headline, "title"),
         label(call.reason),
     ]
@@ -45,7 +56,7 @@ def _finding(finding: Finding, on_report: bool, choose: Callable[[bool], None]) 
         items.append(_scale(finding.scale))
     if call.evidence:
         items += [rule(), _evidence(finding)]
-    items += [label(note, "caution") for note in (*call.notes, *call.doubts)]
+    items += [label(note, "caution") for note in (*call.notes, *call.doubts, finding.withheld) if note]
     if finding.outcome:
         items.append(label(f"How this group fared: {finding.outcome}", "muted"))
     return card(*items, spacing=6)

@@ -1,0 +1,44 @@
+"""A window whose stalls are timed, set up as the app sets it up."""
+
+import os
+import tempfile
+import time
+from collections.abc import Callable
+from itertools import pairwise
+
+from PySide6.QtCore import QEventLoop, QTimer
+from PySide6.QtWidgets import QApplication
+
+from melgui.ui.application import share_the_interpreter
+from melgui.ui.window import MainWindow
+
+
+class Watched:
+    def __enter__(self) -> "Watched":
+        self.home = tempfile.TemporaryDirectory()
+        os.environ |= {"XDG_CONFIG_HOME": self.home.name, "XDG_DATA_HOME": self.home.name}
+        self.application = QApplication([] if "DISPLAY" in os.environ else ["", "-platform", "offscreen"])
+        self.collector = share_the_interpreter()
+        self.window = MainWindow()
+        self.window.workspace.refused.connect(print)
+        self.window.show()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.window.close()
+        self.home.cleanup()
+
+    def run(self, action: Callable[[], object]) -> tuple[float, float]:
+        """The seconds until its jobs have ended, and the longest that the window did not answer, in ms."""
+        loop, timer, ticks = QEventLoop(), QTimer(interval=2), [time.perf_counter()]
+
+        def tick() -> None:
+            ticks.append(time.perf_counter())
+            if not self.window.workspace.jobs.busy:
+                loop.quit()
+
+        timer.timeout.connect(tick)
+        timer.start()
+        action()
+        loop.exec()
+        return ticks[-1] - ticks[0], 1000 * max(after - before for before, after in pairwise(ticks))

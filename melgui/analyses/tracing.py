@@ -1,0 +1,123 @@
+"""From a call back to the file and cell behind each of its inputs."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from melgui.models.scales import features_behind
+from melgui.records.fields import EXTRA, FIELDS, bound_of, title_of
+from melgui.records.snapshot import Records
+from melgui.results.calls import Call
+from melgui.results.formatting import show
+from melgui.results.result import Column, Table
+
+# What was read, its value, a remark, and the batch, sheet, row and column.
+Origin = tuple[str, str, str, str, str, int | None, str]
+
+
+def trace(records: Records, specimen: str, call: Call) -> Table:
+    sources = dict.fromkeys(source for line in call.evidence for source in line.sources)
+    rows = []
+    for source in sources:
+        find = _clinical if source in FIELDS or source.startswith(EXTRA) else _measured
+        for what, value, remark, key, sheet, row, column in find(records, specimen, source):
+            batch = records.batch(key) if key else None
+            rows.append(
+                (
+                    what,
+                    value,
+                    batch.name if batch else "",
+                    sheet,
+                    row,
+                    column,
+                    remark,
+                    batch.source.sha256 if batch else "",
+                    key,
+                )
+            )
+    names = {
+        "input": "Input",
+        "value": "Value",
+        "file": "File",
+        "sheet": "Sheet",
+        "row": "Row",
+        "column": "Column",
+        "remark": "Remark",
+        "sha256": "File's SHA-256",
+    }
+    frame = pd.DataFrame(rows, columns=[*names, "batch"]).astype({"row": "Int64"})
+    return Table(
+        "trace",
+        f"Where the inputs of {specimen} came from",
+        [Column(name, label, missing="") for name, label in names.items()],
+        frame,
+    )
+
+
+def _clinical(records: Records, specimen: str, field: str) -> Iterator[Origin]:
+    case_id, rows = records.specimens.at[specimen, "case_id"], records.clinical.rows
+    corrections = [each for target, each in records.corrections.items() if target[:2] == (case_id, field)]
+    for correction in corrections:
+        yield title_of(field), correction.typed or "blank", f"Corrected: {correction.reason}", "", "", None, ""
+    for _, row in rows[rows["case_id"] == case_id].iterrows():
+        if column := records.batch(row["batch"]).origins.get(field):
+            value = show(row.get(bound_of(field)), missing="") + show(row.get(field), missing="blank")
+            yield (
+                title_of(field),
+                value,
+                "Replaced by the correction" * bool(corrections),
+                row["batch"],
+                row["sheet"],
+                row["row"],
+                column,
+            )
+
+
+def _measured(records: Records, specimen: str, name: str) -> Iterator[Origin]:
+    cores, wells = records.tma.cores, records.qpcr.wells
+    for core in cores[(cores["specimen"] == specimen) & cores["feature"].isin(features_behind(name))].itertuples():
+        remark = (
+            f"Dropped: {core.dropped}"
+            if pd.notna(core.dropped)
+            else f"Bridged to {show(core.score)}" * (core.scale != core.batch)
+        )
+        yield core.feature, show(core.raw_score), remark, core.batch, core.sheet, core.row, core.column
+    runs = records.qpcr.runs
+    unused = set(
+        runs[(runs["specimen"] == specimen) & (runs["target"] == name) & ~runs["used"]][["batch", "run"]].itertuples(
+            index=False, name=None
+        )
+    )
+    for well in wells[(wells["specimen"] == specimen) & (wells["target"] == name)].itertuples():
+        remark = (
+            f"Left out: {well.omitted}"
+            if pd.notna(well.omitted)
+            else "This run is not used" * ((well.batch, well.run) in unused)
+        )
+        yield (
+            f"{name} {show(well.position, missing='')}",
+            show(well.ct, missing="not detected"),
+            remark,
+            well.batch,
+            well.sheet,
+            well.row,
+            well.column,
+        )
+    for batch in records.of_kind("expression"):
+        if batch.matrix is not None:
+            genes = batch.matrix.genes
+            for index in batch.table.index[batch.table["sample"].map(records.roster.links) == specimen]:
+                for gene in genes[(genes["name"] == name) | (genes["id"] == name)].itertuples():
+                    sample = batch.table.loc[index]
+                    row, column = (
+                        (sample["row"], gene.place) if gene.place.isalpha() else (int(gene.place), sample["column"])
+                    )
+                    yield (
+                        name,
+                        show(batch.matrix.values[index, gene.Index]),
+                        "",
+                        batch.key,
+                        sample["sheet"],
+                        row,
+                        column,
+                    )

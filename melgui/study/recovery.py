@@ -1,0 +1,37 @@
+"""Studies that have no name yet. They are saved like any other, in the user's own folder."""
+
+from contextlib import suppress
+from pathlib import Path
+from uuid import uuid4
+
+from platformdirs import user_data_path
+
+from melgui.study.store import Store
+
+
+def _folder() -> Path:
+    return user_data_path("MelGUI", appauthor=False) / "unnamed"
+
+
+def unnamed_path() -> Path:
+    _folder().mkdir(mode=0o700, parents=True, exist_ok=True)
+    return _folder() / f"{uuid4().hex[:12]}.melgui"
+
+
+def is_unnamed(path: Path) -> bool:
+    return path.parent == _folder()
+
+
+def recoverable() -> list[Path]:
+    """Those that no window has open, the latest first."""
+    return sorted(
+        (path for path in _folder().glob("*.melgui") if not Store(path).is_in_use()),
+        key=lambda path: -path.stat().st_mtime,
+    )
+
+
+def discard(path: Path) -> None:
+    assert is_unnamed(path)
+    for each in _folder().glob(f"*{path.name}*"):
+        with suppress(OSError):
+            each.unlink()

@@ -1,0 +1,90 @@
+"""The file and cell behind each input of a call."""
+
+import pandas as pd
+from PySide6.QtWidgets import QWidget
+
+from melgui.export.files import write_whole
+from melgui.importers.sheets import read_sheets
+from melgui.progress import Progress
+from melgui.records.problems import column_letters
+from melgui.results.result import Column, Table
+from melgui.study.study import Study
+from melgui.ui.dialogs import files
+from melgui.ui.dialogs.messages import Dialog
+from melgui.ui.widgets.basics import button, label
+from melgui.ui.widgets.tables import TableView
+from melgui.ui.workspace import Workspace
+
+JOB, ROWS_AROUND = "trace", 200
+
+
+class TraceDialog(Dialog):
+    def __init__(self, parent: QWidget, workspace: Workspace, table: Table) -> None:
+        super().__init__(parent, "Sources")
+        self.workspace, self.records = workspace, workspace.study.records
+        self._sheets: dict[str, list] = {}
+        self.origins, self.cells, self.where = TableView(table, whole_rows=True), TableView(), label(role="muted")
+        self.save = button("Save a copy of the file…", self._save, "download-outline")
+        self.lay_out(
+            label(table.title, "heading"),
+            self.origins,
+            self.where,
+            self.cells,
+            confirm="Close",
+            cancel="",
+            beside=(self.save,),
+        )
+        self.resize(min(1080, parent.window().width() - 40), min(660, parent.window().height() - 40))
+        self.origins.selectionModel().selectionChanged.connect(self._show_cell)
+        self.finished.connect(lambda: workspace.jobs.cancel(JOB))
+        self.save.setEnabled(False)
+        self.origins.go_to(0)
+
+    def _origin(self) -> pd.Series | None:
+        rows = self.origins.frame.table.frame.iloc[self.origins.selected_positions()[:1]]
+        return rows.iloc[0] if len(rows) and rows["batch"].iat[0] else None
+
+    def _show_cell(self) -> None:
+        origin, read = self._origin(), self._sheets
+        self.save.setEnabled(origin is not None)
+        self.cells.setVisible(origin is not None)
+        self.where.setText("This value was typed in. The audit trail says who did so, and when.")
+        if origin is None:
+            return
+        source, letter = self.records.batch(origin["batch"]).source, origin["column"].partition(" ")[0]
+        self.where.setText(f"{source.name} as it was imported. The cell is {letter}{origin['row']}.")
+        first = max(origin["row"] - 1 - ROWS_AROUND, 0)
+
+        def work(_: Study, progress: Progress) -> Table:
+            if source.sha256 not in read:
+                read[source.sha256] = read_sheets(source, progress)
+            cells = next(sheet for sheet in read[source.sha256] if sheet.name == origin["sheet"]).cells[
+                first : first + 2 * ROWS_AROUND
+            ]
+            frame = pd.DataFrame(cells, columns=[column_letters(index) for index in range(cells.shape[1])])
+            return Table(
+                "cells",
+                source.name,
+                [Column(name, name) for name in ("Row", *frame)],
+                frame.assign(Row=frame.index + first + 1),
+            )
+
+        def show(table: Table) -> None:
+            position = origin["row"] - 1 - first
+            self.cells.set_table(table, {(position, letter): "This cell"})
+            self.cells.go_to(position, letter)
+
+        self.workspace.run(f"Reading {source.name}", work, show, JOB)
+
+    def _save(self) -> None:
+        if (origin := self._origin()) is not None:
+            source, workspace = self.records.batch(origin["batch"]).source, self.workspace
+            stem, dot, ending = source.name.rpartition(".")
+            if path := files.choose_target(
+                self, "Save a copy", stem or ending, {ending if dot else "txt": "The file as imported"}
+            ):
+                workspace.run(
+                    "Saving",
+                    lambda *_: write_whole(path, source.data),
+                    lambda _: workspace.announced.emit(f"Saved {path}", path),
+                )

@@ -1,0 +1,88 @@
+"""The menu bar."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING
+
+from PySide6.QtGui import QAction, QActionGroup, QKeySequence
+from PySide6.QtWidgets import QMenu
+
+from melgui import __version__
+from melgui.study.history import Redo, Undo
+from melgui.ui.dialogs.messages import tell
+from melgui.ui.preferences import preference, recent_studies
+from melgui.ui.widgets.basics import literal
+
+if TYPE_CHECKING:
+    from melgui.ui.window import MainWindow
+
+Keys = QKeySequence.StandardKey
+ABOUT = (
+    f"MelGUI {__version__}, under the MIT licence.\n\nFor research use only. "
+    "It makes no claim of regulatory compliance."
+)
+
+
+def _add(menu: QMenu, text: str, action: Callable[[], object], keys: Keys | str = "") -> QAction:
+    entry = menu.addAction(text)
+    entry.setShortcut(QKeySequence(keys))
+    entry.triggered.connect(lambda: action())
+    return entry
+
+
+def add_menus(window: "MainWindow") -> None:
+    for title, fill in (("&File", _file), ("&Edit", _edit), ("&View", _view), ("&Help", _help)):
+        fill(window, window.menuBar().addMenu(title))
+
+
+def _file(window: "MainWindow", menu: QMenu) -> None:
+    def list_recent() -> None:
+        recent.clear()
+        for path in recent_studies():
+            _add(recent, literal(str(path)), partial(window.open_study, path))
+        if recent.isEmpty():
+            recent.addAction("None yet").setEnabled(False)
+
+    _add(menu, "&New study", window.new_study, Keys.New)
+    _add(menu, "&Open a study…", window.choose_study, Keys.Open)
+    recent = menu.addMenu("Open &recent")
+    recent.aboutToShow.connect(list_recent)
+    _add(menu, "&Save the study as…", window.name_study, Keys.Save)
+    menu.addSeparator()
+    _add(menu, "&Import files…", window.importer.choose, "Ctrl+I")
+    _add(menu, "New &case…", window.cases.new_case, "Ctrl+Shift+N")
+    menu.addSeparator()
+    _add(menu, "&Quit", window.close, "Ctrl+Q").setMenuRole(QAction.MenuRole.QuitRole)
+
+
+def _edit(window: "MainWindow", menu: QMenu) -> None:
+    workspace = window.workspace
+
+    def announce() -> None:
+        workspace.announced.emit(workspace.study.audit[-1].what, None)
+
+    def enable() -> None:
+        for entry, verb, steps in ((undo, "&Undo", workspace.study.undo), (redo, "&Redo", workspace.study.redo)):
+            entry.setEnabled(bool(steps) and not workspace.read_only)
+            entry.setText(f"{verb}: {literal(steps[-1].what[:60])}" if steps else verb)
+
+    undo = _add(menu, "&Undo", lambda: workspace.change("Undoing", Undo(), announce), Keys.Undo)
+    redo = _add(menu, "&Redo", lambda: workspace.change("Redoing", Redo(), announce), Keys.Redo)
+    _add(menu, "&Find a case", window.cases.start_search, Keys.Find)
+    workspace.changed.connect(enable)
+    enable()
+
+
+def _view(window: "MainWindow", menu: QMenu) -> None:
+    for number, title in enumerate(window.pages, 1):
+        _add(menu, title, partial(window.show_page, title), f"Ctrl+{number}")
+    menu.addSeparator()
+    themes = QActionGroup(menu)
+    for name, text in (("system", "Light or dark as the system"), ("light", "&Light"), ("dark", "&Dark")):
+        entry = themes.addAction(_add(menu, text, partial(window.set_theme, name)))
+        entry.setCheckable(True)
+        entry.setChecked(name == preference("theme", "system"))
+
+
+def _help(window: "MainWindow", menu: QMenu) -> None:
+    _add(menu, "&About MelGUI", partial(tell, window, "About MelGUI", ABOUT)).setMenuRole(QAction.MenuRole.AboutRole)

@@ -1,0 +1,135 @@
+"""Published and home-trained models, each with its card."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QListWidget
+
+from melgui.analyses.model_card import model_card
+from melgui.models.base import Model
+from melgui.models.library import load_model
+from melgui.study.library import AddModel, LockModel, RemoveModel
+from melgui.study.reports import SetProfile
+from melgui.ui.dialogs import files
+from melgui.ui.dialogs.messages import confirm
+from melgui.ui.dialogs.text import TextDialog
+from melgui.ui.pages.page import Page, Services
+from melgui.ui.preferences import remember_profile
+from melgui.ui.widgets.basics import button, column, row
+from melgui.ui.widgets.dropping import FileDrops
+from melgui.ui.widgets.result_view import ResultView
+
+
+class ModelsPage(Page):
+    title, icon = "Models", "cube-outline"
+    validation_wanted = Signal(object)
+
+    def __init__(self, services: Services) -> None:
+        super().__init__(services)
+        self.wanted = ""
+        self.list, self.card = QListWidget(), ResultView(self.exporter)
+        self.list.setAccessibleName("Models")
+        self.list.setFixedWidth(280)
+        self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.list.currentRowChanged.connect(self._show)
+        self.validate = button(
+            "Validate", lambda: self.validation_wanted.emit(self.model), "check-decagram-outline", "primary"
+        )
+        self.lock, self.remove = (
+            button("Lock…", self._lock, "lock-outline"),
+            button("Remove…", self._remove, "delete-outline"),
+        )
+        statement = button("Validation statement…", self._statement, "text-box-check-outline")
+        export = button("Export…", lambda: self.exporter.model(self.model), "export")
+        right = column(row(self.validate, self.lock, statement, export, self.remove, None), self.card)
+        self.lay_out(row(self.list, right, spacing=12), actions=(button("Import a model…", self._choose, "import"),))
+        FileDrops(self, self.take)
+
+    @property
+    def model(self) -> Model:
+        return self.workspace.study.models[max(self.list.currentRow(), 0)]
+
+    def show_model(self, name: str) -> None:
+        self.wanted = name
+        self.invalidate()
+        self.go.emit(self.title)
+
+    def refresh(self) -> None:
+        models = self.workspace.study.models
+        self.list.blockSignals(True)
+        self.list.clear()
+        self.list.addItems([f"{model.title}\n{model.status}" for model in models])
+        self.list.setCurrentRow(next((index for index, model in enumerate(models) if model.name == self.wanted), 0))
+        self.list.blockSignals(False)
+        self._show()
+
+    def _show(self) -> None:
+        model, study = self.model, self.workspace.study
+        self.wanted = model.name
+        card = model_card(model, study.profile.statements.get(model.sha256, ""))
+        self.card.show_result(replace(card, notes=[*card.notes, f"SHA-256: {model.sha256}"]))
+        self.validate.setEnabled(model.predicts)
+        self.lock.setVisible(not model.locked)
+        self.remove.setVisible(model in study.own_models)
+
+    def _choose(self) -> None:
+        self.take(files.choose_files(self, "Import a model", "MelGUI models (*.json);;All files (*)"))
+
+    def take(self, paths: list[Path]) -> None:
+        def done() -> None:
+            self.show_model(self.workspace.study.models[-1].name)
+
+        if paths:
+            self.workspace.change(
+                "Importing the model", lambda *_: [AddModel(load_model(path)) for path in paths], done
+            )
+
+    def _lock(self) -> None:
+        model = self.model
+        about = (
+            "A locked model keeps its name and parameters for good, and only a locked model's calls can be issued. "
+            "Give it the name that reports should show."
+        )
+        TextDialog(
+            self,
+            "Lock this model",
+            about,
+            model.title,
+            "Lock",
+            lambda title: self.workspace.change("Locking", LockModel(model.name, title or model.title)),
+        ).open()
+
+    def _remove(self) -> None:
+        model = self.model
+        text = f"{model.title} will leave this study. Export it first if you may want it again."
+        confirm(
+            self,
+            "Remove this model?",
+            text,
+            "Remove",
+            lambda: self.workspace.change("Removing", RemoveModel(model.name)),
+        )
+
+    def _statement(self) -> None:
+        model, profile = self.model, self.workspace.study.profile
+
+        def save(text: str) -> None:
+            changed = replace(
+                profile,
+                statements={key: each for key, each in {**profile.statements, model.sha256: text}.items() if each},
+            )
+            self.workspace.change("Saving the statement", SetProfile(changed), lambda: remember_profile(changed))
+
+        about = (
+            "If your lab has validated this model for its own use, reports print your statement in place of “For "
+            "research use only”. Leave it blank otherwise."
+        )
+        TextDialog(
+            self,
+            f"Validation statement for {model.title}",
+            about,
+            profile.statements.get(model.sha256, ""),
+            "Save",
+            save,
+        ).open()
