@@ -50,6 +50,8 @@ def without_labels(rows: list[list[str]]) -> tuple[list[list[str]], int, int]:
         len(lettered) > 1
         and len({(at, index - row) for index, at, row in lettered}) == 1
         and len(lettered) >= len(letters) - 2
+        and max(filled) > 2
+        and all(len(cell) != 1 or not cell.isalpha() for index, at, _ in lettered for cell in rows[index][at + 1 :])
     )
     has_numbers = counting and (has_letters or not all(cell.isdecimal() for cell in below))
     left = numbers[0][0] - numbers[0][1] + 1 if has_numbers else lettered[0][1] + 1 if has_letters else 0

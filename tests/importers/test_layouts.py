@@ -233,7 +233,10 @@ def test_normal_tissue_is_not_averaged_into_the_tumour():
 
 
 def test_redcap_visits_give_the_last_follow_up():
-    text = "record_id,redcap_repeat_instrument,date_of_diagnosis,last_contact_date,vital_status\n1,,2010-01-15,,\n1,fu,,2011-01-15,Alive\n1,fu,,2012-01-15,Dead\n"
+    text = (
+        "record_id,redcap_repeat_instrument,date_of_diagnosis,last_contact_date,vital_status\n"
+        "1,,2010-01-15,,\n1,fu,,2011-01-15,Alive\n1,fu,,2012-01-15,Dead\n"
+    )
     assert records(text).endpoints.tables["overall"].to_numpy().tolist() == [[approx(730 / 30.4375), True]]
 
 

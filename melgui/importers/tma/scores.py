@@ -43,8 +43,8 @@ def scores_of(reading: Reading, table: Table, roles: dict[str, str], ungrouped: 
         if role in by_row:
             lost = by_row[role].spread([yes_or_no(text) is lost_if for text in by_row[role].folded], bool)
             cores["dropped"] = cores["dropped"].mask(lost, "marked as missing in the file")
-    if "tissue" in by_role:
-        other = by_role["tissue"].spread([bool(NOT_TUMOUR.search(text)) for text in by_role["tissue"].folded], bool)
+    if "tissue" in by_row:
+        other = by_row["tissue"].spread([bool(NOT_TUMOUR.search(text)) for text in by_row["tissue"].folded], bool)
         cores["dropped"] = cores["dropped"].mask(other, "it is not tumour")
     parts, scored = [], np.zeros(len(table), dtype=bool)
     for column in reading.progress.each(

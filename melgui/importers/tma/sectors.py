@@ -34,8 +34,10 @@ def map_sheet(sheets: list[Sheet]) -> Sheet | None:
     return found if any(sheet is not found and _share_of_numbers(sheet.cells) > 0.7 for sheet in small) else None
 
 
-def _grid(cells: np.ndarray) -> tuple[np.ndarray, int, int]:
+def _grid(cells: np.ndarray, shape: tuple[int, ...] | None) -> tuple[np.ndarray, int, int]:
     """Without titles and labels, and how many rows and columns came off."""
+    if cells.shape == shape and NUMBER.fullmatch(next((cell.strip() for cell in cells.flat if cell.strip()), "")):
+        return np.vectorize(str.strip, otypes=[object])(cells), 0, 0  # scores of 1, 2, 3 are not labels
     rows, top, left = without_labels([[cell.strip() for cell in row] for row in cells.tolist()])
     return np.array(rows, dtype=object), top, left
 
@@ -52,7 +54,7 @@ def _box(grid: np.ndarray) -> tuple[int, int, int, int]:
 
 def sector_tables(reading: Reading, cases: np.ndarray, sheets: list[Sheet]) -> list[Table]:
     """Each marker's grid as a table with a row a core."""
-    cases = _grid(cases)[0]
+    cases = _grid(cases, None)[0]
     top, left, height, width = _box(cases)
     tables = []
     for sheet in sheets:
@@ -60,7 +62,7 @@ def sector_tables(reading: Reading, cases: np.ndarray, sheets: list[Sheet]) -> l
             reading.note(f"Sheet “{sheet.name}” was not read as scores.")
             continue
         place = Place(reading.source.name, sheet.name)
-        grid, rows_off, columns_off = _grid(sheet.cells)
+        grid, rows_off, columns_off = _grid(sheet.cells, cases.shape)
         own_top, own_left, own_height, own_width = _box(grid)
         down, across = (own_top - top, own_left - left) if (own_height, own_width) == (height, width) else (0, 0)
         spare = (

@@ -19,7 +19,7 @@ from PySide6.QtCore import (
     QPersistentModelIndex,
     Qt,
 )
-from PySide6.QtGui import QAction, QColor, QGuiApplication, QKeySequence
+from PySide6.QtGui import QAction, QColor, QGuiApplication, QKeySequence, QResizeEvent
 from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableView
 
 from melgui.results.formatting import show
@@ -171,17 +171,39 @@ class TableView(QTableView):
             self.verticalScrollBar().setValue(scrolled)
         else:
             header.setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
-        sample = np.unique(np.linspace(0, len(table.frame) - 1, min(len(table.frame), 60)).astype(int))
+        sample = [
+            *range(min(len(table.frame), 30)),
+            *np.linspace(0, len(table.frame) - 1, min(len(table.frame), 40)).astype(int),
+        ]
+        marked = {name for _, name in marks or ()}
         for index, column in enumerate(table.columns[:150]):
             longest = sorted({self.frame.text(row, index) for row in sample}, key=len)[-3:]
             widths = [self.fontMetrics().horizontalAdvance(text) for text in (column.label + "  ", *longest)]
-            self.setColumnWidth(index, min(max(widths) + 24, 720 if column.name == "message" else 340))
+            self.setColumnWidth(
+                index, min(max(widths) + 24 + 18 * (column.name in marked), 720 if column.name == "message" else 340)
+            )
             self.setColumnHidden(index, column.name == "sheet" and not table.frame["sheet"].fillna("").any())
         header.setStretchLastSection(bool(table.columns) and not table.is_numeric(table.columns[-1]))
 
     def fit_rows(self, most: int = 14) -> None:
         """For a table inside a scrolling page."""
-        self.setFixedHeight(ROW_HEIGHT * min(self.frame.rowCount(), most) + 46)
+        self._most_rows = most
+        # Its last column may be a sentence, which should be read whole.
+        if self.frame.rowCount() <= 40 and self.horizontalHeader().stretchLastSection():
+            self.setWordWrap(True)
+            self.setColumnWidth(self.frame.columnCount() - 1, 120)
+        self._fit()
+
+    def _fit(self) -> None:
+        rows = range(min(self.frame.rowCount(), self._most_rows))
+        for row in range(self.frame.rowCount()) if self.wordWrap() else ():
+            self.setRowHeight(row, max(self.sizeHintForRow(row) + 8, ROW_HEIGHT))
+        self.setFixedHeight(sum(map(self.rowHeight, rows)) + 46)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        if self.wordWrap() and event.size().width() != event.oldSize().width():
+            self._fit()
 
     def _spans(self) -> list[QItemSelectionRange]:
         selection = self.selectionModel().selection()
