@@ -2,11 +2,22 @@
 
 import multiprocessing
 import resource
+import subprocess
 import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from statistics import median
 from typing import Any
+
+import pandas as pd
+
+from melgui.analyses import analyses
+from melgui.importers import read
+from melgui.importers.questions import Answers
+from melgui.progress import Progress
+from melgui.records.batch import Source
+from melgui.records.snapshot import Records
+from melgui.results.result import Result
 
 
 def seconds(work: Callable[[], Any], repeats: int = 3, clock: Callable[[], float] = time.perf_counter) -> float:
@@ -31,3 +42,28 @@ def alone(work: Callable[..., Any], *arguments: Any) -> tuple[Any, float]:
 
 def report(what: str, figure: float, target: str, met: bool, detail: str = "") -> None:
     print(f"{what}: {figure:,.2f} (target {target}: {'met' if met else 'MISSED'}). {detail}", flush=True)
+
+
+def in_r(script: str, data: pd.DataFrame) -> float:
+    """The number that an R script prints. It finds the table as `data`."""
+    ended = subprocess.run(
+        ["Rscript", "-e", f"data <- read.csv(file('stdin'), check.names = FALSE); {script.strip()}"],
+        input=data.to_csv(index=False),
+        capture_output=True,
+        text=True,
+        check=True,
+    )
+    return float(ended.stdout)
+
+
+def records_of(**tables: pd.DataFrame) -> Records:
+    """Each table is read as a file of that kind, with its index for the cases."""
+    sources = {
+        kind: Source(f"{kind}.csv", table.rename_axis("case").to_csv().encode()) for kind, table in tables.items()
+    }
+    return Records(tuple(read(kind, source, Answers(), Progress()).require() for kind, source in sources.items()))
+
+
+def analysed(name: str, records: Records, progress: Progress | None = None, **settings: Any) -> Result:
+    analysis = analyses()[name]
+    return analysis.run(records, analysis.settings_from(settings), progress or Progress())

@@ -14,11 +14,20 @@ class Cancelled(Exception):
 class Progress:
     def __init__(self, listener: Callable[[float, str], None] = lambda fraction, text: None) -> None:
         self._listener = listener
+        self._found: list[object] = [None]
         self._stop, self._unstoppable = threading.Event(), threading.Event()
 
     @property
     def cancelled(self) -> bool:
         return self._stop.is_set() and not self._unstoppable.is_set()
+
+    @property
+    def interim(self) -> object:
+        """What the work has found so far, for whoever is watching."""
+        return self._found[0]
+
+    def show(self, interim: object) -> None:
+        self._found[0] = interim
 
     def cancel(self) -> None:
         self._stop.set()
@@ -39,7 +48,7 @@ class Progress:
     def part(self, start: float, end: float) -> "Progress":
         """A progress whose 0 to 1 fills this one's `start` to `end`, and which is cancelled with it."""
         child = Progress(lambda fraction, text: self._listener(start + fraction * (end - start), text))
-        child._stop, child._unstoppable = self._stop, self._unstoppable
+        child._stop, child._unstoppable, child._found = self._stop, self._unstoppable, self._found
         return child
 
     def each(self, items: Sequence[Item], text: str = "") -> Iterator[Item]:

@@ -1,6 +1,7 @@
 import io
 import json
 import os
+from functools import cache
 from pathlib import Path
 
 import pandas as pd
@@ -8,6 +9,7 @@ import pytest
 from openpyxl import Workbook
 from pypdf import PdfReader
 
+from melgui.analyses import analyses
 from melgui.importers import read
 from melgui.importers.files import load_source
 from melgui.importers.questions import Answers
@@ -16,6 +18,9 @@ from melgui.models.scoring import score
 from melgui.progress import Progress
 from melgui.records.batch import Source
 from melgui.records.snapshot import Records
+from melgui.study.history import apply_changes
+from melgui.study.study import Study
+from melgui.ui.demonstration import demo_changes
 
 SHARED = Path(__file__).parents[2] / "shared"
 BIOTAB = "data/tcga-skcm/clinical_biotab.txt"
@@ -79,3 +84,13 @@ def plain(values):
 def pdf_text(source):
     pages = PdfReader(io.BytesIO(source) if isinstance(source, bytes) else source).pages
     return " ".join(" ".join(page.extract_text() for page in pages).split())
+
+
+def run(analysis, study, **settings):
+    chosen = analyses()[analysis]
+    return chosen.run(study, chosen.settings_from(settings), Progress())
+
+
+@cache
+def demo_study(registry=False):
+    return apply_changes(Study(), demo_changes(registry, Progress()))

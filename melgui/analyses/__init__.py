@@ -1,6 +1,28 @@
 """One module a method: settings in, result out."""
 
-from melgui.analyses import validate
+from functools import cache
+from pkgutil import resolve_name
+
 from melgui.analyses.base import Analysis
 
-ANALYSES: dict[str, Analysis] = {analysis.name: analysis for analysis in (validate.ANALYSIS,)}
+# In the order that they are offered.
+METHODS = (
+    "validation:ANALYSIS",
+    "compare:ANALYSIS",
+    "survival:ANALYSIS",
+    "cox:ANALYSIS",
+    "roc:ANALYSIS",
+    "cutpoint:ANALYSIS",
+    "cohort_table:ANALYSIS",
+    "markers:ASSOCIATIONS",
+    "markers:CORRELATIONS",
+    "markers:QUARTILES",
+    "points_search:ANALYSIS",
+    "panel_search:ANALYSIS",
+)
+
+
+@cache
+def analyses() -> dict[str, Analysis]:
+    """Loaded on first use, because they bring in the compiler, which the window does not need in order to open."""
+    return {analysis.name: analysis for analysis in (resolve_name(f"{__name__}.{method}") for method in METHODS)}

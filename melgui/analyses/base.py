@@ -4,26 +4,34 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, InstanceOf, ValidationError, ValidationInfo
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, InstanceOf, ValidationError, ValidationInfo
 
 from melgui import __version__
-from melgui.errors import InputError
+from melgui.analyses.checklists import with_checklist
+from melgui.errors import InputError, NotEstimable
 from melgui.models.base import Model
 from melgui.models.library import find_model
 from melgui.progress import Progress
 from melgui.records.snapshot import Records
 from melgui.results.result import Result
+from melgui.stats.association import CORRECTIONS, Correction
 
 
 @dataclass(frozen=True)
 class Shown:
-    """How a setting appears in a form. `offers` names the list that its value is picked from."""
+    """How a setting appears in a form. `offers` names the list that its value is picked from.
+
+    Levels are those `of` the variable that another setting names.
+    """
 
     label: str
     help: str = ""
-    offers: Literal["", "models", "endpoints"] = ""
+    offers: Literal[
+        "", "models", "endpoints", "variables", "numbers", "categories", "levels", "subgroups", "gene_sets"
+    ] = ""
     advanced: bool = False
-    labels: Mapping[str, str] | None = None
+    labels: Mapping[Any, str] | None = None
+    of: str = ""
 
 
 class Settings(BaseModel):
@@ -41,7 +49,7 @@ class Settings(BaseModel):
 
     def described(self) -> dict[str, str]:
         values = {shown.label: getattr(self, name) for name, shown in self.shown().items()}
-        return {label: _described(value) for label, value in values.items() if value not in (None, ())}
+        return {label: _described(value) for label, value in values.items() if value not in (None, (), "")}
 
 
 def _described(value: Any) -> str:
@@ -54,12 +62,24 @@ def _model(value: Any, info: ValidationInfo) -> Any:
     return find_model(value, info.context or ()) if isinstance(value, str) else value
 
 
+def listed(value: Any) -> Any:
+    return tuple(part.strip() for part in value.split(",") if part.strip()) if isinstance(value, str) else value
+
+
+Names = Annotated[tuple[str, ...], BeforeValidator(listed)]
+Numbers = Annotated[tuple[float, ...], BeforeValidator(listed)]
+Horizon = Annotated[float, Field(gt=0, le=100), Shown("Horizon (years)", "The time at which survival is stated.")]
+Seed = Annotated[int, Field(ge=0), Shown("Seed", "The same seed gives the same result.", advanced=True)]
+Correcting = Annotated[Correction, Shown("Correction for many tests", advanced=True, labels=CORRECTIONS)]
 ModelSetting = Annotated[InstanceOf[Model], BeforeValidator(_model)]
 
 
 @dataclass(frozen=True)
 class Analysis:
-    """`lacks` says what the records still need for it to run, or nothing."""
+    """`lacks` says what the records still need for it to run, or nothing.
+
+    `preview` gives, quickly, the parts of a result that change while a figure's handle is dragged.
+    """
 
     name: str
     title: str
@@ -67,6 +87,9 @@ class Analysis:
     settings: type[Settings]
     compute: Callable[[Records, Any, Progress], Result]
     lacks: Callable[[Records], str]
+    preview: Callable[[Result, float], Result] | None = None
+    checklist: str = "REMARK"
+    verb: str = "Run"
 
     def settings_from(self, values: Mapping[str, Any], own_models: Sequence[Model] = ()) -> Settings:
         try:
@@ -79,8 +102,10 @@ class Analysis:
                     f"{self.name} has no setting “{name}”. It has: {', '.join(self.settings.shown())}."
                 ) from None
             label = self.settings.shown()[name].label
-            if fault["type"] == "missing":
-                raise InputError(f"Choose “{label}” (--set {name}=…).") from None
+            if fault["type"] in ("missing", "too_short"):
+                raise InputError(
+                    f"Choose {'more of ' * (fault['type'] != 'missing')}“{label}” (--set {name}=…)."
+                ) from None
             raise InputError(
                 f"{label} (--set {name}=…): {fault['msg'].replace('Input should', 'it should')}."
             ) from None
@@ -88,7 +113,11 @@ class Analysis:
     def run(self, records: Records, settings: Settings, progress: Progress) -> Result:
         if lacking := self.lacks(records):
             raise InputError(lacking)
-        return traced(self.compute(records, settings, progress), records, settings.described())
+        try:
+            result = self.compute(records, settings, progress)
+        except NotEstimable as cause:
+            raise InputError(f"That is not estimable: {cause}.") from None
+        return traced(with_checklist(result, self.checklist, settings.described()), records, settings.described())
 
 
 def traced(result: Result, records: Records, settings: Mapping[str, str]) -> Result:

@@ -1,5 +1,8 @@
 """Who is in an analysis, and why each of the others is not."""
 
+import operator
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Annotated, Literal, Self
 
@@ -7,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from melgui.analyses.base import Settings, Shown
+from melgui.analyses.variables import Variable, variable
 from melgui.errors import InputError
 from melgui.records.endpoints import ENDPOINT_TITLES
 from melgui.records.snapshot import Records
@@ -17,10 +21,32 @@ ONCE_A_PATIENT = (
     "A patient counts once: by a specimen that has the data, then by the earliest diagnosis, "
     "then by the primary before a metastasis."
 )
+OTHER_SCALES = (
+    "Batches on different scales are never pooled. Bridge them, or declare them to be on one scale (--same-scale)."
+)
 ENTRY_LABELS = {"delayed": "Allow for it, where recorded", "ignore": "Ignore it"}
+COMPARISONS = {
+    ">=": operator.ge,
+    "≥": operator.ge,
+    "<=": operator.le,
+    "≤": operator.le,
+    "!=": operator.ne,
+    ">": operator.gt,
+    "<": operator.lt,
+    "=": operator.eq,
+}
 
 
-class SurvivalSettings(Settings):
+class CohortSettings(Settings):
+    subgroup: Annotated[
+        str,
+        Shown(
+            "Only these cases", "Such as sentinel_node=no, age>=70, or stage=IIB|IIC. Commas join several.", "subgroups"
+        ),
+    ] = ""
+
+
+class SurvivalSettings(CohortSettings):
     endpoint: Annotated[str | None, Shown("Endpoint", "Which event ends survival.", "endpoints")] = None
     entry: Annotated[
         Literal["delayed", "ignore"],
@@ -33,10 +59,18 @@ class SurvivalSettings(Settings):
     ] = "delayed"
 
 
+def lacks_cases(records: Records) -> str:
+    return "" if len(records.cases) else "This needs cases. Import your files first."
+
+
 def lacks_follow_up(records: Records) -> str:
     if records.endpoints.tables:
         return ""
     return "This needs follow-up. Import clinical records with a time and a status, or with dates (--clinical FILE)."
+
+
+def lacks_markers(records: Records) -> str:
+    return "" if records.markers.values.shape[1] else "This needs marker scores. Import a TMA sheet (--tma FILE)."
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,9 +80,19 @@ class Cohort:
     frame: pd.DataFrame
     flow: tuple[tuple[str, int | None, int], ...]
     notes: tuple[str, ...] = ()
+    dropped: tuple[pd.Series, ...] = ()
 
     def __len__(self) -> int:
         return len(self.frame)
+
+    @property
+    def cases(self) -> np.ndarray:
+        return self.frame["case_id"].to_numpy(dtype=object)
+
+    @property
+    def patients(self) -> np.ndarray:
+        """A number for each, which does not depend on the order of the rows."""
+        return pd.factorize(self.frame["patient"], sort=True)[0]
 
     def of(self, values: pd.Series) -> pd.Series:
         """Values by specimen, for this cohort's rows."""
@@ -56,10 +100,47 @@ class Cohort:
 
     def keep(self, wanted: pd.Series, reason: str) -> Self:
         """`reason` describes those left out."""
-        frame = self.frame[self.of(wanted).to_numpy(dtype=bool)]
-        if len(frame) == len(self.frame):
+        kept = self.of(wanted).to_numpy(dtype=bool)
+        if kept.all():
             return self
-        return replace(self, frame=frame, flow=(*self.flow, (reason, len(self.frame) - len(frame), len(frame))))
+        flow = (*self.flow, (reason, int((~kept).sum()), int(kept.sum())))
+        return replace(self, frame=self.frame[kept], flow=flow, dropped=(*self.dropped, self.frame["case_id"][~kept]))
+
+    def noting(self, note: str) -> Self:
+        return replace(self, notes=tuple(dict.fromkeys((*self.notes, note))))
+
+    def in_order(self) -> Self:
+        """Sorted, so that folds do not depend on the order of a file's rows."""
+        return replace(self, frame=self.frame.sort_index())
+
+    def within(self, records: Records, subgroup: str) -> Self:
+        cohort = self
+        for condition in filter(None, map(str.strip, subgroup.split(","))):
+            cohort = cohort.keep(_meeting(records, condition), f"Not {condition}")
+        return cohort
+
+    def on_one_scale(self, records: Records, variables: Sequence[Variable]) -> Self:
+        """For each marker, only the scale that most of these cases are on."""
+        cohort = self
+        for each in (each for each in variables if each.source == "marker"):
+            scales = cohort.of(records.markers.scales[each.key])
+            if scales.nunique() > 1:
+                cohort = cohort.keep(
+                    scales.isna() | (scales == scales.mode().iat[0]), "Scored on another scale"
+                ).noting(OTHER_SCALES)
+        return cohort
+
+    def complete(self, records: Records, variables: Sequence[Variable]) -> Self:
+        cohort = self.on_one_scale(records, variables)
+        for each in variables:
+            cohort = cohort.keep(each.values.notna(), f"No value of {each.label}")
+        return cohort.not_empty()
+
+    def not_empty(self) -> Self:
+        if not len(self):
+            steps = "; ".join(f"{reason} ({count:,})" for reason, count, _ in self.flow[1:])
+            raise InputError(f"No case is left to analyse. Left out: {steps or 'none'}.")
+        return self
 
     def flow_table(self) -> Table:
         columns = [
@@ -69,6 +150,33 @@ class Cohort:
         ]
         return Table.of_rows("flow", "Flow of cases", columns, self.flow)
 
+    def left_out_table(self) -> Table:
+        parts = [
+            cases.to_frame().assign(reason=step[0]) for cases, step in zip(self.dropped, self.flow[1:], strict=True)
+        ]
+        frame = pd.concat(parts, ignore_index=True) if parts else pd.DataFrame(columns=["case_id", "reason"])
+        return Table(
+            "left_out", "Cases left out", [Column("case_id", "Case"), Column("reason", "Why")], frame, listing=True
+        )
+
+
+def _meeting(records: Records, condition: str) -> pd.Series:
+    match = re.fullmatch(rf"(.+?)\s*({'|'.join(COMPARISONS)})\s*(.+)", condition)
+    if match is None:
+        raise InputError(
+            f"“{condition}” is not a condition. Write it as in sentinel_node=no or age>=70 (--set subgroup=…)."
+        )
+    found, sign, typed = variable(records, match[1]), match[2], match[3].split("|")
+    if not found.is_number and sign not in ("=", "!="):
+        raise InputError(f"{found.label} is not a number, so it can only be = or != something.")
+    try:
+        wanted = [float(text) if found.is_number else found.level(text) for text in typed]
+    except ValueError:
+        raise InputError(f"{found.label} is a number, and “{match[3]}” is not.") from None
+    if sign in ("=", "!="):
+        return (found.values.isin(wanted) == (sign == "=")) & found.values.notna()
+    return COMPARISONS[sign](found.values, wanted[0])
+
 
 @dataclass(frozen=True, eq=False)
 class SurvivalCohort(Cohort):
@@ -76,6 +184,7 @@ class SurvivalCohort(Cohort):
 
     endpoint: str = ""
     delayed: bool = False
+    start: str = "diagnosis"
 
     @property
     def title(self) -> str:
@@ -91,29 +200,60 @@ class SurvivalCohort(Cohort):
         time, entry = (self.frame[name].to_numpy() / 12 for name in ("months", "entry"))
         return FollowUp(time, self.frame["event"].to_numpy(dtype=bool), entry if self.delayed else None)
 
-    def with_entry(self, entry: str) -> "SurvivalCohort":
-        if entry == "ignore" or not self.has_entry:
+    @property
+    def entry_method(self) -> str:
+        return (
+            " Curves and Cox models used delayed entry; any C-index or ROC curve counted time from entry."
+            * self.delayed
+        )
+
+    def since_entry(self) -> "SurvivalCohort":
+        """With each patient's clock started at their specimen, as trainers have it."""
+        if not self.delayed:
             return self
+        return replace(
+            self,
+            frame=self.frame.assign(months=(self.frame["months"] - self.frame["entry"]).round(8), entry=0.0),
+            delayed=False,
+            start="entry",
+        )
+
+    def with_entry(self, entry: str) -> "SurvivalCohort":
+        if not self.has_entry:
+            return self
+        if entry == "ignore":
+            return self.noting(
+                "Late entry is ignored, as asked. That credits patients with years in which they could not have died."
+            )
         known = self.keep(self.frame["entry"].notna(), "No time of entry")
         if len(known) < 0.9 * len(self):
-            note = (
+            known = known.noting(
                 f"{len(self) - len(known):,} patients have no time of entry and are left out. "
                 "If they entered at diagnosis, enter 0 for them, or ignore late entry."
             )
-            known = replace(known, notes=(*known.notes, note))
         return replace(
             known.keep(self.frame["entry"] / 12 < self.frame["months"] / 12, "No follow-up after entry"), delayed=True
         )
 
 
-def every_specimen(records: Records) -> Cohort:
+def _everyone(records: Records) -> tuple[pd.DataFrame, tuple[tuple[str, None, int]]]:
     table = records.by_specimen
     frame = table[["case_id"]].assign(patient=table["patient_id"].fillna(table["case_id"]))
-    cohort = Cohort(frame, (("Cases" if len(table) == len(records.cases) else "Specimens", None, len(table)),))
-    return cohort.keep(table["tissue"] != "normal", "Normal tissue")
+    return frame, (("Cases" if len(table) == len(records.cases) else "Specimens", None, len(table)),)
 
 
-def survival_cohort(records: Records, endpoint: str | None, has_data: pd.Series | None = None) -> SurvivalCohort:
+def specimen_cohort(records: Records, settings: CohortSettings, variables: Sequence[Variable] = ()) -> Cohort:
+    """Every specimen in the subgroup that has these variables. Where they are all a case's own, each case once."""
+    cohort = Cohort(*_everyone(records)).within(records, settings.subgroup)
+    cohort = cohort.keep(records.specimens["tissue"] != "normal", "Normal tissue").complete(records, variables)
+    if variables and not any(each.source != "clinical" or each.key in records.specimens for each in variables):
+        return cohort.keep(~cohort.frame["case_id"].duplicated(), "Another specimen of the same case")
+    return cohort
+
+
+def survival_cohort(
+    records: Records, endpoint: str | None, has_data: pd.Series | None = None, subgroup: str = ""
+) -> SurvivalCohort:
     """Every patient with a time of 0 or more and a status. `has_data` marks the specimens to prefer."""
     tables, table = records.endpoints.tables, records.by_specimen
     endpoint = endpoint or records.endpoints.main
@@ -121,34 +261,48 @@ def survival_cohort(records: Records, endpoint: str | None, has_data: pd.Series 
         raise InputError(
             f"These records have no endpoint “{endpoint}”. Choose one of: {', '.join(tables)} (--set endpoint=…)."
         )
-    frame = table[["case_id"]].assign(patient=table["patient_id"].fillna(table["case_id"]))
+    frame, flow = _everyone(records)
     frame = frame.join(tables[endpoint].assign(entry=records.endpoints.entry), on="case_id")
     followed = frame["months"].notna() & frame["event"].notna()
-    start = ("Cases" if len(table) == len(records.cases) else "Specimens", None, len(table))
-    cohort = SurvivalCohort(frame, (start,), endpoint=endpoint)
-    if not frame["patient"].is_unique:
-        rank = pd.DataFrame(
-            {
-                "unfollowed": ~followed,
-                "lacking": False if has_data is None else ~has_data,
-                "normal": table["tissue"] == "normal",
-                "diagnosed": table["diagnosis_date"],
-                "shorter": -frame["months"],
-                "secondary": table["tissue"] != "primary",
-                "further": table["block"].notna(),
-            }
-        )
+    cohort = SurvivalCohort(frame, flow, endpoint=endpoint).within(records, subgroup)
+    if not cohort.frame["patient"].is_unique:
+        lacking = (table["tissue"] == "normal") | (False if has_data is None else ~has_data)
+        ranks = {
+            "unfollowed": ~followed,
+            "lacking": lacking,
+            "diagnosed": table["diagnosis_date"],
+            "shorter": -frame["months"],
+        }
+        rank = pd.DataFrame(ranks | {"secondary": table["tissue"] != "primary", "further": table["block"].notna()}).loc[
+            cohort.frame.index
+        ]
         ordered = frame["patient"].loc[rank.sort_values([*rank, "specimen"]).index]
-        cohort = replace(
-            cohort.keep(~ordered.duplicated(), "Another specimen of the same patient"), notes=(ONCE_A_PATIENT,)
-        )
+        cohort = cohort.keep(~ordered.duplicated(), "Another specimen of the same patient").noting(ONCE_A_PATIENT)
+    if has_data is not None:
+        cohort = cohort.keep(~(has_data & (table["tissue"] == "normal")), "Normal tissue")
     if endpoint == "melanoma-specific" and "overall" in tables:
         died = frame["case_id"].map(tables["overall"]["event"]).fillna(False).astype(bool)
         cohort = cohort.keep(~(died & frame["event"].isna()), "Died of an unknown cause")
     return cohort.keep(followed, "No usable follow-up")
 
 
-def groups_of(cohort: SurvivalCohort, labels: pd.Series, order: list[str]) -> dict[str, np.ndarray]:
+def patients_with(
+    records: Records, settings: SurvivalSettings, variables: Sequence[Variable], every: bool = True
+) -> SurvivalCohort:
+    """The usual cohort: followed, in the subgroup, and with `every` one of these variables or else with any."""
+    known = pd.DataFrame({index: each.values.notna() for index, each in enumerate(variables)}, records.specimens.index)
+    measured = any(each.source != "clinical" for each in variables)
+    has_data = known.all(axis=1) if every else known.any(axis=1)
+    cohort = survival_cohort(records, settings.endpoint, has_data if measured else None, settings.subgroup)
+    cohort = (
+        cohort.complete(records, variables)
+        if every
+        else cohort.on_one_scale(records, variables).keep(has_data, "None of the values")
+    )
+    return cohort.with_entry(settings.entry).not_empty()
+
+
+def groups_of(cohort: Cohort, labels: pd.Series, order: Sequence[str]) -> dict[str, np.ndarray]:
     """Each label that occurs, in order, with its rows."""
-    values = cohort.of(labels).to_numpy()
-    return {name: rows for name in order if (rows := values == name).any()}
+    values = cohort.of(labels)
+    return {name: rows for name in order if (rows := (values == name).to_numpy(dtype=bool)).any()}

@@ -3,14 +3,15 @@
 import numpy as np
 
 from melgui.analyses.cohort import SurvivalCohort
-from melgui.errors import NotEstimable
-from melgui.results.figures import Axis, Chart, Series, SurvivalFigure, SurvivalGroup
+from melgui.results.figures import SurvivalFigure, SurvivalGroup
 from melgui.results.formatting import show
-from melgui.results.result import Column, Table
-from melgui.stats.estimate import Estimate
-from melgui.stats.kaplan_meier import kaplan_meier
-from melgui.stats.roc import RocCurve
+from melgui.results.result import Column, Table, Value, or_cause
+from melgui.stats.kaplan_meier import kaplan_meier, median_follow_up
 
+KAPLAN_MEIER = (
+    "{} was estimated by Kaplan-Meier with log-log 95% bands and compared by the log-rank test. "
+    "Median follow-up is by reverse Kaplan-Meier."
+)
 DELAYED = "Patients join the risk set at their time of entry."
 
 
@@ -22,7 +23,7 @@ def survival_figure(
     caption = " ".join(
         filter(None, ("Kaplan-Meier curves with 95% bands; ticks mark censoring.", DELAYED * cohort.delayed, caption))
     )
-    return SurvivalFigure(name, title, cohort.title, curves, caption)
+    return SurvivalFigure(name, title, cohort.title, curves, caption, f"Years from {cohort.start}")
 
 
 def survival_table(
@@ -31,12 +32,7 @@ def survival_table(
     follow_up, rows = cohort.follow_up, []
     for name, members in groups.items():
         curve = kaplan_meier(follow_up[members])
-        levels: list[Estimate | str] = []
-        for year in years:
-            try:
-                levels.append(curve.at(year))
-            except NotEstimable:
-                levels.append("past follow-up")
+        levels = [or_cause(curve.at, year) for year in years]
         median = curve.median()
         rows.append(
             (
@@ -57,16 +53,10 @@ def survival_table(
     return Table.of_rows("groups", cohort.title, columns, rows, "With 95% confidence intervals.")
 
 
-def roc_chart(name: str, title: str, curves: dict[str, RocCurve], caption: str = "") -> Chart:
-    series = [
-        Series(
-            f"{label}, AUC {show(curve.auc.value, 'index')}",
-            1 - curve.specificity,
-            curve.sensitivity,
-            details={"Threshold": curve.thresholds},
-        )
-        for label, curve in curves.items()
+def survival_values(cohort: SurvivalCohort) -> list[Value]:
+    follow_up = cohort.follow_up
+    return [
+        Value("cases", "Patients", len(cohort), "count"),
+        Value("events", "Events", follow_up.events, "count"),
+        Value("median_follow_up_years", "Median follow-up, years", median_follow_up(follow_up)),
     ]
-    chance = Series("Chance", np.array([0.0, 1]), np.array([0.0, 1]), "guide")
-    axes = [Axis(label, (0, 1), percent=True) for label in ("1 − specificity", "Sensitivity")]
-    return Chart(name, title, axes[0], axes[1], [chance, *series], caption, square=True)

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from melgui.analyses import ANALYSES
+from melgui.analyses import analyses
 from melgui.analyses.base import traced
 from melgui.analyses.listing import list_records
 from melgui.analyses.model_card import model_card
@@ -79,7 +79,7 @@ def _with_data(options: Namespace, plan: Plan) -> None:
         model, compute = plan(study)
         study = import_files(study, options, terminal_progress())
         study = apply_changes(study, [*map(AddModel, filter(None, [model])), profile_change(study, model, options)])
-        study = decide(study, [model] if model else study.models, options)
+        study = decide(study, [model] if model else study.models * (options.command == "read"), options)
         result = compute(study)
         made = parse_model(result.model_file, "The model") if result.model_file else None
         if options.save_model:
@@ -87,7 +87,13 @@ def _with_data(options: Namespace, plan: Plan) -> None:
                 raise InputError("--save-model: this command makes no model.")
             write_whole(options.save_model, model_file(saved if saved.locked else revised(saved, locked=True)))
         if options.command == "run":
-            past = PastResult(options.analysis, result, now(), study.records.fingerprint)
+            past = PastResult(
+                options.analysis,
+                result,
+                now(),
+                study.records.fingerprint,
+                dict(analyses()[options.analysis].settings_from(dict(options.set), study.own_models)),
+            )
             study = apply_changes(study, [AddResult(past), *map(AddModel, filter(None, [made]))])
         write_files(result, study, options)
         changes, failures = (
@@ -140,7 +146,7 @@ def score_cases(options: Namespace) -> None:
 
 def run(options: Namespace) -> None:
     if options.analysis is None:
-        for each in ANALYSES.values():
+        for each in analyses().values():
             say(f"{each.name}: {each.summary}")
             say(
                 "".join(
@@ -148,9 +154,9 @@ def run(options: Namespace) -> None:
                 )
             )
         return
-    if options.analysis not in ANALYSES:
-        raise InputError(f"There is no analysis “{options.analysis}”. Choose one of: {', '.join(ANALYSES)}.")
-    analysis = ANALYSES[options.analysis]
+    if options.analysis not in analyses():
+        raise InputError(f"There is no analysis “{options.analysis}”. Choose one of: {', '.join(analyses())}.")
+    analysis = analyses()[options.analysis]
 
     def plan(study: Study) -> tuple[Model | None, Callable[[Study], Result]]:
         settings = analysis.settings_from(dict(options.set), study.own_models)

@@ -19,6 +19,7 @@ from melgui.models.base import Model
 from melgui.models.rules import RulesModel
 from melgui.progress import Progress
 from melgui.records.bridging import BridgeRule
+from melgui.records.markers import OWN_SCALE
 from melgui.records.problems import Kind
 from melgui.records.snapshot import Records
 from melgui.study.changes import AddBatch, Change, already_imported
@@ -68,17 +69,16 @@ def import_files(study: Study, options: Namespace, progress: Progress) -> Study:
 
 def decide(study: Study, models: Sequence[Model], options: Namespace) -> Study:
     """`models` are those whose scale --same-scale speaks of."""
-    study = apply_changes(study, _declarations(study.records, models if options.same_scale else ()))
+    study = apply_changes(study, _declarations(study.records, models) if options.same_scale else ())
     for step in STEPS:
         study = apply_changes(study, step(study.records, options))
     return study
 
 
 def _declarations(records: Records, models: Sequence[Model]) -> Iterator[Change]:
-    for model in models:
-        if isinstance(model, RulesModel) and model.marker_scale:
-            unbridged = (batch for batch in records.of_kind("tma") if batch.key not in records.bridges)
-            yield from (DeclareScale(batch.key, model.marker_scale.name) for batch in unbridged)
+    scales = [model.marker_scale.name for model in models if isinstance(model, RulesModel) and model.marker_scale]
+    unbridged = [batch for batch in records.of_kind("tma") if batch.key not in records.bridges]
+    return (DeclareScale(batch.key, scale) for scale in scales or [OWN_SCALE] for batch in unbridged)
 
 
 def _answers(options: Namespace) -> Answers:

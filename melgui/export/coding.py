@@ -13,7 +13,7 @@ from melgui.results.result import Column, Result, Table
 IDENTIFIERS = ("case_id", "patient_id", "accession", "block", "specimen", "sample", "run", "Case")
 # These hold names, dates, file names or what a user typed.
 REMOVED = ("name", "file", "sheet", "notes", "state", *(name for name, field in FIELDS.items() if field.kind == "date"))
-REMOVED_TABLES = ("problems", "audit", "reports", "trace", "quartiles")
+REMOVED_TABLES = ("problems", "audit", "reports", "trace")
 NOTE = (
     "Codes stand for the identifiers. "
     "Names, dates, file names and free text are left out, as is any of your own columns "
@@ -53,7 +53,11 @@ class Coder:
                 text = text.replace(batch.name, f"file {number}")
             return text
 
-        tables = [self._table(table, records) for table in result.tables if table.name not in REMOVED_TABLES]
+        tables = [
+            self._table(table, records)
+            for table in result.tables
+            if table.name not in REMOVED_TABLES and "source" not in table.frame
+        ]
         figures = [
             self._chart(each) if isinstance(each, Chart) else each
             for each in result.figures

@@ -13,7 +13,11 @@ ROWS_ON_PAPER = 150
 
 def cohort_report(result: Result, svgs: Sequence[str], profile: LabProfile) -> bytes:
     """`svgs` are the result's figures, drawn."""
-    tables = [table for table in result.shown_tables if not table.listing and len(table.frame)]
+    tables = [
+        table
+        for table in result.tables
+        if table.only_for in (None, "documents") and not table.listing and len(table.frame)
+    ]
     data = {
         "title": result.title,
         "lab": profile.name,

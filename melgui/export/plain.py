@@ -17,7 +17,7 @@ def as_json(result: Result) -> str:
     values = {name: _plain(number) for value in result.values for name, number in value.named_numbers().items()}
     tables = {}
     for table in result.tables:
-        if table.only_for != "excel":
+        if table.only_for in (None, "scripts"):
             flat = table.flattened()
             names = [column.name for column in flat.columns]
             rows = zip(*(map(_plain, flat.frame[name].tolist()) for name in names), strict=True)
@@ -36,7 +36,7 @@ def as_text(result: Result) -> str:
     width = max((len(value.label) for value in result.values), default=0)
     parts = [result.title, SIMULATED * result.simulated, result.verdict]
     parts.append("\n".join(f"{value.label:<{width}}  {value}" for value in result.values))
-    parts += [_table(table) for table in result.tables if table.only_for != "scripts" and len(table.frame)]
+    parts += [_table(table) for table in result.tables if table.only_for in (None, "excel") and len(table.frame)]
     parts.append("\n".join(f"- {note}" for note in result.notes))
     return "\n\n".join(filter(None, parts))
 

@@ -57,6 +57,7 @@ class Outcome(Part):
 
     measure: str
     survival: float
+    years: float = 10
     more_than: bool = False
     lower: float | None = None
     upper: float | None = None

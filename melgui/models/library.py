@@ -70,7 +70,7 @@ def _readable(content: dict[str, Any]) -> bytes:
     return (re.sub(r"\[\n[-+\d.e,\s]+\]", lambda numbers: "".join(numbers[0].split()), text) + "\n").encode()
 
 
-def sealed(kind: type[Kind], **fields: Any) -> Kind:
+def sealed(kind: type[Kind], /, **fields: Any) -> Kind:
     """A new model, with its hash."""
     content = _content(kind(**{"format": FORMAT_VERSION, **fields, "sha256": ""}))
     return cast(Kind, parse_model(_readable(content | {"sha256": hash_of(content)}), "The model"))

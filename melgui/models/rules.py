@@ -10,7 +10,7 @@ from melgui.models.bounds import Span, bound_in, recorded
 from melgui.models.categories import NODE_COLUMNS, possible_n
 from melgui.models.scales import Distribution, Scale, marker_inputs, scale_notes, undeclared_batches
 from melgui.records.batch import with_columns
-from melgui.records.fields import FIELDS, bound_of
+from melgui.records.fields import EXTRA, FIELDS, bound_of
 from melgui.records.snapshot import Records
 from melgui.results.calls import INDETERMINATE, NO_RESULT, Call, Evidence, ScoreScale
 from melgui.results.formatting import capitalised, in_words, sentence, show, show_beside
@@ -20,7 +20,10 @@ NODE_POSITIVE, METASTATIC = "node_positive", "metastatic"
 
 
 class Condition(Part):
-    """Met `above` the cut, or `at or below` it. With no cut, the input is yes or no and is met by yes."""
+    """Met `above` the cut, or `at or below` it. With no cut, it is met by yes.
+
+    A category is met `among` some levels and not met among others. Any other level is unknown.
+    """
 
     input: str
     label: str
@@ -28,16 +31,28 @@ class Condition(Part):
     met: Literal["above", "at or below"] = "above"
     cut: float | None = None
     seen: Distribution | None = None
+    among: tuple[str, ...] = ()
+    not_among: tuple[str, ...] = ()
 
     @property
     def threshold(self) -> str:
         if self.cut is None:
-            return "present"
+            return in_words(list(self.among), "or") or "present"
         return f"{'>' if self.met == 'above' else '≤'} {show(self.cut)} {self.unit}".strip()
 
     def holds(self, row: Row) -> bool | None:
+        if self.among:
+            value = _yes_or_no(row, self.input) if self.input in (NODE_POSITIVE, METASTATIC) else row[self.input]
+            sides = {
+                level.casefold(): met
+                for met, levels in ((True, self.among), (False, self.not_among))
+                for level in levels
+            }
+            return sides.get(show(value).casefold())
         if self.cut is None:
             return _yes_or_no(row, self.input)
+        if isinstance(row[self.input], str):
+            return None
         above = Span.of(row[self.input], bound_in(row, self.input)).above(self.cut)
         return None if above is None else above == (self.met == "above")
 
@@ -177,10 +192,10 @@ class RulesModel(Model):
 
     def _evidence(self, condition: Condition, row: Row, holds: bool | None, effect: str) -> Evidence:
         name = condition.input
-        if name in FIELDS:
+        if name in FIELDS or name.startswith(EXTRA):
             value = recorded(row, name, condition.unit)
         elif name in (NODE_POSITIVE, METASTATIC):
-            value = show(holds, missing="not recorded")
+            value = show(_yes_or_no(row, name), missing="not recorded")
         elif row[name] is None:
             value = {"QC": "cores failed QC", "zero": "a compartment is 0"}.get(
                 row.get(f"{name} fault", ""), "not measured"

@@ -5,6 +5,7 @@ import pandas as pd
 
 from melgui.models.base import Part, Row
 from melgui.records.batch import Batch
+from melgui.records.markers import OWN_SCALE
 from melgui.records.snapshot import Records
 from melgui.records.tma import AQUA, RATIO, average_cores
 
@@ -35,11 +36,37 @@ class Distribution(Part):
     highest: float
     signed: bool = False
 
+    @classmethod
+    def of(cls, values: np.ndarray, signed: bool = False) -> "Distribution":
+        quartiles = dict(
+            zip(list(cls.model_fields)[:5], np.quantile(values, [0, 0.25, 0.5, 0.75, 1]).tolist(), strict=True)
+        )
+        return cls(**quartiles, signed=signed or bool(values.min() < 0))
+
     def admits(self, value: float) -> bool:
         if self.signed:
             width = self.highest - self.lowest
             return round(self.lowest - width, 10) <= value <= round(self.highest + width, 10)
         return self.lowest / 2 <= value <= self.highest * 2
+
+
+def scale_of(records: Records, specimens: pd.Index, names: list[str]) -> Scale:
+    """The one that these specimens' scores are on, for a model that is trained on them."""
+    cores = _cores_behind(records, names)
+    named = records.markers.scales[names[0]].reindex(specimens).mode().iat[0]
+    cores = cores[
+        cores["specimen"].isin(specimens)
+        & cores["scale"].map(lambda key: records.declared_scales.get(key, (key,))[0] == named)
+    ]
+    keys = tuple(sorted(cores["scale"].unique()))
+    platform = records.batch(keys[0]).platform
+    name = named if named not in (*keys, OWN_SCALE) else f"the training array {keys[0][-6:]}"
+    return Scale(
+        name=name,
+        platform=platform,
+        batches=keys,
+        raw_aqua=platform == AQUA and bool(cores["raw_score"].between(*AQUA_RANGE).all()),
+    )
 
 
 def features_behind(name: str) -> list[str]:

@@ -3,12 +3,13 @@
 import html
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 import pyqtgraph as pg
+from pyqtgraph.graphicsItems.ScatterPlotItem import Symbols
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QFontMetricsF, QPainter, QPen
+from PySide6.QtGui import QFontMetricsF, QPainter, QPen, QTransform
 
 from melgui.plots.style import DASHES, PlotStyle, plot_font
 from melgui.results.figures import Axis
@@ -26,7 +27,7 @@ class Drawn:
     view: pg.ViewBox
     read: Callable[[float, float], str]
     cases: Callable[[float, float], Sequence[str]] = lambda x, y: ()
-    keep: list[object] = field(default_factory=list)
+    handle: pg.InfiniteLine | None = None
 
 
 def round_ticks(low: float, high: float, most: int = 7) -> np.ndarray:
@@ -66,7 +67,7 @@ def add_plot(layout: pg.GraphicsLayout, style: PlotStyle, x: Axis, y: Axis, left
         item.setStyle(tickLength=4, tickTextOffset=4, hideOverlappingLabels=False)
         item.enableAutoSIPrefix(False)
         item.label.setFont(plot_font())
-        item.setLabel(html.escape(axis.label), color=style.ink)
+        item.setLabel(html.escape(elided(axis.label, 420 if side == "bottom" else 250)), color=style.ink)
         if side == "left":
             item.setWidth(left_width)
             for tick in () if axis.ticks else ticks:
@@ -79,16 +80,20 @@ def add_plot(layout: pg.GraphicsLayout, style: PlotStyle, x: Axis, y: Axis, left
 
 
 class Legend(pg.GraphicsWidget):
-    """Names in rows that wrap. An entry has a pen for a line, or only a colour for points."""
+    """Names in rows that wrap. An entry has a pen, and a symbol if it is for points."""
 
-    def __init__(self, entries: Sequence[tuple[str, QPen]], style: PlotStyle, indent: float) -> None:
+    def __init__(self, entries: Sequence[tuple[str, QPen, str]], style: PlotStyle, indent: float) -> None:
         super().__init__()
-        self.entries, self.plot_style, self.indent = [(elided(name, 300), pen) for name, pen in entries], style, indent
+        self.entries, self.plot_style, self.indent = (
+            [(elided(name, 300), *rest) for name, *rest in entries],
+            style,
+            indent,
+        )
         self.setFixedHeight(LINE_HEIGHT + 4 if entries else 0)
 
     def _places(self) -> list[QPointF]:
         places, x, y = [], self.indent, 0
-        for name, _ in self.entries:
+        for name, *_ in self.entries:
             width = text_width(name) + 48
             if x + width - 16 > self.width() and x > self.indent:
                 x, y = self.indent, y + LINE_HEIGHT
@@ -102,9 +107,12 @@ class Legend(pg.GraphicsWidget):
 
     def paint(self, painter: QPainter, *_: object) -> None:
         painter.setFont(plot_font())
-        for (name, pen), place in zip(self.entries, self._places(), strict=True):
+        for (name, pen, symbol), place in zip(self.entries, self._places(), strict=True):
             painter.setPen(pen)
             middle = place.y() + LINE_HEIGHT / 2
-            painter.drawLine(QPointF(place.x(), middle), QPointF(place.x() + 26, middle))
+            if symbol:
+                painter.fillPath(QTransform(9, 0, 0, 9, place.x() + 20, middle).map(Symbols[symbol]), pen.color())
+            else:
+                painter.drawLine(QPointF(place.x(), middle), QPointF(place.x() + 26, middle))
             painter.setPen(pg.mkPen(self.plot_style.ink))
             painter.drawText(QRectF(place.x() + 32, place.y(), 320, LINE_HEIGHT), LEFT, name)

@@ -86,7 +86,7 @@ def draw_survival(layout: pg.GraphicsLayout, figure: SurvivalFigure, style: Plot
     label_width = min(max(62, *(text_width(group.name) + 12 for group in figure.groups)), 150)
     left = label_width + text_width(show(max(len(group.follow_up) for group in figure.groups), "count")) / 2 + 4
     layout.addItem(
-        Legend([(group.name, line_pen(style, index)) for index, group in enumerate(figure.groups)], style, left),
+        Legend([(group.name, line_pen(style, index), "") for index, group in enumerate(figure.groups)], style, left),
         row=0,
         col=0,
     )

@@ -11,7 +11,7 @@ from PySide6.QtCore import QEvent, QPointF, Qt, Signal
 from PySide6.QtGui import QMouseEvent, QWheelEvent
 from PySide6.QtWidgets import QApplication, QToolTip, QWidget
 
-from melgui.plots.chart import draw_chart
+from melgui.plots.chart import chart_height, draw_chart
 from melgui.plots.heat_map import draw_heat_map, heat_map_height
 from melgui.plots.parts import Drawn
 from melgui.plots.style import LIGHT, PlotStyle
@@ -23,22 +23,37 @@ DRAWERS: dict[type, Callable[..., Drawn]] = {Chart: draw_chart, SurvivalFigure: 
 
 def natural_size(figure: Figure) -> tuple[int, int]:
     if isinstance(figure, Chart):
-        return (380, 370) if figure.square else (640, 340)
+        return 380 if figure.square else 640, chart_height(figure)
     return 640, heat_map_height(figure) if isinstance(figure, HeatMap) else survival_height(figure)
 
 
 class FigureView(pg.GraphicsLayoutWidget):
     cases_clicked = Signal(list)
+    dragged = Signal(str, float, bool)
 
     def __init__(self, figure: Figure, style: PlotStyle, parent: QWidget | None = None) -> None:
         super().__init__(parent)
-        self.figure = figure
+        self.plot_style = style
         self.setBackground(style.background)
         self.setAccessibleName(figure.title)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.ci.setContentsMargins(4, 4, 20, 4)
         self.ci.setSpacing(0)
-        self.drawn = DRAWERS[type(figure)](self.ci, figure, style)
+        self.show_figure(figure)
+
+    def show_figure(self, figure: Figure) -> None:
+        self.ci.clear()
+        self.figure, self.drawn = figure, DRAWERS[type(figure)](self.ci, figure, self.plot_style)
+        if self.drawn.handle is not None:
+            self.drawn.handle.sigDragged.connect(self._moved)
+            self.drawn.handle.sigPositionChangeFinished.connect(self._let_go)
+
+    def _moved(self, _: object, released: bool = False) -> None:
+        assert isinstance(self.figure, Chart) and self.figure.handle and self.drawn.handle
+        self.dragged.emit(self.figure.handle.setting, float(f"{self.drawn.handle.value():.4g}"), released)
+
+    def _let_go(self, line: object) -> None:
+        self._moved(line, released=True)
 
     def _point(self, event: QMouseEvent) -> QPointF | None:
         place = self.mapToScene(event.position().toPoint())
@@ -55,13 +70,15 @@ class FigureView(pg.GraphicsLayoutWidget):
         self.viewport().setCursor(Qt.CursorShape.PointingHandCursor if on_group else Qt.CursorShape.ArrowCursor)
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        was_dragging = self.drawn.handle is not None and self.drawn.handle.moving
         super().mouseReleaseEvent(event)
         point = self._point(event)
-        if (
-            point is not None
-            and event.button() == Qt.MouseButton.LeftButton
-            and (cases := self.drawn.cases(point.x(), point.y()))
-        ):
+        if point is None or event.button() != Qt.MouseButton.LeftButton:
+            return
+        if self.drawn.handle is not None and not was_dragging:
+            self.drawn.handle.setValue(point.x())
+            self._let_go(None)
+        elif cases := self.drawn.cases(point.x(), point.y()):
             self.cases_clicked.emit(list(cases))
 
     def wheelEvent(self, event: QWheelEvent) -> None:

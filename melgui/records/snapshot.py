@@ -13,6 +13,7 @@ from melgui.records.clinical import Clinical, join_clinical
 from melgui.records.corrections import Correction, Target
 from melgui.records.endpoints import Endpoints, derive_endpoints
 from melgui.records.expression import Expression, join_expression
+from melgui.records.markers import Markers, marker_table
 from melgui.records.near_misses import near_misses
 from melgui.records.problems import Kind, Place, Problem
 from melgui.records.qpcr import SAMPLE, LevelKey, Qpcr, WellDecisions, WellKey, check_wells
@@ -80,6 +81,10 @@ class Records:
         return check_cores(self.of_kind("tma"), self.roster.links, self.bridges)
 
     @cached_property
+    def markers(self) -> Markers:
+        return marker_table(self.tma.usable, self.specimens.index, self.declared_scales)
+
+    @cached_property
     def qpcr(self) -> Qpcr:
         decisions = WellDecisions(self.excluded_wells, self.reviewed_levels, self.chosen_runs)
         return check_wells(self.of_kind("qpcr"), self.roster.links, decisions)
@@ -93,7 +98,7 @@ class Records:
         if len(self.batches) < 2:
             return {}
         batches = sorted(self.batches, key=lambda batch: batch.kind != "clinical")
-        return near_misses([self._cases_in(batch).tolist() for batch in batches], self.specimens["accession"].dropna())
+        return near_misses([self.cases_in(batch).tolist() for batch in batches], self.specimens["accession"].dropna())
 
     @cached_property
     def by_specimen(self) -> pd.DataFrame:
@@ -106,9 +111,9 @@ class Records:
     def cases_with(self, kind: Kind) -> pd.Index:
         if kind == "clinical":
             return self.clinical.cases.index
-        return pd.Index([case for batch in self.of_kind(kind) for case in self._cases_in(batch)]).unique()
+        return pd.Index([case for batch in self.of_kind(kind) for case in self.cases_in(batch)]).unique()
 
-    def _cases_in(self, batch: Batch) -> pd.Series:
+    def cases_in(self, batch: Batch) -> pd.Series:
         if batch.kind == "clinical":
             return self.clinical.rows["case_id"][self.clinical.rows["batch"] == batch.key]
         return self.specimens["case_id"].loc[
@@ -117,7 +122,7 @@ class Records:
 
     @cached_property
     def simulated_cases(self) -> frozenset[str]:
-        return frozenset(case for batch in self.batches if batch.simulated for case in self._cases_in(batch))
+        return frozenset(case for batch in self.batches if batch.simulated for case in self.cases_in(batch))
 
     @property
     def simulated(self) -> bool:
@@ -136,7 +141,7 @@ class Records:
             self.placed(self.endpoints.problems) + self.tma.problems + self.qpcr.problems + self.expression.problems
         )
         for batch in self.batches if self.near_misses else ():
-            for name in self.near_misses.keys() & set(self._cases_in(batch)):
+            for name in self.near_misses.keys() & set(self.cases_in(batch)):
                 text = (
                     f"This may be the case “{self.near_misses[name]}”. "
                     "They are kept apart until you say so (--same-case NAME=CASE)."

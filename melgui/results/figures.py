@@ -18,17 +18,29 @@ class Axis:
     limits: tuple[float, float] | None = None
     ticks: Mapping[float, str] = field(default_factory=dict)
     percent: bool = False
+    log: bool = False
 
 
 @dataclass(frozen=True, eq=False)
 class Series:
-    """A "guide" is a line of reference, such as chance. `details` is what hovering over each point adds."""
+    """A "guide" is a line of reference, such as chance, and an "outline" is plain lines that NaN breaks.
+
+    "intervals" and "bars" run along x. `details` is what hovering over each point adds; intervals have their limits there.
+    """
 
     name: str
     x: np.ndarray
     y: np.ndarray
-    kind: Literal["line", "points", "guide"] = "line"
+    kind: Literal["line", "points", "intervals", "bars", "guide", "outline"] = "line"
     details: Mapping[str, np.ndarray] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Handle:
+    """A line across x that can be dragged to change this setting."""
+
+    setting: str
+    value: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,14 +52,25 @@ class Chart:
     series: Sequence[Series]
     caption: str = ""
     square: bool = False
+    handle: Handle | None = None
+    row_height: int = 26
 
     def numbers(self) -> pd.DataFrame:
         parts = [
-            pd.DataFrame({"Series": series.name, self.x.label: series.x, self.y.label: series.y, **series.details})
+            pd.DataFrame(
+                {
+                    "Series": series.name,
+                    self.x.label: series.x,
+                    self.y.label or "Row": [self.y.ticks.get(round(y), "") for y in series.y]
+                    if self.y.ticks
+                    else series.y,
+                    **series.details,
+                }
+            )
             for series in self.series
-            if series.kind != "guide"
+            if series.kind not in ("guide", "outline")
         ]
-        return pd.concat(parts, ignore_index=True)
+        return pd.concat(parts, ignore_index=True) if parts else pd.DataFrame()
 
 
 @dataclass(frozen=True, eq=False)
@@ -132,4 +155,4 @@ class HeatMap:
 
 Figure = Chart | SurvivalFigure | HeatMap
 # What a study file must be able to make again.
-PARTS = (Axis, Series, Chart, SurvivalGroup, SurvivalFigure, HeatMap)
+PARTS = (Axis, Handle, Series, Chart, SurvivalGroup, SurvivalFigure, HeatMap)

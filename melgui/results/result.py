@@ -53,9 +53,22 @@ class Value:
 
     def named_numbers(self) -> dict[str, float | str | None]:
         if not isinstance(self.value, Estimate):
-            return {self.name: self.value}
+            limits = {
+                f"{self.name}_{part}": None
+                for part in ("lower", "upper")
+                if self.cause and self.style in ("ratio", "index")
+            }
+            return {self.name: self.value, **limits}
         parts = {f"{self.name}_{part}": getattr(self.value, part) for part in ("lower", "upper", "p")}
         return {self.name: self.value.value, **parts}
+
+
+def or_cause(compute: Callable[..., Any], *arguments: Any) -> Any:
+    """For a table's cell: the statistic, or why there is none."""
+    try:
+        return compute(*arguments)
+    except NotEstimable as cause:
+        return "past follow-up" if "past the end" in str(cause) else f"not estimable: {cause}".partition(", so")[0]
 
 
 @dataclass(frozen=True)
@@ -72,7 +85,8 @@ class Column:
 class Table:
     """A `listing` has a row a case, core or well: it goes to Excel and to scripts, but not on paper.
 
-    Where scripts and Excel need different forms of one table, each is `only_for` its own.
+    Where scripts and Excel need different forms of one table, each is `only_for` its own. One that is only
+    for documents goes on paper and to Excel.
     """
 
     name: str
@@ -81,7 +95,7 @@ class Table:
     frame: pd.DataFrame
     caption: str = ""
     listing: bool = False
-    only_for: Literal["scripts", "excel"] | None = None
+    only_for: Literal["scripts", "excel", "documents"] | None = None
 
     @classmethod
     def of_rows(

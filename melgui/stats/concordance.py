@@ -34,11 +34,15 @@ def _lower_at_earlier_stage(stage: np.ndarray, ranks: np.ndarray, counted: np.nd
     return found
 
 
+def stages(follow_up: FollowUp) -> np.ndarray:
+    """The order in which follow-up ended. A patient censored at the time of an event outlived it."""
+    return 2 * np.unique(follow_up.time, return_inverse=True)[1] + ~follow_up.event
+
+
 def pair_counts(follow_up: FollowUp, risk: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """For each patient: concordant less discordant pairs, and the comparable pairs that they are in."""
     event, everyone = follow_up.event, np.ones(len(follow_up), dtype=bool)
-    # A patient censored at the time of an event outlived it.
-    stage = 2 * np.unique(follow_up.time, return_inverse=True)[1] + ~event
+    stage = stages(follow_up)
     rising = np.unique(risk, return_inverse=True)[1]
     falling = rising.max() - rising
     as_first = _lower_at_earlier_stage(-stage, rising, everyone) - _lower_at_earlier_stage(-stage, falling, everyone)

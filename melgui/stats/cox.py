@@ -1,12 +1,14 @@
 """Cox regression with Efron ties and delayed entry."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
 from melgui.errors import NotEstimable
 from melgui.stats.estimate import Z95, Estimate, two_sided_p
 from melgui.stats.followup import FollowUp
+from melgui.stats.kaplan_meier import ChiSquare, kaplan_meier
 
 SEPARATION = "the predictors separate the events completely, so the hazard ratio is 0 or infinite"
 MOST_STEPS = 60
@@ -49,18 +51,20 @@ class PartialLikelihood:
         at_risk = np.cumsum(change[::-1])[::-1][1:]
         return at_risk[self.step] - self.fraction * np.bincount(self.step, weights[self.died])[self.step]
 
-    def __call__(self, coefficients: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
-        """The log likelihood, its gradient and the information."""
+    def __call__(
+        self, coefficients: np.ndarray, weights: np.ndarray | float = 1.0
+    ) -> tuple[float, np.ndarray, np.ndarray]:
+        """The log likelihood, its gradient and the information. The last two can have `weights`, one for each event."""
         linear = self.predictors @ coefficients
         linear -= linear.max()
         risk = np.exp(linear)
         total = self._risk_set_sums(risk)
         means = np.column_stack([self._risk_set_sums(risk * column) / total for column in self.predictors.T])
-        hazard = np.append(0, np.cumsum(np.bincount(self.step, 1 / total)))
+        hazard = np.append(0, np.cumsum(np.bincount(self.step, weights / total)))
         exposure = hazard[self.last] - hazard[self.first]
-        exposure[self.died] -= np.bincount(self.step, self.fraction / total)[self.step]
-        information = (self.predictors.T * (risk * exposure)) @ self.predictors - means.T @ means
-        gradient = (self.predictors[self.died] - means).sum(axis=0)
+        exposure[self.died] -= np.bincount(self.step, self.fraction * weights / total)[self.step]
+        information = (self.predictors.T * (risk * exposure)) @ self.predictors - (means.T * weights) @ means
+        gradient = ((self.predictors[self.died] - means).T * weights).sum(axis=1)
         return float(linear[self.died].sum() - np.log(total).sum()), gradient, information
 
 
@@ -93,3 +97,45 @@ def cox(follow_up: FollowUp, predictors: np.ndarray) -> CoxFit:
                 step /= 2
             coefficients, best = coefficients + step, reached
     raise NotEstimable(SEPARATION)
+
+
+def hazard_ratio(follow_up: FollowUp, exposed: np.ndarray) -> Estimate:
+    follow_up.require_events()
+    if np.ptp(exposed.astype(float)) == 0:
+        raise NotEstimable("there is only one group")
+    return cox(follow_up, exposed).hazard_ratio()
+
+
+def ridge_cox(follow_up: FollowUp, predictors: np.ndarray, penalty: float) -> np.ndarray:
+    """The coefficients, for predictors that are already on one scale."""
+    likelihood, coefficients = PartialLikelihood(follow_up, predictors), np.zeros(predictors.shape[1])
+    for _ in range(MOST_STEPS):
+        _, gradient, information = likelihood(coefficients)
+        step = np.linalg.solve(information + penalty * np.eye(len(coefficients)), gradient - penalty * coefficients)
+        coefficients = coefficients + step / max(np.abs(predictors @ step).max() / 5, 1)
+        if np.abs(step).max() < 1e-6:
+            break
+    return coefficients
+
+
+def proportional_hazards(
+    follow_up: FollowUp, predictors: np.ndarray, fit: CoxFit, widths: list[int]
+) -> list[ChiSquare]:
+    """The score test that each term's effect changes with Kaplan-Meier time, and last that any does.
+
+    `widths` say how many columns each term has. This is the test of R's cox.zph, from survival 3.
+    """
+    scale = predictors.std(axis=0)
+    likelihood = PartialLikelihood(follow_up, (predictors - predictors.mean(axis=0)) / scale)
+    time = 1 - kaplan_meier(follow_up).level(follow_up.time[likelihood.died], before=True)
+    (_, _, fixed), (_, score, cross), (_, _, varying) = (
+        likelihood(fit.coefficients * scale, (time - time.mean()) ** power) for power in range(3)
+    )
+    information, ends = varying - cross @ np.linalg.solve(fixed, cross), np.cumsum([0, *widths])
+    if np.linalg.eigvalsh(information)[0] < 1e-10:
+        raise NotEstimable("there are too few events")
+    parts = [*(slice(start, end) for start, end in pairwise(ends)), slice(None)]
+    return [
+        ChiSquare(float(score[part] @ np.linalg.solve(information[part, part], score[part])), len(score[part]))
+        for part in parts
+    ]

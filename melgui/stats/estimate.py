@@ -4,6 +4,8 @@ import math
 from dataclasses import dataclass
 from statistics import NormalDist
 
+from melgui.errors import NotEstimable
+
 Z95 = NormalDist().inv_cdf(0.975)
 
 
@@ -33,3 +35,18 @@ def chi2_p(chi2: float, degrees: int) -> float:
     from scipy.special import chdtrc  # slow to import, and the window does not need it to open
 
     return float(chdtrc(degrees, chi2))
+
+
+def wald_estimate(value: float, standard_error: float) -> Estimate:
+    """A difference, tested against 0."""
+    margin = Z95 * standard_error
+    return Estimate(value, value - margin, value + margin, two_sided_p(value / standard_error), standard_error)
+
+
+def proportion(count: float, total: float) -> Estimate:
+    """With Wilson's interval."""
+    if not total:
+        raise NotEstimable("there are no such cases")
+    middle = (count + Z95**2 / 2) / (total + Z95**2)
+    margin = Z95 * math.sqrt(count * (total - count) / total + Z95**2 / 4) / (total + Z95**2)
+    return Estimate(float(count / total), max(float(middle - margin), 0), min(float(middle + margin), 1))

@@ -74,7 +74,8 @@ class ChiSquare:
         return chi2_p(self.chi2, self.degrees)
 
 
-def log_rank(follow_up: FollowUp, groups: np.ndarray) -> ChiSquare:
+def log_rank(follow_up: FollowUp, groups: np.ndarray, trend: bool = False) -> ChiSquare:
+    """The `trend` test scores the groups 1, 2, 3 in their order."""
     follow_up.require_events()
     levels = np.unique(groups)
     if len(levels) < 2:
@@ -90,4 +91,7 @@ def log_rank(follow_up: FollowUp, groups: np.ndarray) -> ChiSquare:
     degrees = int(np.linalg.matrix_rank(variance, tol=1e-9, hermitian=True))
     if not degrees:
         raise NotEstimable("the groups are never at risk together at an event")
+    if trend:
+        scores = np.arange(len(levels))
+        return ChiSquare(float((scores @ excess) ** 2 / (scores @ variance @ scores)), 1)
     return ChiSquare(float(excess @ np.linalg.pinv(variance, rcond=1e-10, hermitian=True) @ excess), degrees)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from melgui.errors import NotEstimable
-from melgui.stats.estimate import Estimate, probability_estimate
+from melgui.stats.estimate import Estimate, probability_estimate, wald_estimate
 from melgui.stats.followup import FollowUp
 
 
@@ -17,6 +17,13 @@ class RocCurve:
     sensitivity: np.ndarray
     specificity: np.ndarray
     auc: Estimate
+    # Each patient's part in the AUC's error, from which two curves on the same patients are compared.
+    influence: np.ndarray
+
+    def youden_threshold(self) -> float:
+        """Halfway between the two scores where sensitivity and specificity sum highest."""
+        best = 1 + int(np.argmax((self.sensitivity + self.specificity)[1:-1].round(12)))
+        return float(self.thresholds[best : best + 2].mean())
 
 
 class _Ranking:
@@ -34,12 +41,13 @@ class _Ranking:
         self.case_influence = cases * (controls_below - self.auc) / cases.sum()
         self.control_influence = controls * (cases_above - self.auc) / controls.sum()
 
-    def curve(self, standard_error: float) -> RocCurve:
+    def curve(self, influence: np.ndarray) -> RocCurve:
         return RocCurve(
             np.append(np.inf, self.levels[::-1]),
             np.append(0, np.cumsum(self.cases[::-1])).clip(0, 1),
             1 - np.append(0, np.cumsum(self.controls[::-1])).clip(0, 1),
-            probability_estimate(self.auc, standard_error),
+            probability_estimate(self.auc, float(np.linalg.norm(influence))),
+            influence,
         )
 
 
@@ -77,4 +85,35 @@ def roc_at_horizon(follow_up: FollowUp, risk: np.ndarray, horizon: float) -> Roc
     censoring = Censoring(follow_up)
     ranking = _Ranking(risk, cases / censoring.before(follow_up.time), controls.astype(float))
     influence = ranking.case_influence + ranking.control_influence + censoring.correction(ranking.case_influence)
-    return ranking.curve(float(np.linalg.norm(influence)))
+    return ranking.curve(influence)
+
+
+def roc_of_classes(positive: np.ndarray, score: np.ndarray) -> RocCurve:
+    """With DeLong's variance."""
+    cases, controls = int(positive.sum()), int((~positive).sum())
+    if min(cases, controls) < 2:
+        raise NotEstimable("there is only one group" if not min(cases, controls) else "a class has only one case")
+    ranking = _Ranking(score, positive.astype(float), (~positive).astype(float))
+    return ranking.curve(
+        ranking.case_influence * np.sqrt(cases / (cases - 1))
+        + ranking.control_influence * np.sqrt(controls / (controls - 1))
+    )
+
+
+def compare_auc(first: RocCurve, second: RocCurve) -> Estimate:
+    error = float(np.linalg.norm(first.influence - second.influence))
+    if error < 1e-12:
+        raise NotEstimable("the two scores rank the cases alike")
+    return wald_estimate(first.auc.value - second.auc.value, error)
+
+
+def quick_auc(positive: np.ndarray, score: np.ndarray) -> float:
+    """The AUC alone, for resampling. NaN with only one class."""
+    controls, cases = np.sort(score[~positive]), score[positive]
+    if not len(controls) or not len(cases):
+        return np.nan
+    return float(
+        np.mean(np.searchsorted(controls, cases, "left") + np.searchsorted(controls, cases, "right"))
+        / 2
+        / len(controls)
+    )

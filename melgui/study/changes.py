@@ -86,9 +86,10 @@ class RemoveBatch:
 @dataclass(frozen=True)
 class AddResult:
     past: PastResult
+    replaces: PastResult | None = None
 
     def apply(self, study: Study) -> Study:
-        return replace(study, results=(*study.results, self.past))
+        return replace(study, results=(*(each for each in study.results if each is not self.replaces), self.past))
 
     def describe(self, study: Study) -> Entry:
         return Entry(f"Run {self.past.result.title}")

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Any
 from uuid import uuid4
 
 from melgui.models.base import Model
@@ -19,6 +20,7 @@ class PastResult:
     result: Result
     made: str
     fingerprint: str
+    settings: Mapping[str, Any] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

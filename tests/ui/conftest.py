@@ -62,12 +62,14 @@ class User:
         page.picker.choose(analysis)
         for name, value in settings.items():
             editor = page.form.editors[name]
-            if hasattr(editor, "setCurrentText"):
+            if hasattr(editor, "set_value"):
+                editor.set_value(value)
+            elif hasattr(editor, "setCurrentText"):
                 assert editor.findText(value) >= 0, (name, value)
                 editor.setCurrentIndex(editor.findText(value))
             else:
                 editor.setText(value)
-        self.press("Run")
+        self.press(page.run.text())
         assert not page.trouble.isVisible(), page.trouble.text.text()
         return page.shown.result
 

@@ -108,7 +108,7 @@ def test_the_demonstration_lab(user):
     assert "Five-marker" in text
     assert "Risk Grade" not in text
     result = user.run("validate", model="Five-marker panel")
-    view, group = user.window.analyse.view.figures[0], result.figures[0].groups[1]
+    view, group = user.window.analyse.view.cards["survival"].view, result.figures[0].groups[1]
     assert "At 5.0 years" in view.drawn.read(5, 0.5)
     place = view.mapFromScene(view.drawn.view.mapViewToScene(QPointF(5, group.curve.at(5).value)))
     user.qtbot.mouseClick(view.viewport(), Qt.MouseButton.LeftButton, pos=place)
@@ -122,7 +122,7 @@ def test_counts_stay_under_their_ticks(user, demo, width):
     user.run("validate", model="AJCC 8 stage")
     user.window.resize(width, 728)
     user.wait()
-    view = user.window.analyse.view.figures[0]
+    view = user.window.analyse.view.cards["survival"].view
     view.grab()
     rows = next(item for item in view.scene().items() if isinstance(item, CountRows))
     axis = view.ci.getItem(1, 0).getAxis("bottom")

@@ -7,6 +7,7 @@ from melgui.analyses.quality import array_map, bridge_chart, bridges_table
 from melgui.models.rules import RulesModel
 from melgui.models.scales import undeclared_batches
 from melgui.records.batch import Batch
+from melgui.records.markers import OWN_SCALE
 from melgui.results.result import Table
 from melgui.study.decisions import DeclareScale, SetBridge
 from melgui.ui.dialogs.bridge import BridgeDialog
@@ -86,7 +87,21 @@ class TmaPanel(DataPanel):
                     role="flat",
                 )
             )
+        elif not rule and batch is not records.of_kind("tma")[0]:
+            actions.append(
+                button(
+                    "Same scale as the first",
+                    partial(self._join_scale, batch),
+                    role="flat",
+                    help="For blocks that were stained and scored together",
+                )
+            )
         return about, actions
+
+    def _join_scale(self, batch: Batch) -> None:
+        first = self.records.of_kind("tma")[0]
+        scale = self.records.declared_scales.get(first.key, (OWN_SCALE,))[0]
+        self.workspace.change("Scoring", lambda *_: [DeclareScale(each.key, scale) for each in (first, batch)])
 
     def _check_scale(self, key: str, model: RulesModel) -> None:
         DeclareScaleDialog(self, self.workspace, key, model).open()

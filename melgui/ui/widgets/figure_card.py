@@ -16,19 +16,33 @@ def titled(title: str, *actions: Item) -> QHBoxLayout:
 
 
 class FigureCard(QFrame):
-    def __init__(self, figure: Figure, exporter: Exporter) -> None:
+    def __init__(self, figure: Figure, exporter: Exporter, paired: bool = False) -> None:
         super().__init__()
         self.setProperty("role", "card")
         self.view = FigureView(figure, theme.current().plots)
         width, height = natural_size(figure)
         self.view.setFixedHeight(height)
-        if isinstance(figure, Chart) and figure.square:
+        if isinstance(figure, Chart) and figure.square and not paired:
             self.view.setFixedWidth(width)
-        copy = button("Copy", lambda: exporter.copy_figure(self.view.figure), "content-copy", "flat")
+        copy = button(
+            "" if paired else "Copy",
+            lambda: exporter.copy_figure(self.view.figure),
+            "content-copy",
+            "flat",
+            "Copy the figure",
+        )
         save = button(
-            "Save…", lambda: exporter.figure(self.view.figure), "download-outline", "flat", "Save as PNG, SVG or PDF"
+            "" if paired else "Save…",
+            lambda: exporter.figure(self.view.figure),
+            "download-outline",
+            "flat",
+            "Save as PNG, SVG or PDF",
         )
         self.caption = label(figure.caption, "muted")
-        layout = column(titled(figure.title, copy, save), row(self.view), self.caption, spacing=4)
+        layout = column(titled(figure.title, copy, save), row(self.view), self.caption, None, spacing=4)
         layout.setContentsMargins(16, 8, 16, 12)
         self.setLayout(layout)
+
+    def show_figure(self, figure: Figure) -> None:
+        self.view.show_figure(figure)
+        self.caption.setText(figure.caption)

@@ -1,17 +1,27 @@
-"""How well a frozen model predicts this cohort's outcomes."""
+"""Validating a model of survival."""
 
 from dataclasses import replace
 from functools import cache
-from typing import Annotated
 
 import numpy as np
 import pandas as pd
-from pydantic import Field
 
-from melgui.analyses.base import Analysis, ModelSetting, Shown
-from melgui.analyses.cohort import SurvivalCohort, SurvivalSettings, groups_of, lacks_follow_up, survival_cohort
-from melgui.analyses.curves import roc_chart, survival_figure, survival_table
-from melgui.errors import InputError, NotEstimable
+from melgui.analyses.charts import roc_chart
+from melgui.analyses.cohort import SurvivalCohort, groups_of, survival_cohort
+from melgui.analyses.curves import KAPLAN_MEIER, survival_figure, survival_table, survival_values
+from melgui.analyses.regression import usual_covariates
+from melgui.analyses.training import survival_outcomes
+from melgui.analyses.validation.independence import IN_TRAINING, all_seen, unseen, with_validation
+from melgui.analyses.validation.settings import ValidateSettings
+from melgui.analyses.validation.usefulness import (
+    Findings,
+    add_adjusted,
+    add_calibration,
+    add_decision_curve,
+    add_to_stage,
+)
+from melgui.analyses.variables import predictor
+from melgui.errors import InputError
 from melgui.models.base import Model
 from melgui.models.rules import RulesModel
 from melgui.models.scoring import score
@@ -19,74 +29,72 @@ from melgui.progress import Progress
 from melgui.records.endpoints import ENDPOINT_TITLES
 from melgui.records.snapshot import Records
 from melgui.results.calls import NOT_CALLED
-from melgui.results.figures import Figure
 from melgui.results.formatting import capitalised, counted, show
 from melgui.results.result import Result, Value
 from melgui.stats.concordance import c_index
-from melgui.stats.cox import cox
+from melgui.stats.cox import hazard_ratio
 from melgui.stats.estimate import Estimate
-from melgui.stats.kaplan_meier import log_rank, median_follow_up
+from melgui.stats.kaplan_meier import log_rank
 from melgui.stats.roc import roc_at_horizon
 
 
-class ValidateSettings(SurvivalSettings):
-    model: Annotated[ModelSetting, Shown("Model", "The model to test on these patients.", "models")]
-    horizon: Annotated[float, Field(gt=0, le=100), Shown("Horizon (years)", "When the ROC curve is drawn.")] = 5.0
-
-
-def validate(records: Records, settings: ValidateSettings, progress: Progress) -> Result:
+def validate_survival(records: Records, settings: ValidateSettings, progress: Progress) -> Result:
     model = settings.model
-    if not model.worse_calls:
-        raise InputError(f"{model.title} makes no prediction, so there is nothing to validate.")
-    scores = score(model, records, progress.part(0, 0.8)).frame()
-    followed = survival_cohort(records, settings.endpoint or _endpoint_for(model, records), scores["made"])
+    scores = score(model, records, progress.part(0, 0.6)).frame()
+    followed = survival_cohort(
+        records, settings.endpoint or _endpoint_for(model, records), scores["made"], settings.subgroup
+    ).not_empty()
+    followed = followed.keep(unseen(records, model), IN_TRAINING)
+    if not len(followed):
+        raise all_seen(model)
     entered = followed.with_entry(settings.entry)
     if not len(entered):
         raise InputError(
             "No patient has follow-up after their entry. Ignore late entry (--set entry=ignore), or correct it."
         )
-    called = entered
-    for call in NOT_CALLED:
-        called = called.keep(scores["call"] != call, f"Call: {call}")
-    if not called.of(scores["made"]).any():
-        reason = followed.of(scores["reason"]).mode()
-        remedy = " ".join(model.remarks(records)) * model.scores_specimens or f"The commonest reason: {reason.iat[0]}"
-        raise InputError(f"{model.title} makes no call for any patient with follow-up. {remedy}")
+    called = _called(records, model, entered, scores)
     by_score = isinstance(model, RulesModel) and model.published_by_score
     scored = (entered if by_score else called).keep(scores["score"].notna(), "No score")
-    risk = model.risk(scored.of(scores["score"]).to_numpy())
-    ratio = Value.of(
-        "hazard_ratio",
-        f"Hazard ratio, {_contrast(model)}",
-        lambda: _hazard_ratio(called, scores["call"], model),
-        "ratio",
-        True,
+    risk, worse = model.risk(scored.of(scores["score"]).to_numpy()), scores["call"].isin(model.worse_calls)
+    roc, at_horizon = (
+        cache(lambda: roc_at_horizon(scored.follow_up, risk, settings.horizon)),
+        f"at {show(settings.horizon)} years",
     )
     curves = groups_of(
         called, scores["call"].map(model.curve_of), list(dict.fromkeys(map(model.curve_of, model.calls)))
     )
-    figures: list[Figure] = [survival_figure("survival", f"{followed.title} by call", called, curves)]
-    roc = cache(lambda: roc_at_horizon(scored.follow_up, risk, settings.horizon))
-    at_horizon = f"at {show(settings.horizon)} years"
-    values = [
-        ratio,
-        concordance := Value.of("c_index", "C-index", lambda: c_index(scored.follow_up, risk), "index", True),
-        auc := Value.of("auc_at_horizon", f"AUC {at_horizon}", lambda: roc().auc, "index", True),
-        Value("cases", "Patients with follow-up", len(followed), "count"),
-        Value("events", "Events", followed.follow_up.events, "count"),
+    calls = groups_of(called, scores["call"], list(dict.fromkeys((*model.calls, *model.worse_calls))))
+    found = Findings(
+        [
+            ratio := Value.of(
+                "hazard_ratio",
+                f"Hazard ratio, {_contrast(model)}",
+                lambda: _hazard_ratio(called, scores["call"], model),
+                "ratio",
+                True,
+            ),
+            concordance := Value.of("c_index", "C-index", lambda: c_index(scored.follow_up, risk), "index", True),
+            auc := Value.of("auc_at_horizon", f"AUC {at_horizon}", lambda: roc().auc, "index", True),
+        ],
+        [survival_table(called, calls, sorted({settings.horizon, 10.0}), "Call")],
+        [survival_figure("survival", f"{followed.title} by call", called, curves)],
+    )
+    if isinstance(model, RulesModel) and by_score:
+        _add_as_published(found, model, followed, scores["score"])
+    found.values += [
+        *survival_values(followed),
         Value("called", "Patients with a call, behind the curves and hazard ratio", len(called), "count"),
         Value("scored", "Patients with a score, behind the C-index and AUC", len(scored), "count"),
-        Value("median_follow_up_years", "Median follow-up, years", median_follow_up(followed.follow_up), "number"),
         Value.of(
             "logrank_p",
             "Log-rank P",
-            lambda: log_rank(called.follow_up, called.of(scores["call"].map(model.curve_of)).to_numpy(str)).p,
+            lambda: log_rank(called.follow_up, np.argmax(list(curves.values()), axis=0)).p,
             "p",
         ),
     ]
     if not auc.cause:
         curve = replace(roc(), thresholds=model.risk(roc().thresholds))
-        figures.append(
+        found.figures.append(
             roc_chart(
                 "roc",
                 f"ROC curve {at_horizon}",
@@ -94,35 +102,52 @@ def validate(records: Records, settings: ValidateSettings, progress: Progress) -
                 "Events by the horizon against patients followed past it, weighted for censoring.",
             )
         )
-    notes = [*entered.notes, *model.remarks(records)]
+    progress.report(0.8, "Calibrating")
+    add_calibration(found, model, called, calls)
+    add_decision_curve(found, called, called.of(worse).to_numpy(), settings.horizon)
+    covariates = [predictor(records, name) for name in settings.adjust] or usual_covariates(
+        records, called, list(model.inputs(records))
+    )
+    add_adjusted(found, called, worse, covariates)
+    if model.name != "ajcc8":
+        add_to_stage(found, records, scored, pd.Series(model.risk(scores["score"].to_numpy()), scores.index))
     if model.endpoint and model.endpoint != followed.endpoint:
-        notes.append(
+        found.notes.append(
             f"The model was made for {ENDPOINT_TITLES[model.endpoint].lower()}; this is {followed.title.lower()}."
         )
-    if entered.delayed:
-        notes.append("The C-index and ROC curve count time from entry, not from diagnosis.")
-    elif followed.has_entry:
-        notes.append(
-            "Late entry is ignored, as asked. That credits patients with years in which they could not have died."
-        )
-    if isinstance(model, RulesModel) and by_score:
-        more_values, figure, note = _as_published(model, followed, scores["score"])
-        values[3:3] = more_values
-        figures.append(figure)
-        notes.insert(0, note)
-    calls = groups_of(
-        called, scores["call"], [*model.calls, *(call for call in model.worse_calls if call not in model.calls)]
+    verdict = _verdict(model, ratio, called) + _discrimination(concordance)
+    text = f"In a validation cohort of {counted(len(called), 'patient')}: hazard ratio {ratio}; C-index {concordance}."
+    works = isinstance(concordance.value, Estimate) and concordance.value.lower > 0.5
+    file = with_validation(
+        model, records, text, works, survival_outcomes(called, calls, settings.horizon, "a validation cohort")
     )
-    tables = [survival_table(called, calls, sorted({settings.horizon, 10.0}), "Call"), called.flow_table()]
+    notes, tables = [*found.notes, *entered.notes, *model.remarks(records)], [*found.tables, called.flow_table()]
     return Result(
         f"Validation of {model.title}",
-        _verdict(model, ratio, called) + _discrimination(concordance),
-        values,
+        verdict,
+        found.values,
         tables,
-        figures,
+        found.figures,
         notes,
         _methods(model, entered, settings),
+        model_file=file,
     )
+
+
+def _called(records: Records, model: Model, cohort: SurvivalCohort, scores: pd.DataFrame) -> SurvivalCohort:
+    called = cohort
+    for call in NOT_CALLED:
+        called = called.keep(scores["call"] != call, f"Call: {call}")
+    if not len(called):
+        remedy = (
+            " ".join(model.remarks(records)) * model.scores_specimens
+            or f"The commonest reason: {cohort.of(scores['reason']).mode().iat[0]}"
+        )
+        raise InputError(
+            f"{model.title} makes no call for any patient with "
+            f"follow-up{' whom it has not seen' * bool(model.training)}. {remedy}"
+        )
+    return called
 
 
 def _endpoint_for(model: Model, records: Records) -> str | None:
@@ -141,13 +166,10 @@ def _contrast(model: Model) -> str:
 
 
 def _hazard_ratio(cohort: SurvivalCohort, calls: pd.Series, model: Model) -> Estimate:
-    worse = cohort.of(calls).isin(model.worse_calls).to_numpy()
-    if len(np.unique(worse)) == 1:
-        raise NotEstimable("there is only one group")
-    return cox(cohort.follow_up, worse).hazard_ratio()
+    return hazard_ratio(cohort.follow_up, cohort.of(calls).isin(model.worse_calls).to_numpy())
 
 
-def _as_published(model: RulesModel, followed: SurvivalCohort, scores: pd.Series) -> tuple[list[Value], Figure, str]:
+def _add_as_published(found: Findings, model: RulesModel, followed: SurvivalCohort, scores: pd.Series) -> None:
     """The paper's own grouping: every case, by its score."""
     calls = scores.map(model.call_of)
     published = followed.keep(scores.notna(), "No score")
@@ -180,16 +202,16 @@ def _as_published(model: RulesModel, followed: SurvivalCohort, scores: pd.Series
     else:
         note += "These records give no late entry, so allowing for it changes nothing."
     caption = "Every case grouped by its score, with no allowance for late entry."
-    return (
-        values,
+    found.values += values
+    found.notes.append(note)
+    found.figures.append(
         survival_figure(
             "survival_as_published",
             "The paper's grouping",
             published,
-            groups_of(published, calls, list(model.calls)),
+            groups_of(published, calls, model.calls),
             caption,
-        ),
-        note,
+        )
     )
 
 
@@ -211,24 +233,13 @@ def _discrimination(concordance: Value) -> str:
 
 
 def _methods(model: Model, cohort: SurvivalCohort, settings: ValidateSettings) -> str:
-    entry = (
-        " Curves and Cox models used delayed entry; the C-index and ROC curve counted time from entry." * cohort.delayed
-    )
     return (
         f"{model.title} ({model.identity}) was applied unchanged, and a call was made only where the recorded inputs "
-        f"settled it. {cohort.title} was estimated by Kaplan-Meier with log-log 95% bands and compared by the log-rank "
-        "test. Hazard ratios are from Cox regression with Efron's ties. The score was assessed by Harrell's C-index "
-        f"and by the ROC curve at {show(settings.horizon)} years, weighted by the inverse probability of "
-        f"censoring.{entry} "
-        "Median follow-up is by reverse Kaplan-Meier."
-    )
-
-
-ANALYSIS = Analysis(
-    "validate",
-    "Validate a model",
-    "Test a published or home-trained model on this cohort's outcomes.",
-    ValidateSettings,
-    validate,
-    lacks_follow_up,
-)
+        "settled it. "
+        f"{KAPLAN_MEIER.format(cohort.title)} Hazard ratios are from Cox regression with Efron's ties. "
+        "The score was assessed by Harrell's C-index "
+        f"and by the ROC curve at {show(settings.horizon)} years. "
+        "That curve and the Brier score were weighted by the inverse probability of censoring. "
+        "What the score adds to AJCC stage, taken by its rank, was tested by the likelihood ratio, and their "
+        "C-indices by the test of Kang et al."
+    ) + cohort.entry_method

@@ -1,0 +1,70 @@
+"""The panel search at the paper's size, against R's survdiff.fit on one core. Needs Rscript with survival."""
+
+import threading
+import time
+
+import numpy as np
+import pandas as pd
+from common import alone, analysed, in_r, records_of, report, seconds
+
+from melgui.progress import Cancelled, Progress
+from melgui.stats.followup import FollowUp
+from melgui.stats.panel import Constraints, PanelSearch
+
+SURVDIFF = """
+library(survival); y <- Surv(data$months, data$died); groups <- replicate(5000, sample(4, nrow(data), TRUE))
+cat(5000 / median(replicate(3, system.time(for (i in 1:5000) survival:::survdiff.fit(y, groups[, i]))[["elapsed"]])))
+"""
+
+
+def cohort() -> tuple[pd.DataFrame, pd.DataFrame]:
+    """192 patients with about 70 deaths, and 20 markers of which 7% are missing, as in the paper."""
+    random = np.random.default_rng(0)
+    markers = pd.DataFrame(random.lognormal(3, 0.4, (192, 20)), columns=[f"M{n}" for n in range(20)])
+    death, contact = random.exponential(200, 192), random.exponential(120, 192)
+    clinical = pd.DataFrame({"months": np.minimum(death, contact).round(1), "died": (death < contact) * 1})
+    return clinical, markers.mask(random.random(markers.shape) < 0.07)
+
+
+def time_preset(preset: str) -> float:
+    records = records_of(clinical=cohort()[0], tma=cohort()[1])
+    analysed("panel-search", records, preset="quick")
+    return seconds(lambda: analysed("panel-search", records, preset=preset), 1)
+
+
+def time_to_cancel(after: float) -> float:
+    progress, records = Progress(), records_of(clinical=cohort()[0], tma=cohort()[1])
+    threading.Timer(after, progress.cancel).start()
+    started = time.perf_counter()
+    try:
+        analysed("panel-search", records, progress)
+    except Cancelled:
+        return time.perf_counter() - started - after
+    raise AssertionError("it ended before it was cancelled")
+
+
+if __name__ == "__main__":
+    clinical, markers = cohort()
+    search = PanelSearch(markers.to_numpy(), FollowUp(clinical["months"], clinical["died"]), Constraints())
+    peer = in_r(SURVDIFF, clinical)
+    for name, trend in (("trend χ²", True), ("the paper's χ²", False)):
+        scored = search.run((5, 5), trend, 3_000_000, 6_000, 1).scored
+        rate = scored / seconds(lambda trend=trend: search.run((5, 5), trend, 3_000_000, 6_000, 1))
+        report(
+            f"{name}, times survdiff.fit",
+            rate / peer,
+            "200, aim 500",
+            rate >= 200 * peer,
+            f"{rate:,.0f} against {peer:,.0f} a second",
+        )
+    for preset, most in (("quick", 5), ("standard", 30), ("paper", 40)):
+        took, memory = alone(time_preset, preset)
+        report(
+            f"{preset} preset with validation, seconds",
+            took,
+            f"{most}",
+            took <= most and memory <= 500,
+            f"{memory:.0f} MB",
+        )
+    slowest = max(map(time_to_cancel, (1.5, 2.5, 4)))
+    report("Cancel, seconds", slowest, "0.5", slowest <= 0.5)

@@ -1,0 +1,94 @@
+"""A yes-or-no outcome, and how a threshold on a score sorts it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from melgui.analyses.variables import Variable, variable
+from melgui.errors import InputError
+from melgui.records.problems import some_of
+from melgui.records.snapshot import Records
+from melgui.results.formatting import in_words
+from melgui.results.result import Column, Table, Value
+from melgui.stats.estimate import proportion
+
+
+@dataclass(frozen=True, eq=False)
+class Classes:
+    variable: Variable
+    positive: str
+
+    @classmethod
+    def of(cls, records: Records, label: str, positive: str | None) -> "Classes":
+        found = variable(records, label)
+        if found.is_number and found.values.nunique() > 10:
+            raise InputError(f"{found.label} is a number with many values, and not a class label.")
+        found = found.grouped()
+        usual = [
+            level
+            for level in found.levels
+            if level.casefold() in ("yes", "1", "melanoma", "metastasis", "several", "dead")
+        ]
+        if positive is None and len(usual) != 1:
+            raise InputError(
+                f"Which value of {found.label} is positive (--set positive=…)? It is: "
+                f"{some_of(list(found.levels), 12)}."
+            )
+        return cls(found, found.level(positive) if positive is not None else usual[0])
+
+    def truth(self, specimens: pd.Index) -> np.ndarray:
+        return (self.variable.values.reindex(specimens) == self.positive).to_numpy(dtype=bool)
+
+    def names(self, specimens: pd.Index) -> tuple[str, str]:
+        """The negative class's, and the positive's."""
+        others = sorted(set(self.variable.values.reindex(specimens).dropna()) - {self.positive})
+        return in_words(others, "or") if 0 < len(others) < 3 else f"not {self.positive}", self.positive
+
+
+def confusion_table(truth: np.ndarray, called: np.ndarray, names: tuple[str, str], caption: str = "") -> Table:
+    """`called` is 1, 0, or NaN for no call."""
+    kinds = {f"Called {names[1]}": called == 1, f"Called {names[0]}": called == 0, "Indeterminate": np.isnan(called)}
+    rows = [
+        (kind, np.sum(made & truth), np.sum(made & ~truth))
+        for kind, made in kinds.items()
+        if made.any() or kind != "Indeterminate"
+    ]
+    columns = [
+        Column("call", "Call"),
+        Column("positives", f"Truly {names[1]}", "count"),
+        Column("negatives", f"Truly {names[0]}", "count"),
+    ]
+    return Table.of_rows("confusion", "Confusion matrix", columns, rows, caption)
+
+
+def accuracy_values(
+    truth: np.ndarray, called: np.ndarray, prevalence: float | None = None, prefix: str = ""
+) -> list[Value]:
+    """Of the cases with a call. Predictive values are at the `prevalence`, or else at the cohort's own."""
+    hit, right = (called == 1) & truth, (called == 0) & ~truth
+    made = ~np.isnan(called)
+    sensitivity = Value.of(
+        f"{prefix}sensitivity", "Sensitivity", lambda: proportion(hit.sum(), (made & truth).sum()), "percent", True
+    )
+    specificity = Value.of(
+        f"{prefix}specificity", "Specificity", lambda: proportion(right.sum(), (made & ~truth).sum()), "percent", True
+    )
+    if sensitivity.cause or specificity.cause:
+        return [sensitivity, specificity]
+    share = float(truth[made].mean()) if prevalence is None else prevalence
+    finds, clears = hit.sum() / (made & truth).sum(), right.sum() / (made & ~truth).sum()
+    odds = {
+        "Positive": (finds * share, (1 - clears) * (1 - share)),
+        "Negative": (clears * (1 - share), (1 - finds) * share),
+    }
+    predictive = [
+        Value(
+            f"{prefix}{kind[0].lower()}pv",
+            f"{kind} predictive value at a prevalence of {share:.0%}",
+            good / (good + bad) if good + bad else None,
+            "percent",
+        )
+        for kind, (good, bad) in odds.items()
+    ]
+    return [sensitivity, specificity, *predictive]

@@ -1,0 +1,120 @@
+"""Several models on the same patients."""
+
+from itertools import combinations
+from typing import Annotated
+
+import numpy as np
+import pandas as pd
+from pydantic import BeforeValidator, Field
+
+from melgui.analyses.base import Analysis, Horizon, ModelSetting, Shown, listed
+from melgui.analyses.charts import forest, roc_chart
+from melgui.analyses.cohort import SurvivalSettings, lacks_follow_up, survival_cohort
+from melgui.analyses.curves import survival_values
+from melgui.analyses.validation.independence import IN_TRAINING, unseen
+from melgui.errors import InputError
+from melgui.models.scoring import score
+from melgui.progress import Progress
+from melgui.records.snapshot import Records
+from melgui.results.formatting import counted, in_words, show
+from melgui.results.result import Column, Result, Table, or_cause
+from melgui.stats.association import corrected
+from melgui.stats.comparison import compare_c
+from melgui.stats.concordance import c_index
+from melgui.stats.cox import hazard_ratio
+from melgui.stats.estimate import Estimate
+from melgui.stats.roc import RocCurve, roc_at_horizon
+
+
+class CompareSettings(SurvivalSettings):
+    models: Annotated[
+        tuple[ModelSetting, ...],
+        BeforeValidator(listed),
+        Field(min_length=2),
+        Shown("Models", "Two or more.", "models"),
+    ]
+    horizon: Horizon = 5.0
+
+
+def compare(records: Records, settings: CompareSettings, progress: Progress) -> Result:
+    for model in (model for model in settings.models if not model.worse_calls):
+        raise InputError(f"{model.title} does not predict survival, so it cannot be compared here.")
+    scores = {model: score(model, records, part).frame() for model, part in progress.parts(settings.models)}
+    called = pd.DataFrame({model.sha256: each["made"] & each["score"].notna() for model, each in scores.items()})
+    cohort = survival_cohort(records, settings.endpoint, called.all(axis=1), settings.subgroup)
+    for model in scores:
+        cohort = cohort.keep(unseen(records, model), IN_TRAINING).keep(
+            called[model.sha256], f"No call from {model.title}"
+        )
+    cohort = cohort.with_entry(settings.entry).not_empty()
+    follow_up = cohort.follow_up
+    risks = {model.title: model.risk(cohort.of(each["score"]).to_numpy()) for model, each in scores.items()}
+    indices = {name: or_cause(c_index, follow_up, risk) for name, risk in risks.items()}
+    curves = {name: or_cause(roc_at_horizon, follow_up, risk, settings.horizon) for name, risk in risks.items()}
+    rows = [
+        (
+            model.title,
+            indices[model.title],
+            getattr(curves[model.title], "auc", curves[model.title]),
+            or_cause(hazard_ratio, follow_up, cohort.of(each["call"]).isin(model.worse_calls).to_numpy()),
+        )
+        for model, each in scores.items()
+    ]
+    columns = [
+        Column("model", "Model"),
+        Column("c_index", "C-index", "index"),
+        Column("auc", f"AUC at {show(settings.horizon)} years", "index"),
+        Column("hazard_ratio", "Hazard ratio", "ratio"),
+    ]
+    pairs = [
+        (one, other, or_cause(compare_c, follow_up, risks[one], risks[other])) for one, other in combinations(risks, 2)
+    ]
+    raw = np.array([getattr(pair[2], "p", np.nan) for pair in pairs])
+    tested: list[tuple] = [(*pair, *p) for pair, *p in zip(pairs, raw, corrected(raw, "holm"), strict=True)]
+    pair_columns = [
+        Column("a", "Model"),
+        Column("b", "Against"),
+        Column("difference", "Difference in C", "index"),
+        Column("p", "P", "p"),
+        Column("corrected_p", "Corrected P", "p"),
+    ]
+    better = [
+        f"{a if gap.value > 0 else b} ranked patients better than {b if gap.value > 0 else a}"
+        for a, b, gap, _, p in tested
+        if isinstance(gap, Estimate) and p < 0.05
+    ]
+    verdict = (
+        f"On the same {counted(len(cohort), 'patient')}, "
+        f"{in_words(better) or 'no model was shown to rank patients better than another'}."
+    )
+    figures = [forest("c_indices", "C-index", list(indices), {"C-index": list(indices.values())}, "C-index")]
+    if drawn := {name: curve for name, curve in curves.items() if isinstance(curve, RocCurve)}:
+        figures.append(roc_chart("roc", f"ROC curves at {show(settings.horizon)} years", drawn))
+    methods = (
+        f"Models were compared for {cohort.title.lower()} on the patients whom all of them called, by Harrell's C "
+        "and the test of Kang et al., with Holm's correction."
+    )
+    tables = [
+        Table.of_rows("models", "Each model", columns, rows),
+        Table.of_rows("pairs", "Each pair", pair_columns, tested),
+        cohort.flow_table(),
+    ]
+    return Result(
+        "Models compared",
+        verdict,
+        survival_values(cohort),
+        tables,
+        figures,
+        cohort.notes,
+        methods + cohort.entry_method,
+    )
+
+
+ANALYSIS = Analysis(
+    "compare",
+    "Compare models",
+    "Several models' C-indices and ROC curves, on the same patients.",
+    CompareSettings,
+    compare,
+    lacks_follow_up,
+)

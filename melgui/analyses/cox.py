@@ -1,0 +1,205 @@
+"""Cox regression: crude and adjusted, side by side."""
+
+from dataclasses import replace
+from typing import Annotated
+
+import numpy as np
+from pydantic import Field
+
+from melgui.analyses.base import Analysis, Names, Shown
+from melgui.analyses.charts import forest
+from melgui.analyses.cohort import SurvivalCohort, SurvivalSettings, lacks_follow_up, patients_with
+from melgui.analyses.curves import survival_values
+from melgui.analyses.regression import Terms, fit_terms, gain, hazard_ratios, terms_of
+from melgui.analyses.variables import predictor, variable
+from melgui.errors import InputError, NotEstimable
+from melgui.progress import Progress
+from melgui.records.snapshot import Records
+from melgui.results.formatting import counted, in_words, p_is
+from melgui.results.result import Column, Result, Table, Value
+from melgui.stats.concordance import c_index
+from melgui.stats.cox import proportional_hazards
+from melgui.stats.estimate import Estimate
+
+FEWEST_EVENTS_A_TERM = 10
+
+
+class CoxSettings(SurvivalSettings):
+    covariates: Annotated[Names, Field(min_length=1), Shown("Covariates", offers="variables")]
+    reference: Annotated[
+        Names,
+        Shown("Reference levels", "As in sex=male. Otherwise each category's first level.", "subgroups", advanced=True),
+    ] = ()
+    interaction: Annotated[Names, Shown("Interaction of", "Two of the covariates.", "variables", advanced=True)] = ()
+
+
+def regress(records: Records, settings: CoxSettings, progress: Progress) -> Result:
+    variables = [predictor(records, name) for name in settings.covariates]
+    cohort = patients_with(records, settings, variables)
+    references = {
+        variable(records, name).key: level for name, _, level in (each.partition("=") for each in settings.reference)
+    }
+    # Naming a reference level makes a coded number a category.
+    terms = [terms_of(each.grouped() if each.key in references else each, cohort, references) for each in variables]
+    crude = [ratio for each in progress.each(terms, "Fitting") for ratio in hazard_ratios(cohort, [each])]
+    adjusted, labels = hazard_ratios(cohort, terms), [label for each in terms for label in each.labels]
+    follow_up, columns = cohort.follow_up, np.column_stack([each.columns for each in terms])
+    values = [
+        Value.of(
+            "c_index",
+            "C-index, on these same patients",
+            lambda: c_index(follow_up, columns @ fit_terms(cohort, terms).coefficients),
+            "index",
+            True,
+        ),
+        Value.of("p", "Likelihood-ratio P", lambda: gain(None, fit_terms(cohort, terms)).p, "p", True),
+        Value("events_per_variable", "Events a variable", follow_up.events / len(labels), "number", headline=True),
+        Value.of(
+            "likelihood_ratio_chi2",
+            "Likelihood-ratio χ²",
+            lambda: fit_terms(cohort, terms).likelihood_ratio_chi2,
+            "number",
+        ),
+        *_interaction(records, cohort, terms, settings.interaction),
+        *survival_values(cohort),
+    ]
+    assumption, doubts = _assumption(cohort, terms)
+    notes = [*doubts, *cohort.notes]
+    if follow_up.events < FEWEST_EVENTS_A_TERM * len(labels):
+        notes.insert(
+            0,
+            f"There are fewer than {FEWEST_EVENTS_A_TERM} events for each term, so the adjusted figures may be "
+            "unstable.",
+        )
+    methods = (
+        f"{cohort.title} was modelled by Cox regression with Efron's ties, on the {len(cohort):,} patients who had "
+        "every covariate. "
+        "Crude models use those same patients. Intervals and P values are Wald's; "
+        "a number's hazard ratio is for one unit. "
+        "Proportional hazards were checked by the score test of Grambsch and Therneau against Kaplan-Meier time."
+    )
+    figures = [
+        forest(
+            "forest",
+            "Hazard ratios",
+            labels,
+            {"Crude": crude, "Adjusted": adjusted} if len(terms) > 1 else {"Crude": crude},
+        )
+    ]
+    tables = [*_term_tables(terms, crude, adjusted), *assumption, cohort.flow_table(), cohort.left_out_table()]
+    return Result(
+        f"Cox model of {cohort.title.lower()}",
+        _verdict(cohort, labels, adjusted),
+        values,
+        tables,
+        figures,
+        notes,
+        methods + cohort.entry_method,
+    )
+
+
+def _verdict(cohort: SurvivalCohort, labels: list[str], ratios: list[Estimate | str]) -> str:
+    if isinstance(ratios[0], str):
+        return f"The model is {ratios[0]}."
+    shown = [
+        f"{label} ({p_is(ratio.p)})"
+        for label, ratio in zip(labels, ratios, strict=True)
+        if isinstance(ratio, Estimate) and ratio.p < 0.05
+    ]
+    among = f"Among {counted(len(cohort), 'patient')} with {counted(cohort.follow_up.events, 'event')}"
+    return (
+        f"{among}, {in_words(shown) or 'no covariate'} predicted the "
+        f"outcome{' with the others held' * (len(labels) > 1)}."
+    )
+
+
+def _term_tables(terms: list[Terms], crude: list[Estimate | str], adjusted: list[Estimate | str]) -> list[Table]:
+    def parts(ratio: Estimate | str) -> tuple:
+        return (ratio.value, ratio.lower, ratio.upper, ratio.p) if isinstance(ratio, Estimate) else (np.nan,) * 4
+
+    names, labels = ([text for each in terms for text in getattr(each, part)] for part in ("names", "labels"))
+    keys = ["term", "label", *(prefix + part for prefix in ("", "crude_") for part in ("hr", "lower", "upper", "p"))]
+    rows = [
+        (name, label, *parts(both), *parts(alone))
+        for name, label, alone, both in zip(names, labels, crude, adjusted, strict=True)
+    ]
+    for_scripts = Table.of_rows("terms", "Terms", [Column(key, key) for key in keys], rows)
+    columns = [
+        Column("term", "Term"),
+        Column("crude", "Crude", "ratio"),
+        Column("crude_p", "P", "p"),
+        Column("adjusted", "Adjusted", "ratio"),
+        Column("adjusted_p", "Adjusted P", "p"),
+    ]
+    shown = [
+        (
+            label,
+            *(
+                cell
+                for ratio in pair
+                for cell in (ratio if isinstance(ratio, Estimate) else "not estimable", parts(ratio)[3])
+            ),
+        )
+        for label, *pair in zip(labels, crude, adjusted, strict=True)
+    ]
+    causes = " ".join(
+        f"{label}: {ratio}." for label, ratio in zip(labels, crude, strict=True) if isinstance(ratio, str)
+    )
+    return [
+        Table.of_rows(
+            "hazard_ratios", "Hazard ratios", columns, shown, f"With 95% confidence intervals. {causes}".strip()
+        ),
+        replace(for_scripts, only_for="scripts"),
+    ]
+
+
+def _interaction(records: Records, cohort: SurvivalCohort, terms: list[Terms], names: tuple[str, ...]) -> list[Value]:
+    if not names:
+        return []
+    keys = [variable(records, name).key for name in names]
+    pair = [each for each in terms if each.variable.key in keys]
+    if len(names) != 2 or len(pair) != 2:
+        raise InputError("An interaction is of two of the covariates (--set interaction=A,B).")
+    products = (pair[0].columns[:, :, None] * pair[1].columns[:, None, :]).reshape(len(cohort), -1)
+    label = f"Interaction P, {pair[0].variable.label} by {pair[1].variable.label}"
+    return [
+        Value.of(
+            "interaction_p",
+            label,
+            lambda: gain(fit_terms(cohort, terms), fit_terms(cohort, terms, products)).p,
+            "p",
+            True,
+        )
+    ]
+
+
+def _assumption(cohort: SurvivalCohort, terms: list[Terms]) -> tuple[list[Table], list[str]]:
+    try:
+        columns = np.column_stack([each.columns for each in terms])
+        tests = proportional_hazards(
+            cohort.follow_up, columns, fit_terms(cohort, terms), [each.columns.shape[1] for each in terms]
+        )
+    except NotEstimable:
+        return [], []
+    names = [*((each.variable.name, each.variable.label) for each in terms), ("GLOBAL", "All together")]
+    rows = [(*name, test.chi2, test.degrees, test.p) for name, test in zip(names, tests, strict=True)]
+    labels = [
+        Column("term", "Name"),
+        Column("label", "Covariate"),
+        Column("chi2", "χ²", "number"),
+        Column("degrees", "Degrees", "count"),
+        Column("p", "P", "p"),
+    ]
+    doubted = in_words([row[1] for row in rows[:-1] if row[-1] < 0.05])
+    note = f"The effect of {doubted} seems to change with time, so its hazard ratio is an average over the follow-up."
+    return [Table.of_rows("proportional_hazards", "Proportional-hazards check", labels, rows)], [note] * bool(doubted)
+
+
+ANALYSIS = Analysis(
+    "cox",
+    "Cox regression",
+    "Crude and adjusted hazard ratios, with a forest plot.",
+    CoxSettings,
+    regress,
+    lacks_follow_up,
+)

@@ -1,0 +1,232 @@
+"""The best cut of one marker, with a P and a hazard ratio that allow for having searched."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Annotated, Literal
+
+import numpy as np
+import pandas as pd
+from pydantic import BeforeValidator, Field
+
+from melgui.analyses.base import Analysis, Seed, Shown
+from melgui.analyses.cohort import SurvivalSettings, lacks_follow_up, patients_with
+from melgui.analyses.curves import survival_values
+from melgui.analyses.variables import predictor
+from melgui.errors import InputError, NotEstimable
+from melgui.progress import Progress
+from melgui.records.snapshot import Records
+from melgui.results.figures import Axis, Chart, Handle, HeatMap, Series, SurvivalFigure, SurvivalGroup
+from melgui.results.formatting import p_is, show
+from melgui.results.result import Column, Result, Table, Value
+from melgui.stats.cox import hazard_ratio
+from melgui.stats.cuts import Cuts, LogRankTerms, searched_p
+from melgui.stats.followup import FollowUp
+from melgui.stats.kaplan_meier import log_rank
+from melgui.stats.resampling import Resampling, permutation_p
+
+FOLDS, REPEATS, SHUFFLES = 10, 5, 999
+
+
+class CutSettings(SurvivalSettings):
+    marker: Annotated[str, Shown("Marker", offers="numbers")]
+    groups: Annotated[
+        Literal[2, 3], BeforeValidator(int), Shown("Groups", labels={2: "Two: one cut", 3: "Three: a pair of cuts"})
+    ] = 2
+    cut: Annotated[
+        float | None, Shown("Show this cut", "With none, the best. You can also drag it.", advanced=True)
+    ] = None
+    least_share: Annotated[float, Field(gt=0, lt=0.5), Shown("Smallest group, as a share", advanced=True)] = 0.1
+    seed: Seed = 1
+
+
+@dataclass(frozen=True, eq=False)
+class Split:
+    marker: np.ndarray
+    cuts: tuple[float, ...]
+
+    def predict(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        groups = (
+            np.searchsorted(self.cuts, self.marker[rows], "left").astype(float)
+            if self.cuts
+            else np.full(len(rows), np.nan)
+        )
+        return groups, groups
+
+
+def _best(
+    cuts: Cuts, terms: LogRankTerms, pair: bool, order: np.ndarray | None = None
+) -> tuple[float, tuple[float, ...]]:
+    chi2 = cuts.triangle(terms, order) if pair else cuts.strip(terms, order)
+    if np.isnan(chi2).all():
+        raise NotEstimable("no pair of cuts leaves enough patients in each group")
+    return float(np.nanmax(chi2)), tuple(cuts.values[list(np.unravel_index(np.nanargmax(chi2), chi2.shape))].tolist())
+
+
+def _train(
+    marker: np.ndarray, settings: CutSettings, rows: np.ndarray, outcome: FollowUp, _: np.random.Generator
+) -> Split:
+    try:
+        cuts = Cuts.of(marker[rows], settings.least_share)
+        return Split(
+            marker,
+            _best(cuts.thinned() if settings.groups == 3 else cuts, LogRankTerms(outcome), settings.groups == 3)[1],
+        )
+    except NotEstimable:
+        return Split(marker, ())
+
+
+def corrected_p(cuts: Cuts, terms: LogRankTerms, pair: bool, seed: int, progress: Progress) -> float:
+    """By permutation. Beyond what the shuffles can resolve, by the tail's formula."""
+    random, chi2 = np.random.default_rng(seed), _best(cuts, terms, pair)[0]
+    shuffles = np.array(
+        [
+            _best(cuts, terms, pair, random.permutation(len(cuts.order)))[0]
+            for _ in progress.each(range(SHUFFLES), "Shuffling")
+        ]
+    )
+    p = permutation_p(chi2, shuffles)
+    return min(p, searched_p(chi2, cuts)) if not pair and shuffles.max() < chi2 else p
+
+
+def cutpoint(records: Records, settings: CutSettings, progress: Progress) -> Result:
+    found = predictor(records, settings.marker)
+    if not found.is_number:
+        raise InputError(f"{found.label} is not a number, so it cannot be cut.")
+    cohort = patients_with(records, settings, [found]).in_order()
+    marker, follow_up, pair = cohort.of(found.values).to_numpy(), cohort.follow_up.since_entry(), settings.groups == 3
+    title = f"Cut-point of {found.label}"
+    try:
+        terms, every = LogRankTerms(follow_up), Cuts.of(marker, settings.least_share)
+        cuts = every.thinned() if pair else every
+        chi2, best = _best(cuts, terms, pair)
+    except NotEstimable as cause:
+        values = [
+            Value(name, label, None, cause=str(cause))
+            for name, label in (("cut", "Best cut"), ("chi2", "χ²"), ("p", "Corrected P"))
+        ]
+        return Result(
+            title, f"The cut-point is not estimable: {cause}.", values + survival_values(cohort), [cohort.flow_table()]
+        )
+    p = corrected_p(cuts, terms, pair, settings.seed, progress.part(0, 0.8))
+    validated = Resampling(follow_up, cohort.patients, settings.seed, FOLDS, REPEATS).cross_validate(
+        partial(_train, marker, settings), progress.part(0.8, 1)
+    )
+
+    def held_out_ratio() -> float:
+        ends = [np.isin(groups, (0, len(best))) for groups in validated.groups]
+        return float(
+            np.exp(
+                np.mean(
+                    [
+                        np.log(hazard_ratio(follow_up[kept], groups[kept] > 0).value)
+                        for groups, kept in zip(validated.groups, ends, strict=True)
+                    ]
+                )
+            )
+        )
+
+    ratio = Value.of("cv_hazard_ratio", "Cross-validated hazard ratio, high against low", held_out_ratio, "ratio", True)
+    values = [
+        Value("cut", "Best cut: the highest value of the low group", best[0], "exact", headline=True),
+        *(Value("upper_cut", "Upper cut", cut, "exact", headline=True) for cut in best[1:]),
+        Value("p", "P, corrected for the search", p, "p", headline=True),
+        ratio,
+        Value("chi2", "Log-rank χ² at the best cut", chi2),
+        Value("cuts_tried", "Cuts tried", len(cuts.values), "count"),
+    ]
+    frame = pd.DataFrame({"case_id": cohort.cases, "marker": marker, "years": follow_up.time, "event": follow_up.event})
+    cases = Table(
+        "scores",
+        "Each patient",
+        [Column("case_id", "Case"), Column("marker", found.label), Column("years", "Years"), Column("event", "Event")],
+        frame,
+        listing=True,
+    )
+    shown = best[0] if settings.cut is None or pair else settings.cut
+    strip = Chart(
+        "strip",
+        "Each cut" if pair else "Drag the cut",
+        Axis(found.label),
+        Axis("Log-rank χ²"),
+        [Series("χ²", every.values, every.strip(terms))],
+        square=True,
+        handle=None if pair else Handle("cut", shown),
+    )
+    curves = SurvivalFigure(
+        "survival", "", cohort.title, [], time_label="Years from entry" if cohort.delayed else "Years from diagnosis"
+    )
+    live = _at_cuts(Result("", tables=[cases], figures=[strip, curves]), (shown, *best[1:]))
+    separates = "separated" if p < 0.05 else "was not shown to separate"
+    verdict = (
+        f"{found.label} {separates} outcomes at {' and '.join(map(show, best))} (corrected {p_is(p)}). "
+        f"The cross-validated hazard ratio is {ratio.figure.lower()}."
+    )
+    methods = (
+        f"Every cut{' pair among at most 36 cuts' * pair} that left {settings.least_share:.0%} of patients in each "
+        "group was tried by the log-rank test. P was corrected by repeating the search on "
+        f"{SHUFFLES} permutations and, below their reach, by Lausen and Schumacher's formula. "
+        f"The hazard ratio is the geometric mean over {REPEATS} repeats of "
+        f"{FOLDS}-fold cross-validation, in which each patient is grouped by a cut found without them."
+    ) + " Time counted from entry." * cohort.delayed
+    notes = [
+        "The curves and the apparent hazard ratio use a cut chosen on these same patients, so they overstate the "
+        "difference.",
+        *cohort.notes,
+    ]
+    figures = [strip, *live.figures, *_triangle(every.thinned(), terms, found.label)]
+    return Result(
+        title,
+        verdict,
+        [*values, *live.values, *survival_values(cohort)],
+        [cohort.flow_table(), cases],
+        figures,
+        notes,
+        methods,
+    )
+
+
+def _triangle(cuts: Cuts, terms: LogRankTerms, label: str) -> list[HeatMap]:
+    chi2, names = cuts.triangle(terms), [show(value, "number") for value in cuts.values]
+    caption = f"Three groups of {label}: the lower cut goes down the side, and the upper cut along the top."
+    return (
+        []
+        if np.isnan(chi2).all()
+        else [HeatMap("triangle", "Each pair of cuts", chi2, names, names, "Log-rank χ²", caption)]
+    )
+
+
+def _at_cuts(result: Result, cuts: tuple[float, ...]) -> Result:
+    frame, figure = result.table("scores").frame, result.figures[1]
+    assert isinstance(figure, SurvivalFigure)
+    follow_up, number = FollowUp(frame["years"], frame["event"]), np.searchsorted(cuts, frame["marker"], "left")
+    names = [f"≤ {show(cuts[0], 'number')}", *["between"] * (len(cuts) - 1), f"> {show(cuts[-1], 'number')}"]
+    cases, ends = frame["case_id"].to_numpy(dtype=object), np.isin(number, (0, len(cuts)))
+    groups = [
+        SurvivalGroup(name, follow_up[number == index], cases[number == index].tolist())
+        for index, name in enumerate(names)
+        if (number == index).any()
+    ]
+    ratio = Value.of(
+        "apparent_hazard_ratio",
+        "Apparent hazard ratio at the cut shown",
+        lambda: hazard_ratio(follow_up[ends], number[ends] > 0),
+        "ratio",
+    )
+    chi2 = Value.of("shown_chi2", "Log-rank χ² at the cut shown", lambda: log_rank(follow_up, number).chi2, "number")
+    caption = f"χ² {chi2.figure}, apparent hazard ratio {ratio.figure}."
+    return Result(
+        "",
+        values=[ratio, chi2],
+        figures=[replace(figure, title="Survival at that cut", groups=groups, caption=caption)],
+    )
+
+
+ANALYSIS = Analysis(
+    "cutpoint",
+    "Find a cut-point",
+    "The cut of one marker that best separates survival, corrected for the search.",
+    CutSettings,
+    cutpoint,
+    lacks_follow_up,
+    lambda result, cut: _at_cuts(result, (cut,)),
+)

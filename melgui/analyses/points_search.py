@@ -1,0 +1,213 @@
+"""A grade like Risk Grade, from a lab's own factors."""
+
+from dataclasses import dataclass
+from functools import partial
+from itertools import product
+from typing import Annotated
+
+import numpy as np
+from pydantic import Field
+
+from melgui.analyses.base import Analysis, Horizon, Names, Seed, Shown
+from melgui.analyses.charts import shuffle_chart
+from melgui.analyses.cohort import SurvivalSettings, lacks_follow_up, patients_with
+from melgui.analyses.curves import survival_values
+from melgui.analyses.training import (
+    held_out_curves,
+    held_out_groups,
+    require_events,
+    stability_chart,
+    survival_outcomes,
+    trained,
+    verdict_of,
+)
+from melgui.analyses.variables import Variable, catalogue, cuts_by_key, predictor
+from melgui.errors import InputError, NotEstimable
+from melgui.models.library import model_file
+from melgui.models.rules import Condition, RulesModel
+from melgui.progress import Progress
+from melgui.records.fields import FIELDS
+from melgui.records.snapshot import Records
+from melgui.results.formatting import in_words
+from melgui.results.result import Result, Value
+from melgui.stats.cuts import Cuts, LogRankTerms
+from melgui.stats.followup import FollowUp
+from melgui.stats.resampling import Resampling, discrimination, permutation_p
+
+USUAL = ("breslow_mm", "ulceration", "node_positive", "metastatic", "age", "sex", "mitotic_rate")
+MOST_FACTORS, REPEATS, SHUFFLES = 12, 5, 199
+
+
+class PointsSettings(SurvivalSettings):
+    factors: Annotated[
+        Names, Field(max_length=MOST_FACTORS), Shown("Factors", "With none, the usual clinical ones.", "variables")
+    ] = ()
+    cuts: Annotated[
+        Names, Shown("Cuts", "As in breslow_mm=3. Otherwise a number is cut at its median.", advanced=True)
+    ] = ()
+    horizon: Horizon = 5.0
+    seed: Seed = 1
+
+
+@dataclass(frozen=True, eq=False)
+class Grade:
+    """`values` has a column a factor; a category's are its levels' numbers.
+
+    `signs` are 0 for a factor that is not used.
+    """
+
+    values: np.ndarray
+    cuts: np.ndarray
+    signs: np.ndarray
+    least_high: float = np.inf
+
+    def points(self, rows: np.ndarray) -> np.ndarray:
+        values = self.values[rows]
+        return np.where(np.isnan(values), 0.0, np.where(values > self.cuts, 1, -1)) * self.signs
+
+    def predict(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        score = self.points(rows).sum(axis=1)
+        reach = np.isnan(self.values[rows]) @ np.abs(self.signs)
+        return score, np.where(
+            score - reach >= self.least_high, 1, np.where(score + reach < self.least_high, 0, np.nan)
+        )
+
+
+def _middle_cut(values: np.ndarray) -> float:
+    """The one that comes nearest to halving the cases."""
+    levels, counts = np.unique(values[~np.isnan(values)], return_counts=True)
+    return levels[np.argmin(np.abs(np.cumsum(counts)[:-1] - counts.sum() / 2))] if len(levels) > 1 else np.inf
+
+
+def _train(
+    values: np.ndarray,
+    given: np.ndarray,
+    subsets: np.ndarray,
+    rows: np.ndarray,
+    outcome: FollowUp,
+    _: np.random.Generator,
+) -> Grade:
+    cuts = np.where(np.isnan(given), [_middle_cut(column) for column in values[rows].T], given)
+    terms = LogRankTerms(outcome)
+    excess, variance = terms.of_scores(Grade(values, cuts, np.ones(len(cuts))).points(rows))
+    weights = subsets * np.where(excess < 0, -1, 1) * np.isfinite(cuts)
+    spread = np.einsum("si,ij,sj->s", weights, variance, weights)
+    grade = Grade(values, cuts, weights[np.argmax((weights @ excess) ** 2 / np.maximum(spread, 1e-9))])
+    try:
+        splits = Cuts.of(grade.predict(rows)[0], 0.1)
+    except NotEstimable:
+        return grade
+    return Grade(values, cuts, grade.signs, splits.values[np.argmax(splits.strip(terms))] + 1)
+
+
+def _condition(factor: Variable, cut: float, sign: float) -> Condition:
+    label, unit = (FIELDS[factor.key].label, FIELDS[factor.key].unit) if factor.key in FIELDS else (factor.label, "")
+    if factor.is_number:
+        return Condition(input=factor.key, label=label, unit=unit, cut=cut, met="above" if sign > 0 else "at or below")
+    sides = factor.levels[: int(cut) + 1], factor.levels[int(cut) + 1 :]
+    return Condition(input=factor.key, label=label, among=sides[sign > 0], not_among=sides[sign < 0])
+
+
+def points_search(records: Records, settings: PointsSettings, progress: Progress) -> Result:
+    offered = catalogue(records)
+    factors = [predictor(records, name) for name in settings.factors or [name for name in USUAL if name in offered]]
+    if not factors or any(each.source != "clinical" for each in factors):
+        raise InputError("Choose clinical factors (--set factors=…). For markers, use the panel search.")
+    for each in (each for each in factors if len(each.levels) > 2 and each.key not in ("t", "n", "m", "stage")):
+        raise InputError(f"{each.label} has more than two values in no order, so it cannot be cut in two.")
+    cohort = patients_with(records, settings, factors, every=False).in_order()
+    require_events(cohort)
+    columns = [
+        cohort.of(
+            each.values
+            if each.is_number
+            else each.values.map({level: index for index, level in enumerate(each.levels)})
+        )
+        for each in factors
+    ]
+    subsets = np.array(sorted(product((0, 1), repeat=len(factors)), key=sum)[1:])
+    trainer = partial(
+        _train, np.column_stack(columns).astype(float), _given_cuts(records, factors, settings.cuts), subsets
+    )
+    resampling = Resampling(cohort.follow_up.since_entry(), cohort.patients, settings.seed, repeats=REPEATS)
+    grade, validated = resampling.fit(trainer), resampling.cross_validate(trainer, progress.part(0, 0.1))
+    if not np.isfinite(grade.least_high):
+        raise InputError("These factors do not divide the patients into groups of at least 10%. Choose others.")
+    observed, shuffles = resampling.permute(resampling.cross_validated(trainer), SHUFFLES, progress.part(0.1, 1))
+    p, groups = permutation_p(observed, shuffles), held_out_groups(validated.groups[0])
+    methods = (
+        f"{in_words([each.label for each in factors])} were each cut in two, and scored +1, −1, or 0 where unknown. "
+        "Of every sum of them, the one with the highest log-rank trend χ² for "
+        f"{cohort.title.lower()} was kept, and cut where the log-rank χ² was highest. "
+        f"All of this was repeated within {REPEATS} repeats of 5-fold cross-validation. P compares one "
+        f"cross-validation with {SHUFFLES} on shuffled outcomes."
+    ) + " Time counted from entry." * cohort.delayed
+    verdict = verdict_of("The grade", "C-index", validated.mean, p)
+    model = trained(
+        RulesModel,
+        ("points-search", "Grade"),
+        (records, cohort),
+        (methods, verdict, p, settings.seed),
+        calls=("low", "high"),
+        worse_calls=("high",),
+        headline="{call} grade",
+        endpoint=cohort.endpoint,
+        stands_beside="ajcc8",
+        outcomes=survival_outcomes(cohort, groups, settings.horizon, "the training cohort, out of fold"),
+        conditions=[
+            _condition(*parts)
+            for parts in zip(factors, grade.cuts.tolist(), grade.signs.tolist(), strict=True)
+            if parts[2]
+        ],
+        points_met=1,
+        points_unmet=-1,
+        least_for_upper_call=int(grade.least_high),
+        upper_call="high",
+        lower_call="low",
+    )
+    values = [
+        Value("cv_c_index", "Cross-validated C-index", validated.mean, "index", headline=True),
+        Value("p", "Permutation P", p, "p", headline=True),
+        Value(
+            "apparent_c_index",
+            "Apparent C-index",
+            discrimination(resampling.outcome, grade.predict(np.arange(len(cohort)))[0]),
+            "index",
+            headline=True,
+        ),
+    ]
+    stability = stability_chart(
+        "factor", [[factors[index].label for index in np.flatnonzero(fit.signs)] for fit in validated.fits]
+    )
+    figures = [
+        *held_out_curves(cohort, groups, p),
+        stability,
+        shuffle_chart(shuffles, observed, "Cross-validated C-index"),
+    ]
+    return Result(
+        "A grade from clinical factors",
+        verdict,
+        values + survival_values(cohort),
+        [*model.tables(), cohort.flow_table()],
+        figures,
+        cohort.notes,
+        methods,
+        model_file=model_file(model),
+    )
+
+
+def _given_cuts(records: Records, factors: list[Variable], typed: tuple[str, ...]) -> np.ndarray:
+    cuts = cuts_by_key(records, typed)
+    return np.array([cuts[each.key][0] if each.key in cuts and each.is_number else np.nan for each in factors])
+
+
+ANALYSIS = Analysis(
+    "points-search",
+    "Train a clinical grade",
+    "Find the sum of your own factors that best predicts survival.",
+    PointsSettings,
+    points_search,
+    lacks_follow_up,
+    checklist="TRIPOD+AI",
+    verb="Train",
+)

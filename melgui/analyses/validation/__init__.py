@@ -1,0 +1,28 @@
+"""How well a frozen model predicts a cohort that it never saw."""
+
+from melgui.analyses.base import Analysis
+from melgui.analyses.cohort import lacks_cases, lacks_follow_up
+from melgui.analyses.validation.settings import ValidateSettings
+from melgui.analyses.validation.survival import validate_survival
+from melgui.errors import InputError
+from melgui.progress import Progress
+from melgui.records.snapshot import Records
+from melgui.results.result import Result
+
+
+def validate(records: Records, settings: ValidateSettings, progress: Progress) -> Result:
+    if not settings.model.predicts:
+        raise InputError(f"{settings.model.title} makes no prediction, so there is nothing to validate.")
+    if lacking := lacks_follow_up(records):
+        raise InputError(lacking)
+    return validate_survival(records, settings, progress)
+
+
+ANALYSIS = Analysis(
+    "validate",
+    "Validate a model",
+    "Test a published or home-trained model on this cohort.",
+    ValidateSettings,
+    validate,
+    lacks_cases,
+)

@@ -1,0 +1,51 @@
+"""A model is validated only on patients whom it never saw, and its card then says so."""
+
+from datetime import date
+
+import pandas as pd
+
+from melgui.analyses.training import digests
+from melgui.errors import InputError
+from melgui.models.base import Model, Outcome, Validation
+from melgui.models.library import model_file, revised
+from melgui.records.snapshot import Records
+
+IN_TRAINING = "In the model's training cohort"
+
+
+def unseen(records: Records, model: Model) -> pd.Series:
+    """By specimen. Any case of a training patient counts as seen."""
+    table = records.by_specimen
+    if model.training is None:
+        return pd.Series(True, table.index)
+    found = digests(records, records.cases.index)
+    patients = table["patient_id"].fillna(table["case_id"])
+    return ~patients.isin(patients[table["case_id"].isin(found.index[found.isin(model.training.seen)])])
+
+
+def all_seen(model: Model) -> InputError:
+    return InputError(
+        f"{model.title} was trained on these patients, so they cannot validate it. Import a second cohort."
+    )
+
+
+def with_validation(
+    model: Model, records: Records, text: str, beats_chance: bool, outcomes: dict[str, Outcome]
+) -> bytes:
+    """The model's next version, or nothing for a published model or a validation that it already holds."""
+    if (
+        model.training is None
+        or text in [each.text for each in model.validations]
+        or (records.simulated and not model.simulated)
+    ):
+        return b""
+    validations = (*model.validations, Validation(date=date.today().isoformat(), text=text, beats_chance=beats_chance))
+    complete = outcomes.keys() >= model.outcomes.keys()
+    return model_file(
+        revised(
+            model,
+            validations=validations,
+            version=f"1.{len(validations)}",
+            outcomes=outcomes if complete else model.outcomes,
+        )
+    )

@@ -1,0 +1,288 @@
+"""Anything that a setting can name: a field, a file's own column, a model's call, a marker, a miRNA or a gene."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from difflib import get_close_matches
+from itertools import pairwise
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from melgui.errors import InputError
+from melgui.importers.clinical.words import word_for, yes_or_no
+from melgui.importers.names import split_feature, target_name
+from melgui.importers.text import folded
+from melgui.models.library import published_models
+from melgui.models.scoring import score
+from melgui.progress import Progress
+from melgui.records.fields import EXTRA, FIELDS, title_of
+from melgui.records.problems import some_of
+from melgui.records.snapshot import Records
+from melgui.results.formatting import show
+
+MOST_LEVELS = 10
+SCORE = " score"
+OF_OUTCOME = ("cause_of_death", "last_contact_date", "death_date", "recurrence_date")
+OUTCOME_HEADER = re.compile(
+    r"death|dead|died|surviv|follow.?up|recurr|relapse|progress|vital|censor"
+    r"|tumou?r.status|new.tumou?r|(^|[\W_])(os|dss|[drp]fs)($|[\W_])"
+)
+DERIVED = {"node_positive": ("N1 to N3", "n"), "metastatic": ("M1", "m")}
+
+
+@dataclass(frozen=True, eq=False)
+class Variable:
+    """`values` are by specimen: numbers, or else text with its `levels` in order.
+
+    `key` is its column in the records.
+    """
+
+    name: str
+    label: str
+    values: pd.Series
+    source: Literal["clinical", "model", "marker", "qpcr", "gene"]
+    key: str
+    levels: tuple[str, ...] = ()
+
+    @property
+    def is_number(self) -> bool:
+        return self.values.dtype == float
+
+    @property
+    def of_outcome(self) -> bool:
+        if self.key in FIELDS:
+            return FIELDS[self.key].kind in ("status", "event", "duration") or self.key in OF_OUTCOME
+        return self.key.startswith(EXTRA) and OUTCOME_HEADER.search(folded(self.key.removeprefix(EXTRA))) is not None
+
+    def grouped(self, cuts: tuple[float, ...] = (), among: pd.Index | None = None) -> "Variable":
+        """As categories. Unless `cuts` are given, a number with many values is split at its median `among` these."""
+        if not self.is_number:
+            return self
+        known = (self.values if among is None else self.values.reindex(among)).dropna()
+        if not cuts and known.nunique() <= MOST_LEVELS:
+            names = {value: show(value) for value in np.unique(known)}
+            return replace(self, values=self.values.map(names).astype("str"), levels=tuple(names.values()))
+        edges = sorted(set(cuts)) or [known.median()]
+        levels = [
+            f"≤ {show(edges[0])}",
+            *(f"{show(low)} to {show(high)}" for low, high in pairwise(edges)),
+            f"> {show(edges[-1])}",
+        ]
+        codes = np.where(self.values.isna(), -1, np.searchsorted(edges, self.values, "left"))
+        return replace(
+            self,
+            values=pd.Series(pd.array(levels, dtype="str").take(codes, allow_fill=True), self.values.index),
+            levels=tuple(levels),
+        )
+
+    def level(self, typed: str) -> str:
+        """The level that a user means."""
+        text = folded(typed)
+        meanings = [
+            text,
+            {True: "yes", False: "no", None: ""}[yes_or_no(text)],
+            *(word_for(kind, text) for kind in ("sex", "tissue", "status")),
+        ]
+        found = next((level for meaning in meanings for level in self.levels if folded(level) == meaning), None)
+        if found is None:
+            raise InputError(f"{self.label} is never “{typed}”. It is: {some_of(list(self.levels), 12)}.")
+        return found
+
+
+def _natural(text: str) -> list:
+    return [
+        (0, float(part), "") if part[:1].isdigit() else (1, 0, part)
+        for part in re.findall(r"\d+(?:\.\d+)?|\D+", text.casefold().replace("tis", "t0is"))
+    ]
+
+
+def _of_values(name: str, label: str, values: pd.Series, key: str) -> Variable:
+    if values.dtype == float:
+        return Variable(name, label, values, "clinical", key)
+    if values.dtype == "boolean":
+        values = values.map({True: "yes", False: "no"}).astype("str")
+    spellings: dict[str, str] = {}
+    merged = {text: spellings.setdefault(text.casefold(), text) for text in sorted(values.dropna().unique())}
+    values = values if len(merged) == len(spellings) else values.map(merged).astype("str")
+    order = ["primary", "metastasis"] if key == "tissue" else []
+    levels = sorted(
+        spellings.values(), key=lambda text: (order.index(text) if text in order else len(order), _natural(text))
+    )
+    return Variable(name, label, values, "clinical", key, tuple(levels))
+
+
+def _clinical(records: Records, name: str) -> Variable | None:
+    table, text = records.by_specimen, folded(name)
+    keys = [key for key in FIELDS if text in (key, folded(FIELDS[key].label), folded(FIELDS[key].title))]
+    keys += [
+        key
+        for batch in records.of_kind("clinical")
+        for key, header in batch.headers.items()
+        if folded(header) == text and (key in FIELDS or key.startswith(EXTRA))
+    ]
+    keys += [key for key in table if key.startswith(EXTRA) and folded(key.removeprefix(EXTRA)) == text]
+    key = next((key for key in keys if key in table and table[key].notna().any()), None)
+    if key is not None:
+        return _of_values(name, title_of(key), table[key], key)
+    if text in DERIVED:
+        calls = score(published_models()["risk-grade"], records, Progress())
+        label = DERIVED[text][0]
+        values = [
+            next((line.value for line in call.evidence if line.label == label and line.value in ("yes", "no")), None)
+            for call in calls.calls
+        ]
+        return _of_values(name, label, calls.spread(values, "str"), text)
+    return None
+
+
+def _model(records: Records, name: str) -> Variable | None:
+    model = published_models().get(folded(name).removesuffix(SCORE))
+    if model is None or not model.predicts:
+        return None
+    frame = score(model, records, Progress()).frame()
+    if folded(name).endswith(SCORE):
+        return Variable(name, model.title + SCORE, frame["score"].where(frame["made"]), "model", model.name)
+    calls = frame["call"].where(frame["made"])
+    return Variable(
+        name,
+        model.title,
+        calls,
+        "model",
+        model.name,
+        tuple(call for call in dict.fromkeys((*model.calls, *model.worse_calls)) if (calls == call).any()),
+    )
+
+
+def _marker(records: Records, name: str) -> Variable | None:
+    markers = records.markers.values
+    marker, compartment, _ = split_feature(re.sub(r"(?i)[ _]ratio$", "", name))
+    parts = (
+        ["ratio"]
+        if re.search(r"(?i)[ _]ratio$", name)
+        else [compartment]
+        if compartment
+        else ["total", "nuclear", "non-nuclear", "membrane"]
+    )
+    names = {folded(key): key for key in markers}
+    found = [names[text] for text in (folded(name), *(folded(f"{marker} {part}") for part in parts)) if text in names]
+    if len(found) > 1 and folded(name) not in names and not found[0].endswith(" total"):
+        raise InputError(f"“{name}” could be {' or '.join(found)}. Say which.")
+    return Variable(name, found[0].removesuffix(" total"), markers[found[0]], "marker", found[0]) if found else None
+
+
+def _qpcr(records: Records, name: str) -> Variable | None:
+    """A non-detect counts as its bound."""
+    levels = records.qpcr.levels
+    levels = levels[levels["failure"].isna()]
+    targets = [target_name(part) for part in name.split("/")]
+    found = [levels[levels["target"].str.casefold() == target.casefold()].set_index("specimen") for target in targets]
+    if len(found) > 2 or not all(map(len, found)):
+        return None
+    cts = [each["ct"].fillna(each["limit"]).reindex(records.specimens.index) for each in found]
+    if len(cts) == 1:
+        return Variable(name, f"{targets[0]} (−Ct)", -cts[0], "qpcr", targets[0])
+    detected = (found[0]["ct"].notna().reindex(cts[0].index) | found[1]["ct"].notna().reindex(cts[0].index)).astype(
+        bool
+    )
+    return Variable(name, f"log2 {' / '.join(targets)}", (cts[1] - cts[0]).where(detected), "qpcr", "/".join(targets))
+
+
+def _gene(records: Records, name: str) -> Variable | None:
+    for assay in records.expression.assays:
+        genes = [assay.find(name)] if assay.find(name) else [assay.find(part) for part in name.split("/")]
+        if len(genes) <= 2 and all(genes):
+            logs = [pd.Series(assay.logged(assay.values[gene])).reindex(records.specimens.index) for gene in genes]
+            label = " / ".join(map(str, genes))
+            return Variable(
+                name,
+                label if assay.unit == "log" else f"log2 {label}",
+                logs[0] - logs[1] if len(logs) > 1 else logs[0],
+                "gene",
+                label,
+            )
+    return None
+
+
+FINDERS: tuple[Callable[[Records, str], Variable | None], ...] = (_clinical, _model, _marker, _qpcr, _gene)
+
+
+def variable(records: Records, name: str) -> Variable:
+    for find in FINDERS:
+        if (found := find(records, name.strip())) is not None:
+            return found
+    names = list(catalogue(records))
+    raise InputError(
+        f"The records have no values of “{name}”. Try: {some_of(get_close_matches(name, names, 5) or names, 12)}."
+    )
+
+
+def predictor(records: Records, name: str) -> Variable:
+    """A variable that may be used to predict survival."""
+    found = variable(records, name)
+    copied = found.key.startswith(EXTRA) and any(
+        _copies(found, records, outcome) for outcome in records.endpoints.tables.values()
+    )
+    if found.of_outcome or copied:
+        raise InputError(
+            f"{found.label} is derived from the outcome, so it cannot be used to predict it. Leave it out."
+        )
+    return found
+
+
+def _copies(found: Variable, records: Records, outcome: pd.DataFrame) -> bool:
+    both = (
+        outcome.reindex(records.specimens["case_id"]).set_axis(found.values.index).assign(value=found.values).dropna()
+    )
+    if len(both) < 30 or both["value"].nunique() < 2:
+        return False
+    if (
+        found.is_number
+        and both["months"].nunique() > 2
+        and abs(both["value"].rank().corr(both["months"].rank())) > 0.995
+    ):
+        return True
+    return (
+        both["value"].nunique() <= 4
+        and both["event"].nunique() == 2
+        and both.groupby("value")["event"].nunique().max() == 1
+    )
+
+
+def catalogue(records: Records) -> dict[str, tuple[str, bool]]:
+    """Each name that a form offers, with its label and whether it is a number. Genes are typed in."""
+    table, found = records.by_specimen, {}
+    for key in table:
+        field = FIELDS.get(key)
+        listed = key.startswith(EXTRA) or (
+            field and field.kind not in ("identifier", "date", "duration") and key != "name"
+        )
+        if listed and table[key].notna().any() and (table[key].dtype == float or table[key][:5000].nunique() <= 30):
+            found[key.removeprefix(EXTRA)] = (title_of(key), table[key].dtype == float)
+    found |= {name: (label, False) for name, (label, field) in DERIVED.items() if field in found}
+    for model in published_models().values():
+        if model.predicts and (len(records.of_kind("tma")) if model.scores_specimens else "m" in found):
+            found |= {model.name: (model.title, False), model.name + SCORE: (model.title + SCORE, True)}
+    found |= {name: (name.removesuffix(" total"), True) for name in records.markers.values}
+    targets = records.qpcr.levels["target"].unique().tolist()
+    found |= {name: (f"{name} (−Ct)", True) for name in targets}
+    return found | {
+        each.name: (each.label, True)
+        for each in published_models()["mirna-ratios"].measures()
+        if {*each.name.split("/")} <= {*targets}
+    }
+
+
+def cuts_by_key(records: Records, typed: tuple[str, ...]) -> dict[str, tuple[float, ...]]:
+    """From settings such as age=70 or breslow_mm=1|2|4."""
+    cuts = {}
+    for each in typed:
+        name, _, values = each.replace(":", "=").partition("=")
+        try:
+            cuts[variable(records, name).key] = tuple(sorted(map(float, re.split(r"[|;/ ]+", values.strip()))))
+        except ValueError:
+            raise InputError(
+                f"“{each}” is not a cut. Write it as in age=70 or breslow_mm=1|2|4 (--set cuts=…)."
+            ) from None
+    return cuts

@@ -1,0 +1,72 @@
+"""Tests of association between two variables, and corrections for making many."""
+
+import math
+from typing import Literal
+
+import numpy as np
+
+from melgui.errors import NotEstimable
+
+Correction = Literal["holm", "bonferroni", "benjamini-hochberg"]
+CORRECTIONS = {"holm": "Holm", "bonferroni": "Bonferroni", "benjamini-hochberg": "Benjamini-Hochberg"}
+SHUFFLES = 9999
+
+
+def compare_numbers(groups: list[np.ndarray], by_means: bool = False) -> tuple[str, float]:
+    """The test's name and its P."""
+    from scipy import stats
+
+    groups = [group for group in groups if len(group)]
+    if len(groups) < 2:
+        raise NotEstimable("there is only one group")
+    if np.ptp(np.concatenate(groups)) == 0:
+        raise NotEstimable("the value is the same for every case")
+    if by_means:
+        if any(len(group) < 2 or np.ptp(group) == 0 for group in groups):
+            raise NotEstimable("a group does not vary")
+        return "Welch", float(stats.f_oneway(*groups, equal_var=False).pvalue)
+    if len(groups) == 2:
+        exact = max(map(len, groups)) < 50 and len(np.unique(np.concatenate(groups))) == sum(map(len, groups))
+        return "Mann-Whitney", float(stats.mannwhitneyu(*groups, method="exact" if exact else "asymptotic").pvalue)
+    return "Kruskal-Wallis", float(stats.kruskal(*groups).pvalue)
+
+
+def compare_counts(counts: np.ndarray) -> tuple[str, float]:
+    """χ² with no continuity correction, or Fisher's test where a count under 5 is expected."""
+    from scipy import stats
+
+    counts = counts[counts.any(axis=1)][:, counts.any(axis=0)]
+    if min(counts.shape) < 2:
+        raise NotEstimable("there is only one group")
+    test = stats.chi2_contingency(counts, correction=False)
+    if test.expected_freq.min() >= 5:
+        return "χ²", float(test.pvalue)
+    if counts.shape == (2, 2):
+        return "Fisher", float(stats.fisher_exact(counts).pvalue)
+    method = stats.MonteCarloMethod(n_resamples=SHUFFLES, rng=np.random.default_rng(0))
+    return "Fisher, simulated", float(stats.fisher_exact(counts, method=method).pvalue)
+
+
+def spearman(first: np.ndarray, second: np.ndarray) -> tuple[float, float]:
+    """ρ and its P, on the rows that have both."""
+    from scipy import stats
+
+    both = ~np.isnan(first) & ~np.isnan(second)
+    if both.sum() < 3 or np.ptp(first[both]) == 0 or np.ptp(second[both]) == 0:
+        return math.nan, math.nan
+    test = stats.spearmanr(first[both], second[both])
+    return float(test.statistic), float(test.pvalue)
+
+
+def corrected(p: np.ndarray, method: Correction) -> np.ndarray:
+    """A missing P is not a test."""
+    p = np.asarray(p, dtype=float)
+    order = np.argsort(p)[: np.count_nonzero(~np.isnan(p))]
+    tests, rank = len(order), np.arange(len(order))
+    adjusted = np.full(len(p), np.nan)
+    adjusted[order] = {
+        "bonferroni": p[order] * tests,
+        "holm": np.maximum.accumulate(p[order] * (tests - rank)),
+        "benjamini-hochberg": np.minimum.accumulate((p[order] * tests / (rank + 1))[::-1])[::-1],
+    }[method]
+    return np.minimum(adjusted, 1)

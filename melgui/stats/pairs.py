@@ -1,0 +1,102 @@
+"""Kernels that count pairs of patients without visiting each pair."""
+
+import numpy as np
+
+from melgui.stats.kernels import kernel
+
+
+@kernel
+def add_at(tree: np.ndarray, rank: int, amount: float) -> None:
+    """`tree` is a Fenwick tree: adding at a rank and summing below one each take log n."""
+    rank += 1
+    while rank < len(tree):
+        tree[rank] += amount
+        rank += rank & -rank
+
+
+@kernel
+def sum_below(tree: np.ndarray, rank: int) -> float:
+    total = 0.0
+    while rank > 0:
+        total += tree[rank]
+        rank -= rank & -rank
+    return total
+
+
+@kernel
+def quick_c_index(time: np.ndarray, event: np.ndarray, risk: np.ndarray) -> float:
+    """Harrell's C alone, for resampling. NaN where no pair is comparable."""
+    order, ranks = np.argsort(-time), np.searchsorted(np.sort(risk), risk)
+    tree, concordant, pairs, entered, start = np.zeros(len(time) + 2), 0.0, 0.0, 0, 0
+    while start < len(order):
+        end = start
+        while end < len(order) and time[order[end]] == time[order[start]]:
+            end += 1
+        for adding_events in (False, True):
+            for patient in order[start:end]:
+                if adding_events and event[patient]:
+                    concordant += (sum_below(tree, ranks[patient]) + sum_below(tree, ranks[patient] + 1)) / 2
+                    pairs += entered
+            for patient in order[start:end]:
+                if event[patient] == adding_events:
+                    add_at(tree, ranks[patient], 1.0)
+                    entered += 1
+        start = end
+    return concordant / pairs
+
+
+@kernel
+def agreement(stage: np.ndarray, event: np.ndarray, first: np.ndarray, second: np.ndarray) -> float:
+    """Over comparable pairs, those that two rankings order alike less those that they order oppositely.
+
+    Two of the first ranks differ first at one bit, so pairs are counted a bit at a time among ranks that agree above it.
+    """
+    order, total, size = np.argsort(-stage), 0.0, len(stage)
+    trees, bits = np.zeros((2, second.max() + 3)), 0
+    while first.max() >> bits:
+        bits += 1
+    for bit in range(bits - 1, -1, -1):
+        start = 0
+        while start < size:
+            end, added, counts = start, start, np.zeros(2)
+            while end < size and first[order[end]] >> (bit + 1) == first[order[start]] >> (bit + 1):
+                patient = order[end]
+                while stage[order[added]] > stage[patient]:
+                    side = first[order[added]] >> bit & 1
+                    add_at(trees[side], second[order[added]], 1.0)
+                    counts[side] += 1
+                    added += 1
+                if event[patient]:
+                    other = 1 - (first[patient] >> bit & 1)
+                    below, not_above = (
+                        sum_below(trees[other], second[patient]),
+                        sum_below(trees[other], second[patient] + 1),
+                    )
+                    total += (1 - 2 * other) * (below - (counts[other] - not_above))
+                end += 1
+            for patient in order[start:added]:
+                add_at(trees[first[patient] >> bit & 1], second[patient], -1.0)
+            start = end
+        high = (first[order] >> bit & 1) == 1
+        order = np.concatenate((order[~high], order[high]))
+    return total
+
+
+@kernel
+def chi2_as_patients_join(last: np.ndarray, excess: np.ndarray, linear: np.ndarray, square: np.ndarray) -> np.ndarray:
+    """The log-rank χ² of the first patient against the rest, then of the first two, and so on.
+
+    A patient is at risk at the first `last` event times. `linear` and `square` are running sums, over event times, of
+    the variance's weight divided by the number at risk, and by its square.
+    """
+    counts, sums = np.zeros(len(linear) + 1), np.zeros(len(linear) + 1)
+    chi2, difference, variance = np.zeros(len(last)), 0.0, 0.0
+    for joined, steps in enumerate(last):
+        shared = sum_below(sums, steps) + (joined - sum_below(counts, steps)) * square[steps]
+        variance += linear[steps] - square[steps] - 2 * shared
+        difference += excess[joined]
+        add_at(counts, steps, 1.0)
+        add_at(sums, steps, square[steps])
+        if variance > 1e-9:
+            chi2[joined] = difference**2 / variance
+    return chi2

@@ -1,0 +1,101 @@
+"""Panels of cut markers: searching for one, and scoring patients with it."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from melgui.stats import panel_kernel
+from melgui.stats.followup import FollowUp
+from melgui.stats.kaplan_meier import log_rank
+
+MOST_CUTS = 512
+
+
+@dataclass(frozen=True)
+class Constraints:
+    """Shares: of the cohort that is complete, of a marker's cases on each side of its cut, and of those complete in a
+    category.
+    """
+
+    complete: float = 0.52
+    side: float = 0.1
+    category: float = 0.15
+
+
+@dataclass(frozen=True, eq=False)
+class Panel:
+    """`markers` are columns of the values. Meeting a condition is favourable."""
+
+    markers: np.ndarray
+    cuts: np.ndarray
+    favours_above: np.ndarray
+    fitness: float = 0.0
+    scored: int = 0
+
+    def met(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """How many conditions each patient meets, and how many are unknown."""
+        own = values[:, self.markers]
+        return (((own > self.cuts) == self.favours_above) & ~np.isnan(own)).sum(axis=1), np.isnan(own).sum(axis=1)
+
+
+def category_starts(met: np.ndarray, event: np.ndarray, least_share: float) -> list[int]:
+    """The lowest score of each category but the first, merging upwards as the search does."""
+    starts, cases, events, least = [], len(met), event.sum(), least_share * len(met) - 1e-9
+    for level in range(1, met.max() + 1):
+        higher, higher_events = np.sum(met >= level), event[met >= level].sum()
+        if (
+            min(higher, cases - higher) >= least
+            and min(higher_events, events - higher_events) >= panel_kernel.FEWEST_EVENTS
+        ):
+            starts.append(level)
+            cases, events = higher, higher_events
+    return starts
+
+
+def best_split(follow_up: FollowUp, met: np.ndarray, starts: list[int]) -> int:
+    """The fewest conditions that make the low-risk group."""
+    return max(starts, key=lambda start: log_rank(follow_up, met >= start).chi2)
+
+
+class PanelSearch:
+    """One cohort, laid out for the kernel.
+
+    `values` has a row a patient; a marker that is not `eligible` is passed over.
+    """
+
+    def __init__(
+        self, values: np.ndarray, follow_up: FollowUp, constraints: Constraints, eligible: np.ndarray | bool = True
+    ) -> None:
+        order = np.argsort(-follow_up.time, kind="stable")
+        least = max(math.ceil(constraints.complete * len(order) - 1e-9), 2)
+        known, above, cuts, counts = panel_kernel.cut_masks(
+            np.ascontiguousarray(values[order].T), constraints.side, min(len(order), MOST_CUTS)
+        )
+        self.markers = np.flatnonzero((counts > 0) & eligible & (np.sum(~np.isnan(values), axis=0) >= least))
+        self.cuts, self.limits = cuts[self.markers], (least, constraints.category)
+        words = known.shape[1]
+        died = np.packbits(np.pad(follow_up.event[order], (0, 64 * words - len(order))), bitorder="little").view(
+            np.uint64
+        )
+        last = follow_up.at_risk(follow_up.event_times()[::-1]) - 1
+        prefixes = ~np.uint64(0) >> (63 - last % 64).astype(np.uint64)
+        self._arrays = (
+            known[self.markers],
+            above[self.markers],
+            counts[self.markers],
+            died,
+            prefixes,
+            np.searchsorted(last // 64, np.arange(words + 1)),
+        )
+
+    def run(self, sizes: tuple[int, int], trend: bool, steps: int, restart: int, seed: int) -> Panel:
+        """The panel is empty if none meets the constraints."""
+        fitness, rows, scored = 0.0, np.zeros((0, 3), dtype=int), 0
+        if len(self.markers) >= sizes[0] and len(self._arrays[4]):
+            sizes = (sizes[0], min(sizes[1], len(self.markers)))
+            fitness, rows, scored = panel_kernel.search(
+                *self._arrays, sizes, self.limits, trend, (steps, restart), seed
+            )
+        rows = rows[np.argsort(rows[:, 0])]
+        return Panel(self.markers[rows[:, 0]], self.cuts[rows[:, 0], rows[:, 1]], rows[:, 2] == 1, fitness, scored)

@@ -1,0 +1,166 @@
+"""The one routine that validates every trainer.
+
+A trainer is given the rows that it may learn from and their outcomes, and nothing else of the outcome. So whatever it
+screens, tunes or scales is done again inside each fold.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+import numpy as np
+
+from melgui.progress import Progress
+from melgui.stats.followup import FollowUp
+from melgui.stats.kernels import on_every_core
+from melgui.stats.pairs import quick_c_index
+from melgui.stats.roc import quick_auc
+
+# Follow-up counted from entry, or a yes or no for each row.
+Outcome = FollowUp | np.ndarray
+
+
+class Fitted(Protocol):
+    def predict(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each row's score, higher for a worse outlook or the positive class, and its group. NaN where it has none."""
+        ...
+
+
+Trainer = Callable[[np.ndarray, Any, np.random.Generator], Fitted]
+
+
+def discrimination(outcome: Outcome, scores: np.ndarray) -> float:
+    """The C-index or the AUC of the rows that have a score."""
+    scored = ~np.isnan(scores)
+    if isinstance(outcome, FollowUp):
+        return quick_c_index(outcome.time[scored], outcome.event[scored], scores[scored]) if scored.any() else np.nan
+    return quick_auc(outcome[scored], scores[scored])
+
+
+def make_folds(outcome: Outcome, patients: np.ndarray, count: int, random: np.random.Generator) -> np.ndarray:
+    """Each row's fold. A patient's rows share one, and events or classes are spread evenly."""
+    patient = np.unique(patients, return_inverse=True)[1]
+    positive = outcome.event if isinstance(outcome, FollowUp) else outcome
+    stratum = np.sign(np.bincount(patient, positive)) - np.sign(np.bincount(patient, ~positive))
+    dealt = np.lexsort((random.random(len(stratum)), stratum))
+    return (np.argsort(dealt) % count)[patient]
+
+
+def shuffled(outcome: Any, patients: np.ndarray, random: np.random.Generator) -> Any:
+    """Outcomes dealt out again: among patients who have as many rows, and within each patient."""
+    patient = np.unique(patients, return_inverse=True)[1]
+    sizes = np.bincount(patient)[patient]
+    source = np.empty(len(patient), dtype=int)
+    source[np.lexsort((patient, sizes))] = np.lexsort(
+        (random.random(len(patient)), random.random(patient.max() + 1)[patient], sizes)
+    )
+    return outcome[source]
+
+
+@dataclass(frozen=True, eq=False)
+class CrossValidation:
+    """`scores` and `groups` are out of fold, with a row a repeat.
+
+    `measures` and `fits` have one for each fold of each.
+    """
+
+    scores: np.ndarray
+    groups: np.ndarray
+    measures: np.ndarray
+    fits: list[Any]
+
+    @property
+    def mean(self) -> float:
+        """Measured within folds and averaged, because scores from different folds are not on one scale."""
+        known = self.measures[~np.isnan(self.measures)]
+        return float(known.mean()) if len(known) else np.nan
+
+    @property
+    def share_scored(self) -> float:
+        return float(np.mean(~np.isnan(self.scores)))
+
+
+@dataclass(frozen=True, eq=False)
+class Resampling:
+    """Two trainers given the same resampling see the same folds.
+
+    `fixed_folds`, such as cohorts, replace random ones.
+    """
+
+    outcome: Any
+    patients: np.ndarray
+    seed: int
+    folds: int = 5
+    repeats: int = 1
+    fixed_folds: np.ndarray | None = None
+
+    def _random(self, *purpose: int) -> np.random.Generator:
+        return np.random.default_rng([self.seed, *purpose])
+
+    def fit(self, trainer: Trainer) -> Any:
+        """On everyone."""
+        return trainer(np.arange(len(self.patients)), self.outcome, self._random(0))
+
+    def _folds(self, outcome: Any, *purpose: int) -> np.ndarray:
+        return (
+            self.fixed_folds
+            if self.fixed_folds is not None
+            else make_folds(outcome, self.patients, self.folds, self._random(*purpose))
+        )
+
+    def _held_out(
+        self, trainer: Trainer, outcome: Any, held: np.ndarray, *purpose: int
+    ) -> tuple[Any, np.ndarray, np.ndarray, float]:
+        fitted = trainer(np.flatnonzero(~held), outcome[~held], self._random(*purpose))
+        scores, groups = fitted.predict(np.flatnonzero(held))
+        return fitted, scores, groups, discrimination(outcome[held], scores)
+
+    def cross_validate(
+        self,
+        trainer: Trainer,
+        progress: Progress,
+        text: str = "Cross-validating",
+        keep: Callable[[Any], Any] = lambda fitted: fitted,
+    ) -> CrossValidation:
+        """`keep` says what to remember of each fold's fit."""
+        folds = [self._folds(self.outcome, 1, repeat) for repeat in range(self.repeats)]
+        tasks = [(repeat, int(fold)) for repeat, each in enumerate(folds) for fold in np.unique(each)]
+
+        def run(task: tuple[int, int]) -> tuple:
+            fitted, *rest = self._held_out(trainer, self.outcome, folds[task[0]] == task[1], 2, *task)
+            return keep(fitted), *rest
+
+        outcomes = on_every_core(run, tasks, progress, text)
+        scores, groups = np.full((2, self.repeats, len(self.patients)), np.nan)
+        for (repeat, fold), (_, score, group, _) in zip(tasks, outcomes, strict=True):
+            scores[repeat, folds[repeat] == fold], groups[repeat, folds[repeat] == fold] = score, group
+        return CrossValidation(scores, groups, np.array([each[3] for each in outcomes]), [each[0] for each in outcomes])
+
+    def permute(
+        self, statistic: Callable[[Any, np.random.Generator], Any], count: int, progress: Progress
+    ) -> tuple[Any, np.ndarray]:
+        """The statistic of the real outcomes and of `count` shuffles, worked out with the same effort for each."""
+
+        def run(number: int) -> Any:
+            random = self._random(3, number)
+            return statistic(shuffled(self.outcome, self.patients, random) if number else self.outcome, random)
+
+        values = np.array(on_every_core(run, range(count + 1), progress, "Shuffling the outcomes"))
+        return values[0], values[1:]
+
+    def cross_validated(self, trainer: Trainer) -> Callable[[Any, np.random.Generator], float]:
+        """One whole cross-validation, as a statistic to permute."""
+
+        def statistic(outcome: Any, random: np.random.Generator) -> float:
+            stream = int(random.integers(2**32))
+            folds = self._folds(outcome, 4, stream)
+            measures = [
+                self._held_out(trainer, outcome, folds == fold, 5, stream, int(fold))[3] for fold in np.unique(folds)
+            ]
+            return float(np.mean(np.nan_to_num(measures, nan=0.5)))
+
+        return statistic
+
+
+def permutation_p(observed: float, shuffles: np.ndarray) -> float:
+    return float((1 + np.sum(shuffles >= observed - 1e-9)) / (1 + len(shuffles)))

@@ -1,0 +1,58 @@
+from PySide6.QtCore import Qt
+
+
+def test_dragging_a_cut(user, demo):
+    user.add(demo / "clinical_discovery.xlsx")
+    best = user.run("cutpoint", marker="breslow_mm").value("cut").value
+    page = user.window.analyse
+    handle = page.view.cards["strip"].view.drawn.handle
+    handle.setValue(1.0)
+    handle.sigDragged.emit(handle)
+    assert page.view.cards["survival"].view.figure.groups[0].name == "≤ 1.00"
+    handle.sigPositionChangeFinished.emit(handle)
+    user.wait()
+    assert (page.shown.settings["cut"], page.shown.result.value("cut").value, page.past.count()) == (1, best, 1)
+
+
+def test_a_roc_threshold_changes_the_confusion_matrix(user, demo):
+    user.add(demo / "clinical_lesions.xlsx", demo / "qpcr_plate_1.txt")
+    user.run("roc", marker="miR-21-5p/miR-211-5p", label="diagnosis")
+    page = user.window.analyse
+    assert page.form.editors["positive"].count() == 2
+    view = page.view.cards["threshold"].view
+    view.drawn.handle.setValue(-99)
+    view.drawn.handle.sigDragged.emit(view.drawn.handle)
+    assert sum(page.view.tables["confusion"].frame.table.frame.iloc[1, 1:]) <= 1
+
+
+def test_ticking_covariates(user, demo):
+    user.add(demo / "clinical_discovery.xlsx")
+    user.press("Analyse")
+    user.window.analyse.picker.choose("cox")
+    user.press("Run")
+    assert user.sees("Choose “Covariates”")
+    user.press("Choose…")
+    user.dialog.list.findItems("Ulceration", Qt.MatchFlag.MatchExactly)[0].setCheckState(Qt.CheckState.Checked)
+    user.dialog.typed.setText("age")
+    user.press("OK")
+    user.press("Run")
+    assert user.window.analyse.shown.result.table("terms").frame["term"].tolist() == ["ulceration", "age"]
+
+
+def test_train_keep_lock_validate_and_export(user):
+    user.press("Explore the demonstration lab")
+    user.run("points-search", subgroup="cohort=Discovery")
+    user.press("Keep the model")
+    user.press("Lock…")
+    user.dialog.text.setText("Our grade")
+    user.press("Lock")
+    user.press("Validate")
+    user.press("Run")
+    assert "In the model's training cohort" in user.window.analyse.shown.result.table("flow").frame["step"].tolist()
+    user.press("Add to the model's card")
+    assert user.sees("Locked · validated · simulated")
+    user.press("Export…")
+    user.window.new_study()
+    user.wait()
+    user.drop(next(user.folder.iterdir()))
+    assert user.window.workspace.study.own_models[0].title == "Our grade"
