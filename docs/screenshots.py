@@ -38,6 +38,7 @@ def main(scratch: Path) -> None:
     window.data.show_kind("tma")
     save("data")
     window.show_page("Analyse")
+    settle()
     window.analyse.form.editors["model"].setCurrentText("Five-marker panel")
     window.analyse.run.click()
     save("analyse")

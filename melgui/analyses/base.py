@@ -8,6 +8,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, InstanceOf, 
 
 from melgui import __version__
 from melgui.analyses.checklists import with_checklist
+from melgui.analyses.variables import knowing, named_model
 from melgui.errors import InputError, NotEstimable
 from melgui.models.base import Model
 from melgui.models.library import find_model
@@ -46,6 +47,12 @@ class Settings(BaseModel):
         return {
             name: next(part for part in cls.model_fields[name].metadata if isinstance(part, Shown)) for name in names
         }
+
+    def named_models(self) -> list[Model]:
+        """Those chosen as models, and those whose calls are used as variables."""
+        values = [each for _, value in self for each in (value if isinstance(value, tuple) else (value,))]
+        found = [named_model(each) if isinstance(each, str) else each for each in values]
+        return [each for each in found if isinstance(each, Model)]
 
     def described(self) -> dict[str, str]:
         values = {shown.label: getattr(self, name) for name, shown in self.shown().items()}
@@ -110,11 +117,12 @@ class Analysis:
                 f"{label} (--set {name}=…): {fault['msg'].replace('Input should', 'it should')}."
             ) from None
 
-    def run(self, records: Records, settings: Settings, progress: Progress) -> Result:
+    def run(self, records: Records, settings: Settings, progress: Progress, own_models: Sequence[Model] = ()) -> Result:
         if lacking := self.lacks(records):
             raise InputError(lacking)
         try:
-            result = self.compute(records, settings, progress)
+            with knowing(own_models):
+                result = self.compute(records, settings, progress)
         except NotEstimable as cause:
             raise InputError(f"That is not estimable: {cause}.") from None
         return traced(with_checklist(result, self.checklist, settings.described()), records, settings.described())

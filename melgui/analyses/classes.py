@@ -11,7 +11,7 @@ from melgui.records.problems import some_of
 from melgui.records.snapshot import Records
 from melgui.results.formatting import in_words
 from melgui.results.result import Column, Table, Value
-from melgui.stats.estimate import proportion
+from melgui.stats.estimate import Estimate, proportion
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,28 +63,29 @@ def confusion_table(truth: np.ndarray, called: np.ndarray, names: tuple[str, str
 
 
 def accuracy_values(
-    truth: np.ndarray, called: np.ndarray, prevalence: float | None = None, prefix: str = ""
+    truth: np.ndarray, called: np.ndarray, prevalence: float | None = None, weights: np.ndarray | None = None
 ) -> list[Value]:
     """Of the cases with a call. Predictive values are at the `prevalence`, or else at the cohort's own."""
     hit, right = (called == 1) & truth, (called == 0) & ~truth
-    made = ~np.isnan(called)
-    sensitivity = Value.of(
-        f"{prefix}sensitivity", "Sensitivity", lambda: proportion(hit.sum(), (made & truth).sum()), "percent", True
-    )
-    specificity = Value.of(
-        f"{prefix}specificity", "Specificity", lambda: proportion(right.sum(), (made & ~truth).sum()), "percent", True
-    )
+    made, weight = ~np.isnan(called), np.ones(len(truth)) if weights is None else weights
+
+    def share_of(part: np.ndarray, whole: np.ndarray) -> Estimate:
+        size = weight[whole].sum() ** 2 / np.sum(weight[whole] ** 2) if whole.any() else 0
+        return proportion(size * np.average(part[whole], weights=weight[whole]) if size else 0, size)
+
+    sensitivity = Value.of("sensitivity", "Sensitivity", lambda: share_of(hit, made & truth), "percent", True)
+    specificity = Value.of("specificity", "Specificity", lambda: share_of(right, made & ~truth), "percent", True)
     if sensitivity.cause or specificity.cause:
         return [sensitivity, specificity]
-    share = float(truth[made].mean()) if prevalence is None else prevalence
-    finds, clears = hit.sum() / (made & truth).sum(), right.sum() / (made & ~truth).sum()
+    share = float(np.average(truth[made], weights=weight[made])) if prevalence is None else prevalence
+    finds, clears = share_of(hit, made & truth).value, share_of(right, made & ~truth).value
     odds = {
         "Positive": (finds * share, (1 - clears) * (1 - share)),
         "Negative": (clears * (1 - share), (1 - finds) * share),
     }
     predictive = [
         Value(
-            f"{prefix}{kind[0].lower()}pv",
+            f"{kind[0].lower()}pv",
             f"{kind} predictive value at a prevalence of {share:.0%}",
             good / (good + bad) if good + bad else None,
             "percent",

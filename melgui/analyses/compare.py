@@ -11,9 +11,10 @@ from melgui.analyses.base import Analysis, Horizon, ModelSetting, Shown, listed
 from melgui.analyses.charts import forest, roc_chart
 from melgui.analyses.cohort import SurvivalSettings, lacks_follow_up, survival_cohort
 from melgui.analyses.curves import survival_values
-from melgui.analyses.validation.independence import IN_TRAINING, unseen
+from melgui.analyses.validation.independence import IN_TRAINING
 from melgui.errors import InputError
 from melgui.models.scoring import score
+from melgui.models.seen import unseen
 from melgui.progress import Progress
 from melgui.records.snapshot import Records
 from melgui.results.formatting import counted, in_words, show

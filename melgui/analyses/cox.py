@@ -11,12 +11,12 @@ from melgui.analyses.charts import forest
 from melgui.analyses.cohort import SurvivalCohort, SurvivalSettings, lacks_follow_up, patients_with
 from melgui.analyses.curves import survival_values
 from melgui.analyses.regression import Terms, fit_terms, gain, hazard_ratios, terms_of
-from melgui.analyses.variables import predictor, variable
+from melgui.analyses.variables import cuts_by_key, predictor, variable
 from melgui.errors import InputError, NotEstimable
 from melgui.progress import Progress
 from melgui.records.snapshot import Records
 from melgui.results.formatting import counted, in_words, p_is
-from melgui.results.result import Column, Result, Table, Value
+from melgui.results.result import Column, Result, Table, Value, or_cause
 from melgui.stats.concordance import c_index
 from melgui.stats.cox import proportional_hazards
 from melgui.stats.estimate import Estimate
@@ -26,6 +26,7 @@ FEWEST_EVENTS_A_TERM = 10
 
 class CoxSettings(SurvivalSettings):
     covariates: Annotated[Names, Field(min_length=1), Shown("Covariates", offers="variables")]
+    cuts: Annotated[Names, Shown("Cut numbers at", "As in age=70 or breslow_mm=1|2|4.", advanced=True)] = ()
     reference: Annotated[
         Names,
         Shown("Reference levels", "As in sex=male. Otherwise each category's first level.", "subgroups", advanced=True),
@@ -39,8 +40,13 @@ def regress(records: Records, settings: CoxSettings, progress: Progress) -> Resu
     references = {
         variable(records, name).key: level for name, _, level in (each.partition("=") for each in settings.reference)
     }
+    cuts = cuts_by_key(records, settings.cuts)
+    if (cuts | references).keys() - {each.key for each in variables}:
+        raise InputError("Cuts and reference levels must be of the covariates (--set covariates=…).")
     # Naming a reference level makes a coded number a category.
-    terms = [terms_of(each.grouped() if each.key in references else each, cohort, references) for each in variables]
+    variables = [each.grouped(cuts.get(each.key, ())) if each.key in cuts | references else each for each in variables]
+    terms = [terms_of(each, cohort, references) for each in variables]
+    whole = [or_cause(_whole_p, cohort, terms, each) for each in terms]
     crude = [ratio for each in progress.each(terms, "Fitting") for ratio in hazard_ratios(cohort, [each])]
     adjusted, labels = hazard_ratios(cohort, terms), [label for each in terms for label in each.labels]
     follow_up, columns = cohort.follow_up, np.column_stack([each.columns for each in terms])
@@ -86,10 +92,16 @@ def regress(records: Records, settings: CoxSettings, progress: Progress) -> Resu
             {"Crude": crude, "Adjusted": adjusted} if len(terms) > 1 else {"Crude": crude},
         )
     ]
-    tables = [*_term_tables(terms, crude, adjusted), *assumption, cohort.flow_table(), cohort.left_out_table()]
+    tables = [
+        *_term_tables(terms, crude, adjusted),
+        *_levels(cohort, terms, whole),
+        *assumption,
+        cohort.flow_table(),
+        cohort.left_out_table(),
+    ]
     return Result(
         f"Cox model of {cohort.title.lower()}",
-        _verdict(cohort, labels, adjusted),
+        _verdict(cohort, terms, whole, adjusted[0]),
         values,
         tables,
         figures,
@@ -98,18 +110,38 @@ def regress(records: Records, settings: CoxSettings, progress: Progress) -> Resu
     )
 
 
-def _verdict(cohort: SurvivalCohort, labels: list[str], ratios: list[Estimate | str]) -> str:
-    if isinstance(ratios[0], str):
-        return f"The model is {ratios[0]}."
+def _whole_p(cohort: SurvivalCohort, terms: list[Terms], tested: Terms) -> float:
+    """A factor of several levels is tested as a whole, which does not depend on its reference level."""
+    if len(tested.levels) < 2:
+        return fit_terms(cohort, [tested, *(each for each in terms if each is not tested)]).hazard_ratio().p
+    others = [each for each in terms if each is not tested]
+    return gain(fit_terms(cohort, others) if others else None, fit_terms(cohort, terms)).p
+
+
+def _levels(cohort: SurvivalCohort, terms: list[Terms], whole: list[float | str]) -> list[Table]:
+    rows = []
+    for each, p in zip(terms, whole, strict=True):
+        for level in (each.reference, *each.levels) if each.levels else ():
+            members, first = (cohort.of(each.variable.values) == level).to_numpy(), level == each.reference
+            shown = p if first and not isinstance(p, str) else np.nan
+            rows.append((each.variable.label, level, members.sum(), cohort.follow_up[members].events, shown))
+    columns = [Column("factor", "Factor"), Column("level", "Level"), Column("patients", "Patients", "count")]
+    columns += [Column("events", "Events", "count"), Column("p", "Adjusted P of the factor", "p", "")]
+    return [Table.of_rows("levels", "Each factor as a whole", columns, rows)] * bool(rows)
+
+
+def _verdict(cohort: SurvivalCohort, terms: list[Terms], whole: list[float | str], first: Estimate | str) -> str:
+    if isinstance(first, str):
+        return f"The model is {first}." + " Leave that level out with a subgroup, as in site!=Other." * ("”" in first)
     shown = [
-        f"{label} ({p_is(ratio.p)})"
-        for label, ratio in zip(labels, ratios, strict=True)
-        if isinstance(ratio, Estimate) and ratio.p < 0.05
+        f"{each.variable.label} ({p_is(p)})"
+        for each, p in zip(terms, whole, strict=True)
+        if not isinstance(p, str) and p < 0.05
     ]
     among = f"Among {counted(len(cohort), 'patient')} with {counted(cohort.follow_up.events, 'event')}"
     return (
         f"{among}, {in_words(shown) or 'no covariate'} predicted the "
-        f"outcome{' with the others held' * (len(labels) > 1)}."
+        f"outcome{' with the others held' * (len(terms) > 1)}."
     )
 
 

@@ -3,6 +3,7 @@
 import numpy as np
 
 from melgui.analyses.cohort import SurvivalCohort
+from melgui.records.problems import some_of
 from melgui.results.figures import SurvivalFigure, SurvivalGroup
 from melgui.results.formatting import show
 from melgui.results.result import Column, Table, Value, or_cause
@@ -12,6 +13,7 @@ KAPLAN_MEIER = (
     "{} was estimated by Kaplan-Meier with log-log 95% bands and compared by the log-rank test. "
     "Median follow-up is by reverse Kaplan-Meier."
 )
+FEWEST_AT_RISK = 10
 DELAYED = "Patients join the risk set at their time of entry."
 
 
@@ -50,7 +52,21 @@ def survival_table(
         Column("median_years", "Median, years", "number", "not reached"),
         *(Column(f"survival_{year:g}", f"At {show(year)} year{'s' * (year != 1)}", "percent") for year in years),
     ]
-    return Table.of_rows("groups", cohort.title, columns, rows, "With 95% confidence intervals.")
+    caption = "With 95% confidence intervals." + _thin_start(cohort, groups)
+    return Table.of_rows("groups", cohort.title, columns, rows, caption)
+
+
+def _thin_start(cohort: SurvivalCohort, groups: dict[str, np.ndarray]) -> str:
+    """With late entry, one death among a handful at risk drags down all of the curve that follows."""
+    thin = []
+    for name, members in groups.items() if cohort.delayed else ():
+        follow_up = cohort.follow_up[members]
+        early = follow_up.time[follow_up.event & (follow_up.time < cohort.frame["entry"][members].max() / 12)]
+        if len(early) and follow_up.at_risk(early).min() < FEWEST_AT_RISK:
+            thin.append(name)
+    return (
+        f" Unreliable for {some_of(thin)}: events came while fewer than {FEWEST_AT_RISK} had entered and were at risk."
+    ) * bool(thin)
 
 
 def survival_values(cohort: SurvivalCohort) -> list[Value]:
@@ -58,5 +74,9 @@ def survival_values(cohort: SurvivalCohort) -> list[Value]:
     return [
         Value("cases", "Patients", len(cohort), "count"),
         Value("events", "Events", follow_up.events, "count"),
-        Value("median_follow_up_years", "Median follow-up, years", median_follow_up(follow_up)),
+        Value(
+            "median_follow_up_years",
+            f"Median follow-up, years{' from diagnosis' * cohort.delayed}",
+            median_follow_up(follow_up),
+        ),
     ]

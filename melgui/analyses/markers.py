@@ -56,11 +56,10 @@ def _measured(records: Records, settings: CohortSettings, markers: list[Variable
     return cohort.keep(markers[0].values.notna() | any_value, "No marker values").not_empty()
 
 
-def _verdict(what: str, names: list[str], adjusted: np.ndarray) -> str:
+def _verdict(one: str, several: str, names: list[str], adjusted: np.ndarray) -> str:
     shown = [name for name, p in zip(names, adjusted, strict=True) if p < 0.05]
-    return f"After correction for {counted(int(np.sum(~np.isnan(adjusted))), 'test')}, {len(shown) or 'no'} {what}" + (
-        f": {some_of(shown, 8)}." if shown else "."
-    )
+    found = f"{len(shown) or 'no'} {several if shown[1:] else one}" + f": {some_of(shown, 8)}" * bool(shown)
+    return f"After correction for {counted(int(np.sum(~np.isnan(adjusted))), 'test')}, {found}."
 
 
 class FactorSettings(CohortSettings):
@@ -125,7 +124,9 @@ def against_factors(records: Records, settings: FactorSettings, progress: Progre
         "Markers were compared by the Mann-Whitney or Kruskal-Wallis test, or by Spearman's correlation, with the "
         f"{CORRECTIONS[settings.correction]} correction. Each specimen counts as a case."
     )
-    verdict = _verdict("associations were shown", [f"{row[0]} with {row[1]}" for row in rows], adjusted)
+    verdict = _verdict(
+        "association was shown", "associations were shown", [f"{row[0]} with {row[1]}" for row in rows], adjusted
+    )
     return Result(
         "Markers against clinical factors",
         verdict,
@@ -177,7 +178,9 @@ def correlations(records: Records, settings: CorrelationSettings, progress: Prog
         "Spearman's correlation of each pair, on the cases that have both, with the "
         f"{CORRECTIONS[settings.correction]} correction."
     )
-    verdict = _verdict("pairs were correlated", [f"{row[0]} and {row[1]}" for row in rows], adjusted)
+    verdict = _verdict(
+        "pair was correlated", "pairs were correlated", [f"{row[0]} and {row[1]}" for row in rows], adjusted
+    )
     return Result(
         "Correlations of markers",
         verdict,
@@ -228,10 +231,11 @@ def _quartile_rows(cohort: SurvivalCohort, marker: Variable, covariates: list[Va
 def quartiles(records: Records, settings: QuartileSettings, progress: Progress) -> Result:
     markers = chosen_markers(records, settings.markers, to_predict=True)
     cohort = patients_with(records, settings, markers, every=False)
-    covariates = [predictor(records, name) for name in settings.adjust] or usual_covariates(
-        records, cohort, [marker.key for marker in markers]
-    )
-    blocks = [_quartile_rows(cohort, marker, covariates) for marker in progress.each(markers, "Fitting")]
+    covariates = [predictor(records, name) for name in settings.adjust] or usual_covariates(records, cohort)
+    blocks = [
+        _quartile_rows(cohort, marker, [each for each in covariates if each.key != marker.key])
+        for marker in progress.each(markers, "Fitting")
+    ]
     crude, adjusted = (
         corrected(np.array([block[0][place] for block in blocks]), settings.correction) for place in (4, 6)
     )
@@ -268,7 +272,9 @@ def quartiles(records: Records, settings: QuartileSettings, progress: Progress) 
     tables = [Table.of_rows("quartiles", "Hazard ratios by quartile", columns, rows), cohort.flow_table()]
     return Result(
         "Markers and survival, by quartile",
-        _verdict("markers went with survival", [marker.label for marker in markers], crude),
+        _verdict(
+            "marker went with survival", "markers went with survival", [marker.label for marker in markers], crude
+        ),
         survival_values(cohort),
         tables,
         [figure],

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from melgui.analyses.variables import catalogue, variable
+from melgui.analyses.variables import catalogue, knowing, variable
 from melgui.models.base import Model
 from melgui.records.endpoints import ENDPOINT_TITLES
 from melgui.records.snapshot import Records
@@ -22,7 +22,8 @@ class Offers:
 
 
 def offers_for(records: Records, models: Sequence[Model]) -> Offers:
-    names = catalogue(records)
+    with knowing(models):
+        names = catalogue(records)
     levels = {}
     for name in (name for name in names if name in records.by_specimen or f"extra:{name}" in records.by_specimen):
         found = variable(records, name)

@@ -59,8 +59,9 @@ class Overview:
         spread = has_spread(row.astype(object).where(row.notna(), None).to_dict())
         findings = [_finding(scores, specimen, spread) for name, scores in self.scores.items() if name in names]
         details = [(FIELDS[name].label, value) for name, value in known.items()]
+        anchor = tuple(show(row[name], missing="") for name in ("case_id", "accession", "block"))
         return CaseCard(
-            specimen, row["case_id"], second, details, findings, row["case_id"] in self.records.simulated_cases
+            specimen, row["case_id"], second, details, findings, row["case_id"] in self.records.simulated_cases, anchor
         )
 
     def tested(self, specimen: str) -> list[str]:

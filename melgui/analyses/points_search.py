@@ -13,6 +13,7 @@ from melgui.analyses.charts import shuffle_chart
 from melgui.analyses.cohort import SurvivalSettings, lacks_follow_up, patients_with
 from melgui.analyses.curves import survival_values
 from melgui.analyses.training import (
+    beats_chance,
     held_out_curves,
     held_out_groups,
     require_events,
@@ -147,7 +148,7 @@ def points_search(records: Records, settings: PointsSettings, progress: Progress
         RulesModel,
         ("points-search", "Grade"),
         (records, cohort),
-        (methods, verdict, p, settings.seed),
+        (methods, verdict, beats_chance(validated.mean, p), settings.seed),
         calls=("low", "high"),
         worse_calls=("high",),
         headline="{call} grade",
@@ -198,6 +199,8 @@ def points_search(records: Records, settings: PointsSettings, progress: Progress
 
 def _given_cuts(records: Records, factors: list[Variable], typed: tuple[str, ...]) -> np.ndarray:
     cuts = cuts_by_key(records, typed)
+    if cuts.keys() - {each.key for each in factors} or any(len(each) > 1 for each in cuts.values()):
+        raise InputError("Give one cut for a factor, and only for those chosen (--set cuts=age=70).")
     return np.array([cuts[each.key][0] if each.key in cuts and each.is_number else np.nan for each in factors])
 
 

@@ -24,7 +24,7 @@ from melgui.records.snapshot import Records
 from melgui.results.figures import Axis, Chart, Handle, Series
 from melgui.results.formatting import counted, show
 from melgui.results.result import Column, Result, Table, Value
-from melgui.stats.roc import RocCurve, compare_auc, roc_at_horizon, roc_of_classes
+from melgui.stats.roc import RocCurve, compare_auc, horizon_weights, roc_at_horizon, roc_of_classes
 
 
 class RocSettings(SurvivalSettings):
@@ -71,7 +71,8 @@ def roc(records: Records, settings: RocSettings, progress: Progress) -> Result:
             f"{patients.title} at {show(settings.horizon)} years: "
             "events by then against patients followed past it, weighted by the "
             "inverse probability of censoring, with influence-function intervals. "
-            "The confusion matrix leaves out those censored earlier."
+            "Sensitivity, specificity and predictive values are weighted likewise; "
+            "the confusion matrix counts those not censored earlier."
         ) + patients.entry_method
     scores = [cohort.of(each.values).to_numpy() for each in markers]
     title, values = (
@@ -104,20 +105,28 @@ def roc(records: Records, settings: RocSettings, progress: Progress) -> Result:
         "optimistic.",
         *cohort.notes,
     ]
-    if curves[0].auc.value < 0.5:
-        notes.insert(
-            0,
-            f"The AUC is under 0.5: it is the {'lower' if sign > 0 else 'higher'} values that go with {names[1]}. "
-            "The direction is a setting.",
-        )
     works = "was not shown to tell" if curves[0].auc.p >= 0.05 else "told"
     verdict = f"In {counted(len(cohort), 'case')}, {markers[0].label} {works} {names[1]} from {names[0]}: AUC {auc}."
+    if curves[0].auc.value < 0.5 and settings.threshold is None:
+        other = "lower" if sign > 0 else "higher"
+        verdict = (
+            f"The AUC is {auc}, under 0.5: {other} values of {markers[0].label} go with {names[1]}. "
+            f"For a threshold, set the direction to {other}."
+        )
+        chart = roc_chart("roc", "ROC curve", {each.label: curve for each, curve in zip(markers, curves, strict=True)})
+        return Result(title, verdict, [auc, *values], [cohort.flow_table()], [chart], cohort.notes, methods)
     threshold = settings.threshold if settings.threshold is not None else sign * curves[0].youden_threshold()
     frame = pd.DataFrame({"case_id": cohort.cases, "marker": scores[0], "positive": truth})
+    frame["weight"] = 1.0 if settings.label else horizon_weights(since, settings.horizon)
     cases = Table(
         "scores",
         "Each case",
-        [Column("case_id", "Case"), Column("marker", markers[0].label), Column("positive", names[1])],
+        [
+            Column("case_id", "Case"),
+            Column("marker", markers[0].label),
+            Column("positive", names[1]),
+            Column("weight", "Weight"),
+        ],
         frame,
         names[0],
         listing=True,
@@ -175,11 +184,13 @@ def at_threshold(result: Result, threshold: float) -> Result:
         known["positive"].to_numpy() == 1,
         ((known["marker"] >= threshold) if higher else (known["marker"] <= threshold)).to_numpy(float),
     )
+    weights = known["weight"].to_numpy()
+    rates = [np.array([np.average(called[side], weights=weights[side])]) for side in (~truth, truth)]
     values = [
         Value("threshold", f"Positive at or {'above' if higher else 'below'}", threshold, headline=True),
-        *accuracy_values(truth, called),
+        *accuracy_values(truth, called, weights=weights),
     ]
-    point = Series("Threshold", np.array([called[~truth].mean()]), np.array([called[truth].mean()]), "points")
+    point = Series("Threshold", rates[0], rates[1], "points")
     counts = (
         f"{called[truth].sum():.0f} of {truth.sum()} positives found; "
         f"{called[~truth].sum():.0f} of {(~truth).sum()} negatives wrongly called."

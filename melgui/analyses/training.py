@@ -1,6 +1,5 @@
 """What every trainer shares: the record of how a model was made, and the words for whether it works."""
 
-import hashlib
 from collections import Counter
 from datetime import date
 from typing import Any, get_args
@@ -14,6 +13,7 @@ from melgui.analyses.curves import survival_figure
 from melgui.errors import InputError, NotEstimable
 from melgui.models.base import Outcome, Population, Training
 from melgui.models.library import Kind, sealed
+from melgui.models.seen import digests
 from melgui.records.snapshot import Records
 from melgui.results.figures import Axis, Chart, Figure
 from melgui.results.formatting import counted, p_is, show
@@ -55,33 +55,18 @@ def population_like(records: Records, cohort: Cohort) -> Population:
     return MELANOMA.model_copy(update={"text": text, "not_tissues": (*MELANOMA.not_tissues, *unseen)})
 
 
-def digests(records: Records, cases: pd.Index) -> pd.Series:
-    """One for each of these cases in each file that has it. Without that file, it says nothing of the case."""
-    parts = []
-    for batch in records.batches:
-        names = records.cases_in(batch).drop_duplicates()
-        # The file's published hash must not be enough to test a guessed identifier.
-        salt = hashlib.sha256(b"training" + batch.source.data).digest()
-        names = names[names.isin(cases)].tolist()
-        parts.append(
-            pd.Series(
-                [hashlib.blake2s(name.encode(), key=salt, digest_size=5).hexdigest() for name in names],
-                names,
-                dtype="str",
-            )
-        )
-    return pd.concat(parts)
-
-
 def trained(
     kind: type[Kind],
     names: tuple[str, str],
     cases: tuple[Records, Cohort],
-    how: tuple[str, str, float, int | None],
+    how: tuple[str, str, bool, int | None],
     **fields: Any,
 ) -> Kind:
-    """`names` are the analysis's and the model's. `how` is the methods paragraph, the verdict, its P and the seed."""
-    (analysis, title), (records, cohort), (methods, verdict, p, seed) = names, cases, how
+    """`names` are the analysis's and the model's.
+
+    `how` is the methods paragraph, the verdict, whether it beat chance, and the seed.
+    """
+    (analysis, title), (records, cohort), (methods, verdict, works, seed) = names, cases, how
     simulated = bool(cohort.frame["case_id"].isin(records.simulated_cases).any())
     seen = tuple(sorted(digests(records, pd.Index(cohort.cases))))
     training = Training(
@@ -89,7 +74,7 @@ def trained(
         cases=len(cohort),
         seed=seed,
         methods=methods,
-        beats_chance=p < 0.05,
+        beats_chance=works,
         simulated=simulated,
         seen=seen,
     )
@@ -152,8 +137,13 @@ def held_out_curves(cohort: SurvivalCohort, groups: dict[str, np.ndarray], p: fl
     )
 
 
+def beats_chance(value: float, p: float) -> bool:
+    """A P that tests the search is not enough where the held-out figure is no better than a coin."""
+    return p < 0.05 and value > 0.5
+
+
 def verdict_of(what: str, measure: str, value: float, p: float) -> str:
     figures = f"cross-validated {measure} {show(value, 'index')}, permutation {p_is(p)}"
-    if p < 0.05:
+    if beats_chance(value, p):
         return f"{what} beat chance ({figures}). Validate it on a second cohort before you rely on it."
     return f"{what} was not shown to beat chance ({figures}). {NOT_SHOWN} It stays off patient reports."

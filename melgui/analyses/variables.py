@@ -1,7 +1,9 @@
 """Anything that a setting can name: a field, a file's own column, a model's call, a marker, a miRNA or a gene."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from itertools import pairwise
@@ -14,8 +16,10 @@ from melgui.errors import InputError
 from melgui.importers.clinical.words import word_for, yes_or_no
 from melgui.importers.names import split_feature, target_name
 from melgui.importers.text import folded
-from melgui.models.library import published_models
+from melgui.models.base import Model
+from melgui.models.library import find_model, published_models
 from melgui.models.scoring import score
+from melgui.models.seen import unseen
 from melgui.progress import Progress
 from melgui.records.fields import EXTRA, FIELDS, title_of
 from melgui.records.problems import some_of
@@ -29,6 +33,7 @@ OUTCOME_HEADER = re.compile(
     r"death|dead|died|surviv|follow.?up|recurr|relapse|progress|vital|censor"
     r"|tumou?r.status|new.tumou?r|(^|[\W_])(os|dss|[drp]fs)($|[\W_])"
 )
+_OWN_MODELS: ContextVar[tuple[Model, ...]] = ContextVar("own_models", default=())
 DERIVED = {"node_positive": ("N1 to N3", "n"), "metastatic": ("M1", "m")}
 
 
@@ -137,14 +142,40 @@ def _clinical(records: Records, name: str) -> Variable | None:
     return None
 
 
+@contextmanager
+def knowing(models: Sequence[Model]) -> Iterator[None]:
+    """Within it, a study's own models are variables as the published ones are."""
+    token = _OWN_MODELS.set(tuple(model for model in models if model.training is not None))
+    try:
+        yield
+    finally:
+        _OWN_MODELS.reset(token)
+
+
+def named_model(name: str) -> Model | None:
+    """The model whose call or score a variable's name stands for."""
+    name, own = re.sub(f"(?i){SCORE}$", "", name), _OWN_MODELS.get()
+    names = [*published_models(), *(text.casefold() for model in own for text in (model.name, model.title))]
+    return find_model(name, own) if name.casefold() in names or name.casefold().endswith(".json") else None
+
+
 def _model(records: Records, name: str) -> Variable | None:
-    model = published_models().get(folded(name).removesuffix(SCORE))
+    """A lab's own model has no value for the patients that it was trained on."""
+    model = named_model(name)
     if model is None or not model.predicts:
         return None
     frame = score(model, records, Progress()).frame()
+    usable = frame["made"] & unseen(records, model)
+    if not usable.any() and frame["tested"].any():
+        cause = (
+            "It was trained on these patients."
+            if frame["made"].any()
+            else frame["reason"][frame["tested"]].mode().iat[0]
+        )
+        raise InputError(f"{model.title} has no call that can be used here. {cause}")
     if folded(name).endswith(SCORE):
-        return Variable(name, model.title + SCORE, frame["score"].where(frame["made"]), "model", model.name)
-    calls = frame["call"].where(frame["made"])
+        return Variable(name, model.title + SCORE, frame["score"].where(usable), "model", model.name)
+    calls = frame["call"].where(usable)
     return Variable(
         name,
         model.title,
@@ -264,6 +295,8 @@ def catalogue(records: Records) -> dict[str, tuple[str, bool]]:
     for model in published_models().values():
         if model.predicts and (len(records.of_kind("tma")) if model.scores_specimens else "m" in found):
             found |= {model.name: (model.title, False), model.name + SCORE: (model.title + SCORE, True)}
+    for model in _OWN_MODELS.get():
+        found |= {model.name: (model.title, False), model.name + SCORE: (model.title + SCORE, True)}
     found |= {name: (name.removesuffix(" total"), True) for name in records.markers.values}
     targets = records.qpcr.levels["target"].unique().tolist()
     found |= {name: (f"{name} (−Ct)", True) for name in targets}

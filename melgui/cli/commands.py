@@ -13,6 +13,7 @@ from melgui.analyses.model_card import model_card
 from melgui.analyses.overview import survey
 from melgui.analyses.scores import scores_result
 from melgui.analyses.tracing import trace
+from melgui.analyses.variables import knowing
 from melgui.cli.inputs import decide, import_files, input_files
 from melgui.cli.outputs import print_result, say, terminal_progress, write_files
 from melgui.cli.reports import make_reports, profile_change, write_issued
@@ -57,8 +58,10 @@ def _check_outputs(options: Namespace) -> None:
         for path in (*(path for _, path in input_files(options)), options.study, options.save_study)
         if path
     }
+    named = [getattr(options, "model", ""), *(value for _, value in getattr(options, "set", ()))]
+    read_too = {Path(name).resolve() for name in named if name}
     for path in filter(None, (options.xlsx, options.pdf, options.save_model)):
-        if path.resolve() in inputs:
+        if path.resolve() in (inputs if path is options.save_model else inputs | read_too):
             raise InputError(f"{path} is one of the inputs, or the study. Choose another name for the output.")
     if options.save_study and options.save_study.exists() and not _saves_in_place(options):
         raise InputError(
@@ -73,13 +76,21 @@ def _check_outputs(options: Namespace) -> None:
 Plan = Callable[[Study], tuple[Model | None, Callable[[Study], Result]]]
 
 
+def _spoken_of(study: Study, options: Namespace) -> list[Model]:
+    """The models whose scale --same-scale can mean, where the command is not about one."""
+    if options.command != "run":
+        return study.models
+    with knowing(study.own_models):
+        return analyses()[options.analysis].settings_from(dict(options.set), study.own_models).named_models()
+
+
 def _with_data(options: Namespace, plan: Plan) -> None:
     _check_outputs(options)
     with _opened(options.study, _saves_in_place(options)) as (store, study):
         model, compute = plan(study)
         study = import_files(study, options, terminal_progress())
         study = apply_changes(study, [*map(AddModel, filter(None, [model])), profile_change(study, model, options)])
-        study = decide(study, [model] if model else study.models * (options.command == "read"), options)
+        study = decide(study, [model] if model else _spoken_of(study, options), options)
         result = compute(study)
         made = parse_model(result.model_file, "The model") if result.model_file else None
         if options.save_model:
@@ -161,7 +172,7 @@ def run(options: Namespace) -> None:
     def plan(study: Study) -> tuple[Model | None, Callable[[Study], Result]]:
         settings = analysis.settings_from(dict(options.set), study.own_models)
         return getattr(settings, "model", None), lambda study: analysis.run(
-            study.records, settings, terminal_progress()
+            study.records, settings, terminal_progress(), study.own_models
         )
 
     _with_data(options, plan)

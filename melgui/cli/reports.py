@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from melgui.analyses.overview import survey
 from melgui.errors import InputError
-from melgui.export.files import write_whole
-from melgui.export.patient_report import check_logo, issued_name, patient_report, write_drafts
+from melgui.export.files import NOTHING_CHANGED, write_whole
+from melgui.export.patient_report import check_logo, draft_stems, issued_name, patient_report, write_drafts
 from melgui.importers.files import load_source
 from melgui.models.base import Model
 from melgui.progress import Progress
@@ -42,7 +42,9 @@ def make_reports(
     specimens = (table if model is None or model.scores_specimens else table.drop_duplicates("case_id")).index.tolist()
 
     def card(specimen: str) -> CaseCard:
-        return overview.card(specimen, [model.name] if model else overview.report_models(specimen, {}))
+        kept = study.kept_tests(specimen) if options.issue is not None else {}
+        tests = [model.name, *(name for name in kept if name in overview.scores)] if model else None
+        return overview.card(specimen, tests or overview.report_models(specimen, kept))
 
     if options.issue is not None:
         issues, refusals = issue_reports(
@@ -50,7 +52,11 @@ def make_reports(
         )
         return list(issues), refusals
     written = write_drafts(
-        specimens, ((each, draft_of(each)) for each in map(card, specimens)), study.profile, options.reports, progress
+        draft_stems(study.records, specimens),
+        ((each, draft_of(each)) for each in map(card, specimens)),
+        study.profile,
+        options.reports,
+        progress,
     )
     return [NoteDrafts(written.reports)], written.failures
 
@@ -59,4 +65,10 @@ def write_issued(changes: list[Change], options: Namespace) -> None:
     """Only once the study holds them."""
     for change in changes:
         if isinstance(change, Issue) and change.report.pdf and change.report.pdf.data:
-            write_whole(options.reports / f"{issued_name(change.report)}.pdf", change.report.pdf.data)
+            try:
+                write_whole(options.reports / f"{issued_name(change.report)}.pdf", change.report.pdf.data)
+            except InputError as error:
+                raise InputError(
+                    f"{str(error).removesuffix(NOTHING_CHANGED)}The reports were issued, and the study holds them. "
+                    "`melgui audit --study FILE --reports FOLDER` writes them again."
+                ) from None

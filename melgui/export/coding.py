@@ -15,11 +15,12 @@ IDENTIFIERS = ("case_id", "patient_id", "accession", "block", "specimen", "sampl
 REMOVED = ("name", "file", "sheet", "notes", "state", *(name for name, field in FIELDS.items() if field.kind == "date"))
 REMOVED_TABLES = ("problems", "audit", "reports", "trace")
 NOTE = (
-    "Codes stand for the identifiers. "
+    "Codes stand for the identifiers, and for the categories in your own columns. "
     "Names, dates, file names and free text are left out, as is any of your own columns "
     "that could tell patients apart. Check what remains before you share it."
 )
 FEWEST_SHARING = 3
+PLAIN_WORDS = ("yes", "no", "true", "false", "positive", "negative", "present", "absent", "high", "low", "unknown")
 
 
 class Coder:
@@ -68,8 +69,17 @@ class Coder:
             for name, text in result.provenance.items()
         }
         return replace(
-            result, tables=tables, figures=figures, notes=[NOTE, *map(scrubbed, result.notes)], provenance=provenance
+            result,
+            verdict=self._verdict(result.verdict, records),
+            tables=tables,
+            figures=figures,
+            notes=[NOTE, *map(scrubbed, result.notes)],
+            provenance=provenance,
         )
+
+    def _verdict(self, verdict: str, records: Records) -> str:
+        about = next((name for name in records.specimens.index if verdict.startswith(f"{name}: ")), None)
+        return verdict if about is None else self.code(about) + verdict.removeprefix(about)
 
     def _chart(self, chart: Chart) -> Chart:
         def details(series: dict) -> dict:
@@ -86,20 +96,29 @@ class Coder:
             frame, columns = _with_times_for_dates(frame, columns, records)
         columns = [column for column in columns if _is_safe(column.name, frame[column.name])]
         coded = {
-            column.name: frame[column.name].map(self.code, na_action="ignore")
+            column.name: frame[column.name].astype("str").map(self.code, na_action="ignore")
             for column in columns
-            if column.name in IDENTIFIERS
+            if column.name in IDENTIFIERS or (column.name.startswith(EXTRA) and _may_name(frame[column.name]))
         }
         return replace(table, columns=columns, frame=frame[[column.name for column in columns]].assign(**coded))
+
+
+def _is_measured(values: pd.Series) -> bool:
+    """Large whole numbers may be dates or record numbers."""
+    return values.dtype == float and (bool((values % 1 > 0).any()) or values.abs().max() < 3000)
+
+
+def _may_name(values: pd.Series) -> bool:
+    """A category that many share can still be a surgeon, a relative or a day."""
+    return not _is_measured(values) and not values.dropna().astype("str").str.casefold().isin(PLAIN_WORDS).all()
 
 
 def _is_safe(name: str, values: pd.Series) -> bool:
     if name not in ("diagnosis", "site", "subtype", "cohort") and not name.startswith(EXTRA):
         return name not in REMOVED
     known = values.dropna()
-    measured = known.dtype == float and (bool((known % 1 > 0).any()) or known.abs().max() < 3000)
     return (
-        measured
+        _is_measured(known)
         or (len(known) > 0 and known.value_counts().min() >= FEWEST_SHARING)
         or known.nunique() <= min(20, len(known) / 10)
     )

@@ -44,12 +44,19 @@ def cohort_report(result: Result, svgs: Sequence[str], profile: LabProfile) -> b
 def _table(table: Table) -> dict[str, Any]:
     most = None if table.name == "audit" else ROWS_ON_PAPER
     more = len(table.frame) - (most or len(table.frame))
+    rows = table.texts(most)
+    lengths = {
+        place: max((len(row[place]) for row in rows), default=0)
+        for place, column in enumerate(table.columns)
+        if not table.is_numeric(column)
+    }
     return {
+        "widest": max(lengths, key=lengths.__getitem__, default=None),
         "title": table.title,
         "caption": table.caption + f" The Excel export has {more:,} more rows." * (more > 0),
         "labels": [column.label for column in table.columns],
         "numeric": [table.is_numeric(column) for column in table.columns],
-        "rows": table.texts(most),
+        "rows": rows,
     }
 
 

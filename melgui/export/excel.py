@@ -5,6 +5,7 @@ import math
 import re
 from collections.abc import Iterable, Sequence
 from datetime import datetime
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -72,10 +73,11 @@ def _workbook(result: Result, tables: list[Table], progress: Progress) -> bytes:
 
 
 def write_coded_excel(result: Result, records: Records, secret: str, path: Path, progress: Progress) -> None:
-    """The key to the codes goes into a file of its own, beside it."""
+    """The key to the codes goes into a new file beside it. An earlier key may be the only way back to its patients."""
     coder = Coder(secret)
     write_excel(coder.coded(result, records), path, progress)
-    write_excel(coder.key(), path.with_name(f"{path.stem} key.xlsx"), Progress())
+    keys = (path.with_name(f"{path.stem} key{f' ({number})' * (number > 1)}.xlsx") for number in count(1))
+    write_excel(coder.key(), next(key for key in keys if not key.exists()), Progress())
 
 
 def _summary(result: Result) -> list[Sequence[Any]]:

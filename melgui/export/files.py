@@ -8,6 +8,7 @@ from uuid import uuid4
 
 from melgui.errors import InputError
 
+NOTHING_CHANGED = "Nothing was changed."
 RESERVED = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)
 
 
@@ -27,7 +28,7 @@ def write_whole(path: Path, data: bytes) -> None:
             partial.unlink(missing_ok=True)
     except OSError as error:
         remedy = "Close it if it is open in another program, or choose another folder."
-        raise InputError(f"{path} could not be written: {error.strerror}. {remedy} Nothing was changed.") from None
+        raise InputError(f"{path} could not be written: {error.strerror}. {remedy} {NOTHING_CHANGED}") from None
 
 
 def file_stem(text: str) -> str:

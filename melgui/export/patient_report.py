@@ -10,6 +10,7 @@ from melgui.errors import InputError
 from melgui.export.files import distinct_stems, write_whole
 from melgui.export.pdf import typeset
 from melgui.progress import Progress
+from melgui.records.snapshot import Records
 from melgui.results.calls import CaseCard
 from melgui.results.formatting import in_words
 from melgui.results.reports import LabProfile, Report
@@ -50,16 +51,23 @@ def check_logo(data: bytes) -> bytes:
     return data
 
 
+def draft_stems(records: Records, specimens: list[str]) -> list[str]:
+    """Distinct across the whole study, so that one patient's draft never takes the file of another's."""
+    everyone = list(dict.fromkeys([*records.specimens.index, *specimens]))
+    stems = dict(zip(everyone, distinct_stems(everyone), strict=True))
+    return [stems[specimen] for specimen in specimens]
+
+
 def write_drafts(
-    specimens: list[str],
+    stems: list[str],
     drafts: Iterable[tuple[CaseCard, Report]],
     profile: LabProfile,
     folder: Path,
     progress: Progress,
 ) -> Written:
-    """`drafts` go with the `specimens`, and are made as they are needed."""
+    """`drafts` go with the files' `stems`, and are made as they are needed."""
     written = Written([], [])
-    for stem, (card, draft) in zip(progress.each(distinct_stems(specimens), "Making reports"), drafts, strict=True):
+    for stem, (card, draft) in zip(progress.each(stems, "Making reports"), drafts, strict=True):
         try:
             data = patient_report(card, profile, draft)
         except InputError as error:

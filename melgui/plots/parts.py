@@ -85,7 +85,7 @@ class Legend(pg.GraphicsWidget):
     def __init__(self, entries: Sequence[tuple[str, QPen, str]], style: PlotStyle, indent: float) -> None:
         super().__init__()
         self.entries, self.plot_style, self.indent = (
-            [(elided(name, 300), *rest) for name, *rest in entries],
+            [(elided(name, 300), pen, symbol) for name, pen, symbol in entries],
             style,
             indent,
         )

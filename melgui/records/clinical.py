@@ -20,12 +20,16 @@ MOST_LISTED = 500
 
 @dataclass(frozen=True, eq=False)
 class Clinical:
-    """`rows` are the files' own. `cases` is indexed by case; `specimens` has a `case_id` column."""
+    """`rows` are the files' own. `cases` is indexed by case; `specimens` has a `case_id` column.
+
+    `corrections` are those in force.
+    """
 
     rows: pd.DataFrame
     cases: pd.DataFrame
     specimens: pd.DataFrame
     problems: list[Problem]
+    corrections: Mapping[Target, Correction]
 
 
 def join_clinical(
@@ -49,8 +53,16 @@ def join_clinical(
     of_specimen = ["case_id", *(name for name in SPECIMEN_COLUMNS if name in rows)]
     specimens, more = _collapse(rows, _specimen_of_row(rows, case_of_row), of_specimen, origins)
     specimens = with_columns(specimens, {name: COLUMNS[name] for name in SPECIMEN_COLUMNS})
-    apply_corrections(cases, specimens, corrections)
-    return Clinical(rows, cases, specimens, problems + more + _partly_matched(rows, batches))
+    lapsed = apply_corrections(cases, specimens, corrections)
+    for target, said in lapsed.items():
+        text = (
+            f"{title_of(target[1])} was corrected from {corrections[target].replaced} to "
+            f"{corrections[target].typed or 'blank'}. "
+            f"The files now say {said}, so that correction is not used. Correct it again if need be."
+        )
+        more.append(Problem("clinical", text, case_id=target[0], field=target[1]))
+    in_force = {target: each for target, each in corrections.items() if target not in lapsed}
+    return Clinical(rows, cases, specimens, problems + more + _partly_matched(rows, batches), in_force)
 
 
 def _under_their_cases(rows: pd.DataFrame) -> pd.DataFrame:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from melgui.records.fields import EXTRA, FIELDS
+from melgui.records.fields import EXTRA, FIELDS, bound_of
 
 # A case, a field, and for a specimen's field which of the case's specimens it is, from 0.
 Target = tuple[str, str, int]
@@ -15,22 +15,46 @@ Target = tuple[str, str, int]
 
 @dataclass(frozen=True)
 class Correction:
-    """`values` are what the `typed` text gives, by column."""
+    """`values` are what the `typed` text gives, by column.
+
+    It holds only while the files still say what it `replaced`.
+    """
 
     typed: str
     reason: str
     values: Mapping[str, Any]
+    replaced: str = ""
 
 
-def apply_corrections(cases: pd.DataFrame, specimens: pd.DataFrame, corrections: Mapping[Target, Correction]) -> None:
-    for (case_id, field, ordinal), correction in corrections.items():
-        if field in FIELDS and FIELDS[field].of_specimen:
-            frame, rows = specimens, specimens.index[specimens["case_id"] == case_id][ordinal : ordinal + 1]
-        else:
-            frame, rows = cases, cases.index.intersection([case_id])
-        for name, value in correction.values.items():
+def _place(cases: pd.DataFrame, specimens: pd.DataFrame, target: Target) -> tuple[pd.DataFrame, pd.Index]:
+    case_id, field, ordinal = target
+    if field in FIELDS and FIELDS[field].of_specimen:
+        return specimens, specimens.index[specimens["case_id"] == case_id][ordinal : ordinal + 1]
+    return cases, cases.index.intersection([case_id])
+
+
+def files_say(cases: pd.DataFrame, specimens: pd.DataFrame, target: Target) -> str:
+    """The uncorrected value and, for a specimen's field, which specimen it is. Nothing if the case is not there."""
+    frame, rows = _place(cases, specimens, target)
+    if not len(rows):
+        return ""
+    row, field = frame.loc[rows[0]], target[1]
+    value = "".join(str(row[name]) for name in (bound_of(field), field) if pd.notna(row.get(name))) or "blank"
+    return value + "".join(f" in {row[name]}" for name in ("accession", "block") if pd.notna(row.get(name)))
+
+
+def apply_corrections(
+    cases: pd.DataFrame, specimens: pd.DataFrame, corrections: Mapping[Target, Correction]
+) -> dict[Target, str]:
+    """Returns those that have lapsed, each with what the files say now."""
+    now = {target: files_say(cases, specimens, target) for target in corrections}
+    lapsed = {target: said for target, said in now.items() if said and corrections[target].replaced not in ("", said)}
+    for target in (target for target in corrections if target not in lapsed):
+        frame, rows = _place(cases, specimens, target)
+        for name, value in corrections[target].values.items():
             if name in frame and (not name.startswith(EXTRA) or _suits(frame[name], value)):
                 frame.loc[rows, name] = value
+    return lapsed
 
 
 def _suits(column: pd.Series, value: Any) -> bool:

@@ -131,7 +131,7 @@ class Records:
     @cached_property
     def problems(self) -> list[Problem]:
         found = [problem for batch in self.batches for problem in batch.problems]
-        corrected = {target[:2] for target in self.corrections}
+        corrected = {target[:2] for target in self.clinical.corrections}
         found = [
             problem
             for problem in found + self.clinical.problems

@@ -80,3 +80,4 @@ class CaseCard:
     details: Sequence[tuple[str, str]]
     findings: Sequence[Finding]
     simulated: bool
+    anchor: tuple[str, ...] = ()

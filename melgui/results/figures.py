@@ -25,7 +25,7 @@ class Axis:
 class Series:
     """A "guide" is a line of reference, such as chance, and an "outline" is plain lines that NaN breaks.
 
-    "intervals" and "bars" run along x. `details` is what hovering over each point adds; intervals have their limits there.
+    "intervals" and "bars" run along x. `details` is what hovering over a point adds, such as an interval's limits.
     """
 
     name: str

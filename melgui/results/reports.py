@@ -44,13 +44,17 @@ class LabProfile:
 
 @dataclass(frozen=True)
 class Report:
-    """A draft until it has a `number`. `fingerprint` is of what it says, and `models` give each model's identity."""
+    """A draft until it has a `number`. `fingerprint` is of what it says, and `models` give each model's identity.
+
+    `anchor` is the case, accession and block. Unlike the `specimen`'s label, they stay when the case gains another.
+    """
 
     specimen: str
     made: str
     fingerprint: str
     models: Mapping[str, str]
     calls: str
+    anchor: tuple[str, ...] = ()
     number: str = ""
     issued_by: str = ""
     amends: str = ""

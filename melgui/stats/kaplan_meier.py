@@ -60,8 +60,8 @@ def kaplan_meier(follow_up: FollowUp) -> SurvivalCurve:
 
 
 def median_follow_up(follow_up: FollowUp) -> float:
-    """By reverse Kaplan-Meier."""
-    return kaplan_meier(FollowUp(follow_up.time, ~follow_up.event, follow_up.entry)).median().value
+    """By reverse Kaplan-Meier, from time 0. With late entry, the few who are at risk early would decide it."""
+    return kaplan_meier(FollowUp(follow_up.time, ~follow_up.event)).median().value
 
 
 @dataclass(frozen=True)

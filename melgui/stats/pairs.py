@@ -49,7 +49,7 @@ def quick_c_index(time: np.ndarray, event: np.ndarray, risk: np.ndarray) -> floa
 def agreement(stage: np.ndarray, event: np.ndarray, first: np.ndarray, second: np.ndarray) -> float:
     """Over comparable pairs, those that two rankings order alike less those that they order oppositely.
 
-    Two of the first ranks differ first at one bit, so pairs are counted a bit at a time among ranks that agree above it.
+    Two of the first ranks differ first at one bit, so pairs are counted bit by bit among ranks that agree above it.
     """
     order, total, size = np.argsort(-stage), 0.0, len(stage)
     trees, bits = np.zeros((2, second.max() + 3)), 0

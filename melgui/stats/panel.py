@@ -41,9 +41,9 @@ class Panel:
 
 def category_starts(met: np.ndarray, event: np.ndarray, least_share: float) -> list[int]:
     """The lowest score of each category but the first, merging upwards as the search does."""
-    starts, cases, events, least = [], len(met), event.sum(), least_share * len(met) - 1e-9
+    starts, cases, events, least = [], len(met), int(event.sum()), least_share * len(met) - 1e-9
     for level in range(1, met.max() + 1):
-        higher, higher_events = np.sum(met >= level), event[met >= level].sum()
+        higher, higher_events = int(np.sum(met >= level)), int(event[met >= level].sum())
         if (
             min(higher, cases - higher) >= least
             and min(higher_events, events - higher_events) >= panel_kernel.FEWEST_EVENTS

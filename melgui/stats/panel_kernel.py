@@ -1,7 +1,7 @@
 """The compiled search for a panel of cut markers.
 
-Patients are bits, in order of falling time, so that a risk set is a prefix and its count is a popcount. The panel is kept
-as one mask for each "meets at least this many conditions", which a move updates for the changed marker alone.
+Patients are bits, in order of falling time, so that a risk set is a prefix and its count is a popcount. The panel is
+one mask for each "meets at least this many conditions", which a move updates for the changed marker alone.
 """
 
 from typing import Any

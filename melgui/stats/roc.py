@@ -73,6 +73,13 @@ class Censoring:
         return np.append(0, jump)[passed] * ~event - expected[passed]
 
 
+def horizon_weights(follow_up: FollowUp, horizon: float) -> np.ndarray:
+    """How many patients each stands for at the horizon. Those censored by then stand for none."""
+    censoring, past = Censoring(follow_up), follow_up.time > horizon
+    seen_at = np.where(past, np.nextafter(horizon, np.inf), follow_up.time)
+    return (past | follow_up.event) / np.maximum(censoring.before(seen_at), 1e-12)
+
+
 def roc_at_horizon(follow_up: FollowUp, risk: np.ndarray, horizon: float) -> RocCurve:
     """Events by the horizon against patients followed past it, weighted for censoring. Time counts from entry."""
     follow_up.require_events()

@@ -1,12 +1,12 @@
 """Changes that record what a user has decided about the data."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from melgui.errors import InputError
 from melgui.records.bridging import BridgeRule
-from melgui.records.corrections import Correction, Target
+from melgui.records.corrections import Correction, Target, files_say
 from melgui.records.fields import SPECIMEN_FIELDS, bound_of, title_of
 from melgui.records.qpcr import LevelKey, WellKey
 from melgui.results.formatting import show
@@ -72,7 +72,11 @@ class Correct:
     correction: Correction | None
 
     def apply(self, study: Study) -> Study:
-        return _set(study, "corrections", self.target, self.correction)
+        records, correction = study.records, self.correction
+        if correction is not None:
+            files = (replace(records, corrections={}) if records.corrections else records).clinical
+            correction = replace(correction, replaced=files_say(files.cases, files.specimens, self.target))
+        return _set(study, "corrections", self.target, correction)
 
     def describe(self, study: Study) -> Entry:
         case_id, field, ordinal = self.target

@@ -23,9 +23,9 @@ def _user() -> str:
         return "unknown"
 
 
-def _step(what: str, study: Study) -> Step:
+def _step(change: Step | Entry, study: Study) -> Step:
     # A copy, so that history does not hold on to the tables worked out from the records.
-    return Step(what, replace(study.records))
+    return Step(change.what, replace(study.records), change.old, change.new)
 
 
 @dataclass(frozen=True)
@@ -33,13 +33,13 @@ class Undo:
     def apply(self, study: Study) -> Study:
         step = study.undo[-1]
         return replace(
-            study, records=replace(step.records), undo=study.undo[:-1], redo=(*study.redo, _step(step.what, study))
+            study, records=replace(step.records), undo=study.undo[:-1], redo=(*study.redo, _step(step, study))
         )
 
     def describe(self, study: Study) -> Entry:
         if not study.undo:
             raise InputError("There is nothing to undo.")
-        return _reversal("Undo", study.undo[-1], study)
+        return Entry(f"Undo: {study.undo[-1].what}", study.undo[-1].new, study.undo[-1].old)
 
 
 @dataclass(frozen=True)
@@ -47,18 +47,13 @@ class Redo:
     def apply(self, study: Study) -> Study:
         step = study.redo[-1]
         return replace(
-            study, records=replace(step.records), redo=study.redo[:-1], undo=(*study.undo, _step(step.what, study))
+            study, records=replace(step.records), redo=study.redo[:-1], undo=(*study.undo, _step(step, study))
         )
 
     def describe(self, study: Study) -> Entry:
         if not study.redo:
             raise InputError("There is nothing to redo.")
-        return _reversal("Redo", study.redo[-1], study)
-
-
-def _reversal(verb: str, step: Step, study: Study) -> Entry:
-    last = next((entry for entry in reversed(study.audit) if entry.what == step.what), Entry(""))
-    return Entry(f"{verb}: {step.what}", *((last.new, last.old) if verb == "Undo" else (last.old, last.new)))
+        return Entry(f"Redo: {study.redo[-1].what}", study.redo[-1].old, study.redo[-1].new)
 
 
 def apply_changes(study: Study, changes: Iterable[Change]) -> Study:
@@ -73,5 +68,7 @@ def apply_changes(study: Study, changes: Iterable[Change]) -> Study:
         return before
     if study.records is not before.records and study.undo is before.undo:
         what = entries[0].what + f" and {len(entries) - 1} more" * (len(entries) > 1)
-        study = replace(study, undo=(*study.undo, _step(what, before))[-MOST_STEPS:], redo=())
+        study = replace(
+            study, undo=(*study.undo, _step(Entry(what) if entries[1:] else entries[0], before))[-MOST_STEPS:], redo=()
+        )
     return replace(study, audit=(*study.audit, *entries))

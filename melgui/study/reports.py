@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from uuid import uuid4
 
 from melgui.analyses.overview import Overview
 from melgui.errors import InputError
@@ -10,7 +11,7 @@ from melgui.results.calls import CaseCard
 from melgui.results.reports import LabProfile, Report, Stored, digest_of
 from melgui.results.result import Column, Table
 from melgui.study.history import now
-from melgui.study.study import Entry, Study
+from melgui.study.study import Entry, Study, specimen_of
 
 Typesetter = Callable[[CaseCard, LabProfile, Report], bytes]
 
@@ -66,7 +67,12 @@ class Issue:
 def draft_of(card: CaseCard) -> Report:
     calls = "; ".join(f"{finding.title}: {finding.call.label}" for finding in card.findings)
     return Report(
-        card.specimen, now(), digest_of(card), {finding.model: finding.identity for finding in card.findings}, calls
+        card.specimen,
+        now(),
+        digest_of(card),
+        {finding.model: finding.identity for finding in card.findings},
+        calls,
+        card.anchor,
     )
 
 
@@ -81,14 +87,14 @@ def issue_reports(
             "An issued report needs the lab's name and address (--lab-name, --lab-address). Enter them under Reports."
         )
     unlocked = {model.name: model.title for model in study.own_models if not model.locked}
-    latest = {report.specimen: report for report in study.issued}
     issues: list[Issue] = []
     refusals = []
     for card in progress.each(cards, "Issuing reports"):
-        report, earlier = draft_of(card), latest.get(card.specimen)
+        report, earlier = draft_of(card), study.current_reports.get(card.specimen)
         try:
             _check(card, report, earlier, reason, unlocked)
-            number = f"{report.made[:4]}-{study.tag}-{len(study.issued) + len(issues) + 1:04}"
+            # The random part keeps apart the reports of two copies of one study.
+            number = f"{report.made[:4]}-{len(study.issued) + len(issues) + 1:04}-{uuid4().hex[:6].upper()}"
             report = replace(report, number=number, issued_by=name.strip())
             if earlier is not None:
                 report = replace(report, amends=earlier.number, amends_made=earlier.made, reason=reason.strip())
@@ -107,6 +113,7 @@ def _check(card: CaseCard, report: Report, earlier: Report | None, reason: str, 
         raise InputError(f"{card.specimen}: lock the model {unlocked[name]} before issuing its calls.")
     if earlier is not None and not reason.strip():
         changed = "has changed since" if earlier.fingerprint != report.fingerprint else "is already issued as"
+        changed = "has other tests on" if earlier.models.keys() != report.models.keys() else changed
         raise InputError(
             f"{card.specimen} {changed} report {earlier.number}. To amend that, give a reason (--amend REASON)."
         )
@@ -114,13 +121,12 @@ def _check(card: CaseCard, report: Report, earlier: Report | None, reason: str, 
 
 def has_changed(report: Report, overview: Overview | None) -> bool:
     """Whether the case's data or models would now give a different report."""
-    if (
-        overview is None
-        or report.specimen not in overview.records.specimens.index
-        or report.models.keys() - overview.scores.keys()
-    ):
+    if overview is None or report.models.keys() - overview.scores.keys():
         return True
-    return digest_of(overview.card(report.specimen, report.models)) != report.fingerprint
+    specimen = specimen_of(report, overview.records)
+    if specimen not in overview.records.specimens.index:
+        return True
+    return digest_of(overview.card(specimen, report.models)) != report.fingerprint
 
 
 def reports_table(study: Study, overview: Overview | None, progress: Progress) -> Table:

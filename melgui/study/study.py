@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 from uuid import uuid4
 
@@ -37,10 +38,12 @@ class Entry:
 
 @dataclass(frozen=True, eq=False)
 class Step:
-    """The records to go back, or forward, to."""
+    """The records to go back, or forward, to. `old` and `new` are the values of the change when it was made."""
 
     what: str
     records: Records
+    old: str = ""
+    new: str = ""
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +59,6 @@ class Study:
     audit: tuple[Entry, ...] = ()
     undo: tuple[Step, ...] = ()
     redo: tuple[Step, ...] = ()
-    tag: str = field(default_factory=lambda: uuid4().hex[:4].upper())
     secret: str = field(default_factory=lambda: uuid4().hex)
 
     @property
@@ -79,5 +81,23 @@ class Study:
     def is_stale(self, past: PastResult) -> bool:
         return past.fingerprint != self.records.fingerprint
 
-    def current_report(self, specimen: str) -> Report | None:
-        return next((report for report in reversed(self.issued) if report.specimen == specimen), None)
+    @cached_property
+    def current_reports(self) -> dict[str, Report]:
+        """The last report issued of each specimen."""
+        return {specimen_of(report, self.records): report for report in self.issued}
+
+    def kept_tests(self, specimen: str) -> dict[str, bool]:
+        """An amendment keeps the tests of the report that it replaces, unless they are taken off."""
+        report = self.current_reports.get(specimen)
+        return dict.fromkeys(report.models if report else (), True)
+
+
+def specimen_of(report: Report, records: Records) -> str:
+    """What the report's specimen is called now."""
+    specimens = records.specimens
+    if report.specimen in specimens.index or not report.anchor:
+        return report.specimen
+    case_id, accession, block = report.anchor
+    own = specimens[specimens["case_id"] == records.aliases.get(case_id, case_id)]
+    same = own[(own["accession"].fillna("") == accession) & (own["block"].fillna("") == block)]
+    return next(iter(same.index), own.index[0] if len(own) and not accession else report.specimen)

@@ -18,7 +18,7 @@ Work = Callable[[Progress], Any]
 class Job:
     """`work` runs on the worker. Exactly one of `done`, `failed` and `cancelled` is then called on the GUI thread.
 
-    A later job with the same `key` cancels it.
+    A later job with the same `key` cancels it. A `lasting` one holds what a user has typed, so closing waits for it.
     """
 
     title: str
@@ -27,6 +27,7 @@ class Job:
     failed: Callable[[BaseException], None]
     cancelled: Callable[[], None] = lambda: None
     key: str | None = None
+    lasting: bool = False
     fraction: float = 0.0
     step: str = ""
     started: float = 0.0
@@ -79,10 +80,14 @@ class JobRunner(QObject):
         self._start_next()
 
     def cancel(self, key: str | None = None) -> None:
-        """The jobs with this key, or all."""
-        if self.running is not None and key in (None, self.running.key):
+        """The jobs with this key, or all but the lasting."""
+
+        def meant(job: Job) -> bool:
+            return not job.lasting if key is None else job.key == key
+
+        if self.running is not None and meant(self.running):
             self.running.progress.cancel()
-        for job in [job for job in self._waiting if key in (None, job.key)]:
+        for job in [job for job in self._waiting if meant(job)]:
             self._waiting.remove(job)
             job.cancelled()
 

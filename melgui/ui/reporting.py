@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QWidget
 
 from melgui.errors import InputError
 from melgui.export.files import write_whole
-from melgui.export.patient_report import Written, issued_name, patient_report, write_drafts
+from melgui.export.patient_report import Written, draft_stems, issued_name, patient_report, write_drafts
 from melgui.progress import Progress
 from melgui.results.calls import CaseCard
 from melgui.results.formatting import counted
@@ -41,7 +41,8 @@ class Reporter(QObject):
         overview = self.workspace.overview
         if overview is None or specimen not in overview.records.specimens.index:
             raise InputError(f"{specimen} is no longer in the study.")
-        return overview.card(specimen, overview.report_models(specimen, selection.chosen.get(specimen, {})))
+        chosen = {**self.workspace.study.kept_tests(specimen), **selection.chosen.get(specimen, {})}
+        return overview.card(specimen, overview.report_models(specimen, chosen))
 
     def _draft(self, selection: Selection, study: Study) -> tuple[bytes, Report]:
         card = self._card(selection, selection.specimens[0])
@@ -69,7 +70,13 @@ class Reporter(QObject):
 
         def several(folder: Path, study: Study, progress: Progress) -> Written:
             cards = (self._card(selection, specimen) for specimen in specimens)
-            return write_drafts(specimens, ((card, draft_of(card)) for card in cards), study.profile, folder, progress)
+            return write_drafts(
+                draft_stems(study.records, specimens),
+                ((card, draft_of(card)) for card in cards),
+                study.profile,
+                folder,
+                progress,
+            )
 
         if len(specimens) == 1:
             self._write(files.choose_target(self.window, "Save the draft report", specimens[0], PDF), one)
@@ -106,7 +113,7 @@ class Reporter(QObject):
 
     def issue(self, selection: Selection) -> None:
         study = self.workspace.study
-        amending = {report.specimen for report in study.issued} & set(selection.specimens)
+        amending = study.current_reports.keys() & set(selection.specimens)
         dialog, refusals = IssueDialog(self.window, len(selection.specimens), len(amending)), list[str]()
 
         def submit(name: str, reason: str) -> None:

@@ -1,7 +1,7 @@
 """The open study, and the jobs that read or change it. It shows nothing: the pages listen to it."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +11,7 @@ from melgui.analyses.overview import Overview, survey
 from melgui.errors import InputError
 from melgui.progress import Progress
 from melgui.study import recovery
-from melgui.study.changes import Change
+from melgui.study.changes import AddBatch, Change
 from melgui.study.history import apply_changes
 from melgui.study.store import Store
 from melgui.study.study import Study
@@ -59,6 +59,7 @@ class Workspace(QObject):
         key: str | None = None,
         refused: Callable[[str], None] | None = None,
         cancelled: Callable[[], None] = lambda: None,
+        lasting: bool = False,
     ) -> None:
         """`refused` shows a problem with the input in place; without it, the window does."""
 
@@ -69,7 +70,7 @@ class Workspace(QObject):
                 cancelled()
                 self.crashed.emit(error)
 
-        self.jobs.submit(Job(title, lambda progress: work(self.study, progress), done, failed, cancelled, key))
+        self.jobs.submit(Job(title, lambda progress: work(self.study, progress), done, failed, cancelled, key, lasting))
 
     def change(
         self, title: str, propose: Proposal | Change, done: Callable[[], None] = lambda: None, **options: Any
@@ -83,9 +84,8 @@ class Workspace(QObject):
                 overview = _surveyed(study, progress.part(0.9, 1))
             progress.see_through()
             # A reader may still run an analysis. Its result is shown, and not kept.
-            only_looking = self.read_only and vars(replace(study, results=before.results, audit=before.audit)) == vars(
-                before
-            )
+            kept = (each.name for each in fields(study) if each.name not in ("results", "audit"))
+            only_looking = self.read_only and all(getattr(study, name) == getattr(before, name) for name in kept)
             if study is not before and not only_looking:
                 if store is None:
                     store = Store.create(recovery.unnamed_path(), study)
@@ -93,7 +93,10 @@ class Workspace(QObject):
                     store.save(study)
             return store, study, overview
 
-        self._replace_state(title, work, done, **options)
+        # An import can be cancelled, and done again from its file.
+        self._replace_state(
+            title, work, done, lasting=not callable(propose) and not isinstance(propose, AddBatch), **options
+        )
 
     def open(self, path: Path, done: Callable[[], None] = lambda: None) -> None:
         def work(_: Study, progress: Progress) -> State:

@@ -42,7 +42,7 @@
   block(breakable: each.rows.len() > 20, above: 14pt, width: 100%)[
     = Table #index. #each.title
     #set text(size: if each.labels.len() > 7 { 7.5pt } else { 9pt })
-    #let widest = each.numeric.position(numeric => not numeric)
+    #let widest = each.widest
     #ruled(
       each.labels, each.rows,
       columns: range(each.labels.len()).map(column => if each.labels.len() < 7 and column == widest { 1fr } else { auto }),

@@ -57,7 +57,7 @@ def test_trained_saved_and_validated_on_a_bridged_cohort(melgui, demo, tmp_path)
         "panel-search",
         *first,
         "--set",
-        "size=3",
+        "size=5",
         "--set",
         "markers=p21,ATF2 ratio,p16 ratio,CTNNB1,FN1",
         "--save-model",

@@ -27,7 +27,7 @@ def categories(panel, values, follow_up):
 
 
 @pytest.mark.parametrize("trend", [False, True])
-@pytest.mark.parametrize(("seed", "patients"), enumerate([40, 63, 64, 65, 128, 192, 300, 700]))
+@pytest.mark.parametrize(("seed", "patients"), list(enumerate([40, 63, 64, 65, 128, 192, 300, 700])))
 def test_the_fitness_is_lifelines_and_every_constraint_holds(seed, patients, trend):
     values, follow_up = cohort(seed, patients, 9, 25)
     panel = PanelSearch(values, follow_up, Constraints()).run((4, 4) if trend else (1, 9), trend, 20_000, 5_000, seed)

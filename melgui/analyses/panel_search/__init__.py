@@ -1,6 +1,5 @@
 """Training a panel of cut markers, and saying honestly whether it works."""
 
-from dataclasses import replace
 from functools import partial
 from typing import Annotated, Literal
 
@@ -16,6 +15,7 @@ from melgui.analyses.markers import Markers, chosen_markers
 from melgui.analyses.panel_search.final import RUNS, FinalSearch, final_search
 from melgui.analyses.panel_search.trainer import PRESETS, PanelTrainer, RidgeCox
 from melgui.analyses.training import (
+    beats_chance,
     held_out_curves,
     held_out_groups,
     require_events,
@@ -94,7 +94,7 @@ def panel_search(records: Records, settings: PanelSettings, progress: Progress) 
         RulesModel,
         ("panel-search", "Panel"),
         (records, cohort),
-        (methods, verdict, p, settings.seed),
+        (methods, verdict, beats_chance(validated.mean, p), settings.seed),
         calls=("low", "high"),
         worse_calls=("high",),
         headline="{call} risk",

@@ -33,12 +33,16 @@ def _chart(found: dict[tuple[int, int], Panel], steps: list[int]) -> Chart:
     series = []
     for run in range(RUNS):
         fitness = [found[run, call].fitness for call in range(len(steps)) if (run, call) in found]
-        series.append(
-            Series(f"Run {run + 1}", np.cumsum([0, *steps[: len(fitness)]]) / 1e6, np.maximum.accumulate([0, *fitness]))
-        )
+        done, best = np.cumsum(steps[: len(fitness)]) / 1e6, np.maximum.accumulate(np.array(fitness, dtype=float))
+        series.append(Series(f"Run {run + 1}", done, best, "line" if len(steps) > 1 else "points"))
     caption = "A high fitness alone means little: noise also gives one. The verdict comes from the shuffles."
     return Chart(
-        "fitness", "The best fitness so far", Axis("Million steps", (0, sum(steps) / 1e6)), Axis("χ²"), series, caption
+        "fitness",
+        "The best fitness so far",
+        Axis("Million steps", (0, 1.02 * sum(steps) / 1e6)),
+        Axis("χ²"),
+        series,
+        caption,
     )
 
 

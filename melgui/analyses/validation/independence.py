@@ -2,25 +2,12 @@
 
 from datetime import date
 
-import pandas as pd
-
-from melgui.analyses.training import digests
 from melgui.errors import InputError
 from melgui.models.base import Model, Outcome, Validation
 from melgui.models.library import model_file, revised
 from melgui.records.snapshot import Records
 
 IN_TRAINING = "In the model's training cohort"
-
-
-def unseen(records: Records, model: Model) -> pd.Series:
-    """By specimen. Any case of a training patient counts as seen."""
-    table = records.by_specimen
-    if model.training is None:
-        return pd.Series(True, table.index)
-    found = digests(records, records.cases.index)
-    patients = table["patient_id"].fillna(table["case_id"])
-    return ~patients.isin(patients[table["case_id"].isin(found.index[found.isin(model.training.seen)])])
 
 
 def all_seen(model: Model) -> InputError:

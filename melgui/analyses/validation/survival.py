@@ -11,7 +11,7 @@ from melgui.analyses.cohort import SurvivalCohort, groups_of, survival_cohort
 from melgui.analyses.curves import KAPLAN_MEIER, survival_figure, survival_table, survival_values
 from melgui.analyses.regression import usual_covariates
 from melgui.analyses.training import survival_outcomes
-from melgui.analyses.validation.independence import IN_TRAINING, all_seen, unseen, with_validation
+from melgui.analyses.validation.independence import IN_TRAINING, all_seen, with_validation
 from melgui.analyses.validation.settings import ValidateSettings
 from melgui.analyses.validation.usefulness import (
     Findings,
@@ -25,6 +25,7 @@ from melgui.errors import InputError
 from melgui.models.base import Model
 from melgui.models.rules import RulesModel
 from melgui.models.scoring import score
+from melgui.models.seen import unseen
 from melgui.progress import Progress
 from melgui.records.endpoints import ENDPOINT_TITLES
 from melgui.records.snapshot import Records

@@ -154,7 +154,7 @@ class AnalysePage(Page):
             return
 
         def work(study: Study, progress: Progress) -> list[Change]:
-            result = analysis.run(study.records, settings, progress)
+            result = analysis.run(study.records, settings, progress, study.own_models)
             return [
                 AddResult(PastResult(analysis.name, result, now(), study.records.fingerprint, dict(settings)), replaces)
             ]

@@ -169,12 +169,15 @@ class CasesPage(Page):
             return
         self.specimen = specimen = self.overview.table.frame.index[positions[0]]
         chosen = self.chosen.setdefault(specimen, {})
-        case, on_report = self.overview.card(specimen), self.overview.report_models(specimen, chosen)
+        case, on_report = (
+            self.overview.card(specimen),
+            self.overview.report_models(specimen, self.workspace.study.kept_tests(specimen) | chosen),
+        )
         self.card.show_only(case_card(case, on_report, chosen.__setitem__, self._trace, self._standing(specimen)))
 
     def _standing(self, specimen: str) -> list[Notice]:
         study = self.workspace.study
-        report = study.current_report(specimen) or study.drafts.get(specimen)
+        report = study.current_reports.get(specimen) or study.drafts.get(specimen)
         if report is None:
             return []
         changed = has_changed(report, self.overview)

@@ -8,6 +8,7 @@ from melgui.analyses.base import traced
 from melgui.results.reports import Report
 from melgui.results.result import Result, Table
 from melgui.study.reports import audit_table, reports_table
+from melgui.study.study import specimen_of
 from melgui.ui.pages.page import Page, Services
 from melgui.ui.reporting import Selection
 from melgui.ui.widgets.basics import button, column, empty_state, framed, label, row
@@ -78,7 +79,10 @@ class ReportsPage(Page):
     def _selection(self) -> Selection:
         """With the tests that each report had."""
         names = [model.name for model in self.workspace.study.models]
-        chosen = {report.specimen: {name: name in report.models for name in names} for report in self._selected()}
+        chosen = {
+            specimen_of(report, self.workspace.study.records): {name: name in report.models for name in names}
+            for report in self._selected()
+        }
         return Selection(list(chosen), chosen)
 
     def _enable(self) -> None:

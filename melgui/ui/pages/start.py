@@ -115,9 +115,10 @@ class StartPage(Page):
                     "muted",
                 )
             )
-        for path in recovery.recoverable()[:3]:
+        for path in recovery.recoverable():
             text = (
-                f"Work from {datetime.fromtimestamp(path.stat().st_mtime):%Y-%m-%d %H:%M} was not given a name. "
+                f"Work from {datetime.fromtimestamp(path.stat().st_mtime):%Y-%m-%d %H:%M:%S} "
+                f"({path.stat().st_size // 1000:,} kB) was not given a name. "
                 "It has been kept."
             )
             discard = partial(

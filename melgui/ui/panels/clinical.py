@@ -82,7 +82,7 @@ class ClinicalPanel(DataPanel):
         }
 
     def marks(self, table: Table) -> dict[Cell, str]:
-        corrections = self.records.corrections
+        corrections = self.records.clinical.corrections
         rows = self._rows(table, {target[0] for target in corrections})
         corrected = {
             (rows[case_id][ordinal], field): f"Corrected: {each.reason}"
