@@ -19,6 +19,12 @@ METHODS = (
     "markers:QUARTILES",
     "points_search:ANALYSIS",
     "panel_search:ANALYSIS",
+    "ratios.classifier:ANALYSIS",
+    "ratios.discovery:ANALYSIS",
+    "eaccd:ANALYSIS",
+    "genes.index:ANALYSIS",
+    "genes.burden:ANALYSIS",
+    "genes.differential:ANALYSIS",
 )
 
 

@@ -116,7 +116,7 @@ class Cohort:
     def within(self, records: Records, subgroup: str) -> Self:
         cohort = self
         for condition in filter(None, map(str.strip, subgroup.split(","))):
-            cohort = cohort.keep(_meeting(records, condition), f"Not {condition}")
+            cohort = cohort.keep(meeting(records, condition), f"Not {condition}")
         return cohort
 
     def on_one_scale(self, records: Records, variables: Sequence[Variable]) -> Self:
@@ -160,7 +160,7 @@ class Cohort:
         )
 
 
-def _meeting(records: Records, condition: str) -> pd.Series:
+def meeting(records: Records, condition: str) -> pd.Series:
     match = re.fullmatch(rf"(.+?)\s*({'|'.join(COMPARISONS)})\s*(.+)", condition)
     if match is None:
         raise InputError(

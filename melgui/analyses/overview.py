@@ -72,6 +72,8 @@ class Overview:
         tested = [name for name in self.tested(specimen) if not self.scores[name].model.withheld]
         usual = [name for name in tested if self.scores[name].model.on_reports]
         applicable = [name for name in usual if self.scores[name].of(specimen).call != NOT_APPLICABLE] or usual
+        repeated = {self.scores[name].model.stands_in_for for name in applicable if chosen.get(name, True)}
+        applicable = [name for name in applicable if name not in repeated]
         return [name for name in tested if chosen.get(name, name in applicable)]
 
     def result(self) -> Result:

@@ -25,6 +25,9 @@ MELANOMA = Population(
     not_lesions=("nevus", "not melanoma", "not cutaneous"),
     not_tissues=("nevus", "normal"),
 )
+WITHIN_FOLD_P = (
+    "P shuffles the held-out scores within each fold, with the variance doubled because folds share patients."
+)
 NOT_SHOWN = "That is not proof that there is no signal: a cohort of this size can miss a real one."
 
 

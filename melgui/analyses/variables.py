@@ -293,7 +293,11 @@ def catalogue(records: Records) -> dict[str, tuple[str, bool]]:
             found[key.removeprefix(EXTRA)] = (title_of(key), table[key].dtype == float)
     found |= {name: (label, False) for name, (label, field) in DERIVED.items() if field in found}
     for model in published_models().values():
-        if model.predicts and (len(records.of_kind("tma")) if model.scores_specimens else "m" in found):
+        if (
+            model.predicts
+            and not model.label
+            and (len(records.of_kind("tma")) if model.scores_specimens else "m" in found)
+        ):
             found |= {model.name: (model.title, False), model.name + SCORE: (model.title + SCORE, True)}
     for model in _OWN_MODELS.get():
         found |= {model.name: (model.title, False), model.name + SCORE: (model.title + SCORE, True)}

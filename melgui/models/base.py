@@ -74,6 +74,22 @@ class Outcome(Part):
         return f"{self.measure} was {share} ({size}; {interval}) in {self.cohort}."
 
 
+class ClassOutcome(Part):
+    """How many of the cases with one call were truly of the `positive` class."""
+
+    positive: str
+    count: int
+    n: int
+    lower: float
+    upper: float
+    cohort: str
+    without_spread: bool = False
+
+    def __str__(self) -> str:
+        interval = f"95% CI {show(self.lower, 'percent')} to {show(self.upper, 'percent')}"
+        return f"{self.count:,} of {self.n:,} with this call were {self.positive} ({interval}) in {self.cohort}."
+
+
 class Training(Part):
     """How a lab made the model. `seen` holds a digest for each training case, which only its file can be matched to."""
 
@@ -92,10 +108,14 @@ class Validation(Part):
     date: str
     text: str
     beats_chance: bool
+    platform: str = ""
 
 
 class Model(Part):
-    """`calls` run from best outlook to worst. `worse_calls` are set against the rest for a hazard ratio."""
+    """`calls` run from best outlook to worst. `worse_calls` are set against the rest for a hazard ratio.
+
+    A model with a `label` predicts that column's class, and its worse call is the positive one.
+    """
 
     format: Literal[1]
     name: str
@@ -107,11 +127,13 @@ class Model(Part):
     worse_calls: tuple[str, ...] = ()
     headline: str = "{call}"
     endpoint: str | None = None
-    outcomes: dict[str, Outcome] = {}
+    label: str | None = None
+    outcomes: dict[str, Outcome | ClassOutcome] = {}
     performance: tuple[str, ...] = ()
     limits: tuple[str, ...] = ()
     on_reports: bool = True
     stands_beside: str | None = None
+    stands_in_for: str | None = None
     locked: bool = True
     training: Training | None = None
     validations: tuple[Validation, ...] = ()
@@ -180,6 +202,14 @@ class Model(Part):
 
     def judge(self, row: Row) -> Call:
         raise NotImplementedError
+
+    def on_trial(self) -> "Model":
+        """As it is validated, when it may read a platform that it has not yet been shown to work on."""
+        return self
+
+    def platform_of(self, records: Records, specimens: pd.Index) -> str:
+        """For a model that reads several."""
+        return ""
 
     def risk(self, scores: np.ndarray) -> np.ndarray:
         """The scores, turned so that higher is worse."""

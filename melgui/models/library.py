@@ -13,14 +13,21 @@ from pydantic import Field, TypeAdapter, ValidationError
 from melgui.assets import RESOURCES
 from melgui.errors import InputError
 from melgui.models.base import FORMAT_VERSION, Model
+from melgui.models.groups import GroupsModel
+from melgui.models.linear import LinearModel
+from melgui.models.ratio_classifier import RatioClassifier
 from melgui.models.ratios import RatiosModel
 from melgui.models.rules import RulesModel
 from melgui.models.tnm import TnmModel
 
-PUBLISHED = ("ajcc8", "risk-grade", "five-marker", "mirna-ratios")
+PUBLISHED = ("ajcc8", "risk-grade", "five-marker", "mirna-ratios", "node-burden-19")
 Kind = TypeVar("Kind", bound=Model)
 LARGEST_FILE = 100_000_000
-KINDS: TypeAdapter[Model] = TypeAdapter(Annotated[TnmModel | RulesModel | RatiosModel, Field(discriminator="kind")])
+KINDS: TypeAdapter[Model] = TypeAdapter(
+    Annotated[
+        TnmModel | RulesModel | RatiosModel | RatioClassifier | GroupsModel | LinearModel, Field(discriminator="kind")
+    ]
+)
 
 
 def hash_of(content: dict[str, Any]) -> str:

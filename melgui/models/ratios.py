@@ -1,4 +1,4 @@
-"""Ratios of miRNAs from their Ct values. With no classifier, they make no diagnosis."""
+"""Ratios of miRNAs from their Ct values."""
 
 from itertools import product
 from typing import Literal
@@ -6,6 +6,7 @@ from typing import Literal
 import pandas as pd
 
 from melgui.models.base import Model, Row
+from melgui.records.mirnas import QPCR, from_qpcr
 from melgui.records.snapshot import Records
 from melgui.results.calls import NO_RESULT, Call, Evidence
 from melgui.results.formatting import in_words, sentence, show, show_beside
@@ -14,14 +15,13 @@ from melgui.results.result import Column, Table
 RATIOS_ONLY = "ratios only"
 
 
-class RatiosModel(Model):
+class Ratios(Model):
     """A log2 ratio is Ct(depleted) - Ct(enriched). The `reference` miRNA shows that the sample was adequate."""
 
-    kind: Literal["ratios"]
     enriched: tuple[str, ...]
     depleted: tuple[str, ...]
-    reference: str
-    adequacy_ct: float
+    reference: str | None = None
+    adequacy_ct: float | None = None
 
     @property
     def scores_specimens(self) -> bool:
@@ -32,38 +32,37 @@ class RatiosModel(Model):
         return self.enriched + self.depleted
 
     def measures(self) -> list[Column]:
-        return [Column(f"{top}/{bottom}", f"log2 {top} / {bottom}", "number") for top, bottom in self._pairs()]
+        return [Column(f"{top}/{bottom}", f"log2 {top} / {bottom}", "number") for top, bottom in self.pairs()]
 
     def evidence_columns(self) -> tuple[str, ...]:
-        return ("Ratio", "log2", "Mean Ct of each", "")
+        return ("Ratio", "log2", "Ct or level of each", "")
 
     def tables(self) -> list[Table]:
         rows = [(target, "enriched" if target in self.enriched else "depleted") for target in self.targets]
-        caption = (
-            "Each log2 ratio is Ct(depleted) − Ct(enriched). "
-            f"{self.reference} must be detected by Ct {show(self.adequacy_ct)}."
-        )
+        adequacy = f" {self.reference} must be detected by Ct {show(self.adequacy_ct)}." if self.reference else ""
+        caption = f"Each log2 ratio is Ct(depleted) − Ct(enriched).{adequacy}"
         return [
-            Table.of_rows("mirnas", "miRNAs", [Column("mirna", "miRNA"), Column("role", "In melanoma")], rows, caption)
+            Table.of_rows(
+                "mirnas",
+                "miRNAs",
+                [Column("mirna", "miRNA"), Column("role", f"In {next(iter(self.worse_calls), 'melanoma')}")],
+                rows,
+                caption,
+            )
         ]
 
-    def _pairs(self) -> list[tuple[str, str]]:
+    def pairs(self) -> list[tuple[str, str]]:
         return list(product(self.enriched, self.depleted))
 
     def inputs(self, records: Records) -> pd.DataFrame:
-        levels, specimens = records.qpcr.levels, records.specimens.index
-        columns = {"tested": specimens.isin(levels["specimen"][levels["target"].isin(self.targets)])}
-        for target in self.targets:
-            level = levels[levels["target"] == target].set_index("specimen").reindex(specimens)
-            columns |= {f"{target} {part}": level[part] for part in ("ct", "limit", "failure", "flag")}
-        return pd.DataFrame(columns, index=specimens)
+        return from_qpcr(records, self.targets).assign(platform=QPCR)
 
     def judge(self, row: Row) -> Call:
         if not row["tested"]:
             return Call(NO_RESULT, reason="No qPCR wells for this model's miRNAs.", tested=False)
         fault = self._inadequate(row)
         evidence, measures, bounds = [], {}, 0
-        for top, bottom in self._pairs():
+        for top, bottom in self.pairs():
             value, bound = (None, "") if fault else _ratio(row, top, bottom)
             bounds += bool(bound)
             text = "unknown" if value is None else f"{bound} {show_beside(value)}".strip()
@@ -81,19 +80,25 @@ class RatiosModel(Model):
         reason = (
             f"{known} of {len(measures)} ratios known" + f", {bounds} as bounds from a non-detect" * bool(bounds) + "."
         )
-        if absent := [target for target in self.targets if row[f"{target} limit"] is None]:
+        if absent := [target for target in self.targets if _ct(row, target) == "not assayed"]:
             reason += f" Not assayed: {in_words(absent)}."
+        for target in (target for target in self.targets if row[f"{target} omitted"]):
+            reason += f" The wells of {target} were left out: {row[f'{target} omitted']}."
         return Call(RATIOS_ONLY if known else NO_RESULT, None, reason, evidence, notes, measures=measures)
 
     def _inadequate(self, row: Row) -> str:
+        if self.reference is None:
+            return ""
         reference, ct = self.reference, row[f"{self.reference} ct"]
         if row[f"{reference} failure"]:
             return f"{reference} failed QC: {row[f'{reference} failure']}"
+        if row[f"{reference} omitted"]:
+            return f"the wells of {reference} were left out ({row[f'{reference} omitted']}), so adequacy is unknown"
         if row[f"{reference} limit"] is None:
             return f"{reference} was not assayed, so the sample's adequacy is unknown"
         if ct is None:
             return f"{reference} was not detected, so the sample is inadequate"
-        if ct > self.adequacy_ct:
+        if self.adequacy_ct is not None and row["platform"] == QPCR and ct > self.adequacy_ct:
             return (
                 f"{reference} is at Ct {show_beside(ct, self.adequacy_ct)}, past the adequacy limit of "
                 f"{show(self.adequacy_ct)}"
@@ -103,12 +108,19 @@ class RatiosModel(Model):
         return ""
 
 
+class RatiosModel(Ratios):
+    """With no classifier, the ratios make no diagnosis."""
+
+    kind: Literal["ratios"]
+
+
 def _ct(row: Row, target: str) -> str:
     if row[f"{target} failure"]:
         return "failed QC"
     if row[f"{target} limit"] is None:
-        return "not assayed"
-    return "not detected" if row[f"{target} ct"] is None else show_beside(row[f"{target} ct"])
+        return "left out" if row[f"{target} omitted"] else "not assayed"
+    ct = row[f"{target} ct"]
+    return "not detected" if ct is None else show_beside(ct) if row["platform"] == QPCR else f"{2**-ct:,.4g}"
 
 
 def _ratio(row: Row, enriched: str, depleted: str) -> tuple[float | None, str]:

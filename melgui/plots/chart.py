@@ -60,8 +60,9 @@ def _draw_series(plot: pg.PlotItem, chart: Chart, series: Series, style: PlotSty
                         ends[known].ravel(), np.repeat(y[known], 2), connect="pairs", pen=pg.mkPen(colour, width=1.5)
                     )
                 )
-        known, many = np.isfinite(x) & np.isfinite(y), len(x) > 40
-        size = 4 if len(x) > 600 else 6 if many else 9
+        count = sum(len(each.x) for each in chart.series if each.kind == "points")
+        known, many = np.isfinite(x) & np.isfinite(y), count > 40
+        size = 4 if count > 600 else 6 if many else 9
         plot.addItem(
             pg.ScatterPlotItem(
                 x[known],

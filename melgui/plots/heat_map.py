@@ -25,7 +25,8 @@ def _margins(figure: HeatMap) -> tuple[float, float]:
         min(max(map(text_width, names)), 170) + 10 if len(names) <= MOST_NAMED else 0
         for names in (figure.rows, figure.columns)
     ]
-    return widths[0], widths[1] if widths[1] > 40 else LINE_HEIGHT + 2
+    upright = widths[1] > 60 or widths[1] * len(figure.columns) > 560
+    return widths[0], max(widths[1], 41) if upright else LINE_HEIGHT + 2
 
 
 def heat_map_height(figure: HeatMap) -> int:

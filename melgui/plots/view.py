@@ -89,7 +89,7 @@ def on_paper(figure: Figure) -> FigureView:
     """The figure laid out unseen, at its natural size and in the light style. Only on the GUI thread."""
     if QApplication.instance() is None:
         os.environ["QT_QPA_PLATFORM"] = "offscreen"
-        pg.mkQApp()
+        QApplication(["melgui"])  # not the command line, where Qt would read --platform as its own
     view = FigureView(figure, LIGHT)
     view.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)
     view.resize(*natural_size(figure))

@@ -4,6 +4,7 @@ A trainer is given the rows that it may learn from and their outcomes, and nothi
 screens, tunes or scales is done again inside each fold.
 """
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Protocol
@@ -68,6 +69,7 @@ class CrossValidation:
     groups: np.ndarray
     measures: np.ndarray
     fits: list[Any]
+    folds: list[np.ndarray]
 
     @property
     def mean(self) -> float:
@@ -134,7 +136,9 @@ class Resampling:
         scores, groups = np.full((2, self.repeats, len(self.patients)), np.nan)
         for (repeat, fold), (_, score, group, _) in zip(tasks, outcomes, strict=True):
             scores[repeat, folds[repeat] == fold], groups[repeat, folds[repeat] == fold] = score, group
-        return CrossValidation(scores, groups, np.array([each[3] for each in outcomes]), [each[0] for each in outcomes])
+        return CrossValidation(
+            scores, groups, np.array([each[3] for each in outcomes]), [each[0] for each in outcomes], folds
+        )
 
     def permute(
         self, statistic: Callable[[Any, np.random.Generator], Any], count: int, progress: Progress
@@ -160,6 +164,25 @@ class Resampling:
             return float(np.mean(np.nan_to_num(measures, nan=0.5)))
 
         return statistic
+
+
+def within_fold_p(validated: CrossValidation, outcome: Outcome, seed: int) -> float:
+    """For a trainer too slow to repeat on shuffles: each fold's held-out scores are shuffled instead.
+
+    Folds learn from one another's patients, which about doubles the variance of their sum, so it is doubled here.
+    """
+    random, sums = np.random.default_rng([seed, 7]), []
+    for scores, folds in zip(validated.scores, validated.folds, strict=True):
+        deviates = []
+        for held in (np.flatnonzero((folds == fold) & ~np.isnan(scores)) for fold in np.unique(folds)):
+            # In a large fold, the spread is that of a part, scaled.
+            part = random.permutation(held)[:3000]
+            own = outcome[part]
+            spread = np.std([discrimination(own, random.permutation(scores[part])) for _ in range(200)])
+            excess = (discrimination(outcome[held], scores[held]) - 0.5) * np.sqrt(len(held) / max(len(part), 1))
+            deviates.append(excess / spread if spread > 1e-9 else 0)
+        sums.append(np.sum(deviates) / np.sqrt(2 * len(deviates)))
+    return math.erfc(np.mean(sums) / np.sqrt(2)) / 2
 
 
 def permutation_p(observed: float, shuffles: np.ndarray) -> float:

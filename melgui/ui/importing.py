@@ -11,7 +11,7 @@ from melgui.importers import READERS, read, read_any, summary_of
 from melgui.importers.files import load_source
 from melgui.importers.questions import Answers
 from melgui.progress import Progress
-from melgui.records.batch import KIND_TITLES
+from melgui.records.batch import KIND_TITLES, Batch
 from melgui.records.problems import Kind
 from melgui.study.changes import AddBatch
 from melgui.study.study import Study
@@ -32,6 +32,8 @@ class Importer(QObject):
         self.window, self.workspace = window, workspace
         self.dialog: ImportDialog | None = None
         self._waiting: deque[tuple[Path, Kind | None]] = deque()
+        # The batches of the last drop.
+        self.latest: list[str] = []
         self._busy = False
         self._accepted_layout: str | None = None
 
@@ -42,7 +44,7 @@ class Importer(QObject):
         """With no `kind`, each file's content decides."""
         self._waiting.extend((path, kind) for path in paths)
         if not self._busy:
-            self._accepted_layout = None
+            self._accepted_layout, self.latest = None, []
             self._next()
 
     def load_demo(self, registry: bool) -> None:
@@ -115,9 +117,10 @@ class Importer(QObject):
             if preview.closes_demonstration:
                 self.workspace.start_afresh()
             self.workspace.change(
-                f"Importing {batch.name}", AddBatch(batch, replaces), lambda: self._added(batch.kind, text)
+                f"Importing {batch.name}", AddBatch(batch, replaces), lambda: self._added(batch, text)
             )
 
-    def _added(self, kind: Kind, text: str) -> None:
+    def _added(self, batch: Batch, text: str) -> None:
         self.workspace.announced.emit(text, None)
-        self.imported.emit(kind)
+        self.latest.append(batch.key)
+        self.imported.emit(batch.kind)

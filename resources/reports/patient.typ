@@ -49,7 +49,7 @@
   let call = finding.call
   block(breakable: false, width: 100%, above: 9pt, stroke: (top: 0.9pt + accent), inset: (top: 6pt))[
     #grid(
-      columns: (1fr, 1.15fr), column-gutter: 14pt,
+      columns: (1fr, if call.evidence.any(line => line.effect.len() > 20) { 1.9fr } else { 1.15fr }), column-gutter: 14pt,
       [
         #text(weight: "semibold", fill: accent, finding.title) \
         #v(-2pt)

@@ -18,6 +18,7 @@ from melgui.records.snapshot import Records
 from melgui.study.store import Store
 from melgui.study.study import PastResult, Study
 from tests.helpers import demo_study, pdf_text, records, run
+from tests.simulated import mirna_matrix
 
 SETTINGS = {
     "validate": {"model": "five-marker", "subgroup": "cohort=Validation,sentinel_node=negative"},
@@ -32,7 +33,15 @@ SETTINGS = {
     "quartiles": {},
     "points-search": {"subgroup": "cohort=Discovery"},
     "panel-search": {"subgroup": "cohort=Discovery", "preset": "quick"},
+    "ratio-classifier": {"label": "diagnosis"},
+    "ratio-discovery": {"label": "diagnosis"},
+    "eaccd": {"factors": "t,n,age", "later": "Year of diagnosis>=2013", "nodes_examined": True},
+    "gene-index": {"sets": "SIMULATED_IMMUNE,SIMULATED_INVASION", "hunting": True},
+    "node-burden": {"label": "Burden"},
+    "differential-expression": {"label": "Burden"},
 }
+# What the demonstration lab, as it first opens, lacks.
+OTHER_RECORDS = {"ratio-discovery": lambda: mirna_matrix(0), "eaccd": lambda: demo_study(registry=True).records}
 POOR = {
     "validate": {"model": "risk-grade"},
     "compare": {"models": "ajcc8,risk-grade"},
@@ -42,13 +51,18 @@ POOR = {
     "cutpoint": {"marker": "age"},
     "cohort-table": {"group": "ulceration"},
     "associations": {"factors": "ulceration,age"},
+    "ratio-classifier": {"label": "ulceration"},
+    "ratio-discovery": {"label": "ulceration"},
+    "eaccd": {"factors": "ulceration", "fewest": 5},
+    "node-burden": {"label": "ulceration"},
+    "differential-expression": {"label": "ulceration"},
 }
 
 
 @pytest.mark.parametrize("name", analyses())
 def test_on_the_demonstration(name, qapp, tmp_path):
     study = demo_study()
-    result = run(name, study.records, **SETTINGS[name])
+    result = run(name, OTHER_RECORDS.get(name, lambda: study.records)(), **SETTINGS[name])
     assert result.verdict in as_text(result)
     assert not [value.name for value in result.values if value.cause]
     text = pdf_text(cohort_report(result, list(map(figure_svg, result.figures)), study.profile))

@@ -2,6 +2,7 @@
 
 from melgui.analyses.base import Analysis
 from melgui.analyses.cohort import lacks_cases, lacks_follow_up
+from melgui.analyses.validation.classes import validate_classes
 from melgui.analyses.validation.settings import ValidateSettings
 from melgui.analyses.validation.survival import validate_survival
 from melgui.errors import InputError
@@ -13,6 +14,10 @@ from melgui.results.result import Result
 def validate(records: Records, settings: ValidateSettings, progress: Progress) -> Result:
     if not settings.model.predicts:
         raise InputError(f"{settings.model.title} makes no prediction, so there is nothing to validate.")
+    if settings.model.label:
+        return validate_classes(records, settings, progress)
+    if settings.label:
+        raise InputError(f"{settings.model.title} predicts survival, and not a class. Clear the class label.")
     if lacking := lacks_follow_up(records):
         raise InputError(lacking)
     return validate_survival(records, settings, progress)

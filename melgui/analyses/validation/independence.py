@@ -1,9 +1,10 @@
 """A model is validated only on patients whom it never saw, and its card then says so."""
 
+from collections.abc import Mapping
 from datetime import date
 
 from melgui.errors import InputError
-from melgui.models.base import Model, Outcome, Validation
+from melgui.models.base import ClassOutcome, Model, Outcome, Validation
 from melgui.models.library import model_file, revised
 from melgui.records.snapshot import Records
 
@@ -17,7 +18,12 @@ def all_seen(model: Model) -> InputError:
 
 
 def with_validation(
-    model: Model, records: Records, text: str, beats_chance: bool, outcomes: dict[str, Outcome]
+    model: Model,
+    records: Records,
+    text: str,
+    beats_chance: bool,
+    outcomes: Mapping[str, Outcome | ClassOutcome],
+    platform: str = "",
 ) -> bytes:
     """The model's next version, or nothing for a published model or a validation that it already holds."""
     if (
@@ -26,7 +32,10 @@ def with_validation(
         or (records.simulated and not model.simulated)
     ):
         return b""
-    validations = (*model.validations, Validation(date=date.today().isoformat(), text=text, beats_chance=beats_chance))
+    validations = (
+        *model.validations,
+        Validation(date=date.today().isoformat(), text=text, beats_chance=beats_chance, platform=platform),
+    )
     complete = outcomes.keys() >= model.outcomes.keys()
     return model_file(
         revised(

@@ -10,7 +10,7 @@ from melgui.analyses.cohort import SurvivalCohort
 from melgui.analyses.regression import fit_terms, gain, terms_of
 from melgui.analyses.variables import Variable, variable
 from melgui.errors import NotEstimable
-from melgui.models.base import Model
+from melgui.models.base import Model, Outcome
 from melgui.records.snapshot import Records
 from melgui.results.figures import Axis, Chart, Figure, Series
 from melgui.results.formatting import in_words, show
@@ -34,7 +34,7 @@ class Findings:
 
 def add_calibration(found: Findings, model: Model, cohort: SurvivalCohort, groups: dict[str, np.ndarray]) -> None:
     """Each call's frozen survival, against what this cohort shows at that time."""
-    stated = {call: model.outcomes[call] for call in groups if call in model.outcomes}
+    stated = {call: each for call in groups if isinstance(each := model.outcomes.get(call), Outcome)}
     if not stated:
         return
     years, follow_up = next(iter(stated.values())).years, cohort.follow_up

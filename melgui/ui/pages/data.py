@@ -15,6 +15,7 @@ from melgui.ui.panels.clinical import ClinicalPanel
 from melgui.ui.panels.expression import ExpressionPanel
 from melgui.ui.panels.qpcr import QpcrPanel
 from melgui.ui.panels.tma import TmaPanel
+from melgui.ui.reporting import Selection
 from melgui.ui.widgets.basics import button, column, label, row, set_role
 from melgui.ui.widgets.dropping import FileDrops
 
@@ -75,9 +76,23 @@ class DataPage(Page):
             self.panels[kind].cases_clicked.connect(self.cases_clicked)
             FileDrops(self.cards[kind], partial(self.importer.take, kind=kind))
             FileDrops(self.panels[kind].widget(0), partial(self.importer.take, kind=kind))
-        self.lay_out(
-            cards, self.stack, actions=(button("See the cases", lambda: self.go.emit("Cases"), "arrow-right"),)
+        self.report = button(
+            "", self._report_new, "file-pdf-box", "primary", "A draft for each case in the files just imported"
         )
+        self.lay_out(
+            cards,
+            self.stack,
+            actions=(button("See the cases", lambda: self.go.emit("Cases"), "arrow-right"), self.report),
+        )
+
+    def _new_specimens(self) -> list[str]:
+        """Those measured in the files of the last drop."""
+        records = self.workspace.study.records
+        batches = [batch for batch in records.batches if batch.key in self.importer.latest and batch.kind != "clinical"]
+        return list(dict.fromkeys(specimen for batch in batches for specimen in records.cases_in(batch).index))
+
+    def _report_new(self) -> None:
+        self.reporter.save_drafts(Selection(self._new_specimens(), {}))
 
     def show_kind(self, kind: Kind) -> None:
         self.kind = kind
@@ -88,5 +103,8 @@ class DataPage(Page):
         for kind, card in self.cards.items():
             card.refresh(self.workspace.overview)
             set_role(card, "chosen card" if kind == self.kind else "card")
+        count = len(self._new_specimens())
+        self.report.setText(f"Report {counted(count, 'new case')}")
+        self.report.setVisible(count > 0)
         self.panels[self.kind].refresh()
         self.stack.setCurrentWidget(self.panels[self.kind])

@@ -1,0 +1,136 @@
+"""What the trainers of two classes share."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from typing import Annotated, Any
+
+import numpy as np
+import pandas as pd
+from pydantic import Field
+
+from melgui.analyses.base import Seed, Shown
+from melgui.analyses.charts import roc_chart
+from melgui.analyses.classes import Classes, accuracy_values, confusion_table
+from melgui.analyses.cohort import Cohort, CohortSettings, specimen_cohort
+from melgui.analyses.training import require_classes
+from melgui.models.base import ClassOutcome
+from melgui.records.snapshot import Records
+from melgui.results.figures import Chart
+from melgui.results.result import Table, Value
+from melgui.stats.estimate import Estimate, proportion
+from melgui.stats.resampling import CrossValidation
+from melgui.stats.roc import roc_of_classes
+
+Prevalence = Annotated[
+    float | None,
+    Field(gt=0, lt=1),
+    Shown(
+        "Prevalence",
+        "The share of positives in your practice, for predictive values. With none, the cohort's.",
+        advanced=True,
+    ),
+]
+
+
+class LabelSettings(CohortSettings):
+    label: Annotated[str, Shown("Class label", "The column that holds each case's class.", "categories")]
+    positive: Annotated[str | None, Shown("Positive class", offers="levels", of="label")] = None
+    seed: Seed = 1
+
+
+@dataclass(frozen=True, eq=False)
+class Labelled:
+    """`names` are the negative class's and the positive's."""
+
+    cohort: Cohort
+    truth: np.ndarray
+    names: tuple[str, str]
+    label: str
+
+    @classmethod
+    def of(cls, records: Records, settings: LabelSettings, wanted: Mapping[str, pd.Series]) -> "Labelled":
+        """`wanted` says which specimens to keep, each by the reason for leaving the others out."""
+        classes = Classes.of(records, settings.label, settings.positive)
+        cohort = specimen_cohort(records, settings)
+        for reason, kept in {
+            **wanted,
+            f"No value of {classes.variable.label}": classes.variable.values.notna(),
+        }.items():
+            cohort = cohort.keep(kept, reason)
+        cohort = cohort.not_empty().in_order()
+        truth, names = classes.truth(cohort.frame.index), classes.names(cohort.frame.index)
+        require_classes(truth, cohort.patients, names)
+        return cls(cohort, truth, names, settings.label)
+
+    def by_class(self, values: np.ndarray) -> dict[str, np.ndarray]:
+        return {self.names[0]: values[~self.truth], self.names[1]: values[self.truth]}
+
+    def model_fields(self, validated: CrossValidation) -> dict[str, Any]:
+        outcomes = class_outcomes(self.truth, validated.groups[0], self.names, "the training cohort, out of fold")
+        return {"calls": self.names, "worse_calls": self.names[1:], "label": self.label, "outcomes": outcomes}
+
+    def accuracy(self, validated: CrossValidation, prevalence: float | None) -> tuple[list[Value], Table]:
+        """Of the first repeat, since repeats never raise n."""
+        called = validated.groups[0]
+        values = [
+            *accuracy_values(self.truth, called, prevalence),
+            Value("share_called", "Cases with a call", float(np.mean(~np.isnan(called))), "percent"),
+            Value("cases", "Cases", len(called), "count"),
+            Value("positives", f"Of which {self.names[1]}", int(self.truth.sum()), "count"),
+        ]
+        caption = "Each case is called by a model, and a threshold, that never saw it."
+        return values, confusion_table(self.truth, called, self.names, caption)
+
+    def roc(self, name: str, title: str, validated: Mapping[str, CrossValidation]) -> Chart:
+        curves = {
+            label: replace(roc_of_classes(self.truth, each.scores[0]), auc=Estimate(each.mean, np.nan, np.nan))
+            for label, each in validated.items()
+            if np.ptp(each.scores[0]) > 0
+        }
+        return roc_chart(
+            name, title, curves, "Out-of-fold scores of the first repeat. Each AUC is the mean over all folds."
+        )
+
+
+def class_outcomes(
+    truth: np.ndarray, called: np.ndarray, names: tuple[str, ...], where: str
+) -> dict[str, ClassOutcome]:
+    outcomes = {}
+    for side, name in enumerate(names):
+        if len(members := truth[called == side]):
+            share = proportion(members.sum(), len(members))
+            outcomes[name] = ClassOutcome(
+                positive=names[1],
+                count=int(members.sum()),
+                n=len(members),
+                lower=share.lower,
+                upper=share.upper,
+                cohort=where,
+            )
+    return outcomes
+
+
+def youden(truth: np.ndarray, scores: np.ndarray) -> float:
+    known = ~np.isnan(scores)
+    enough = min(truth[known].sum(), (~truth[known]).sum()) > 1 and np.ptp(scores[known]) > 0
+    return roc_of_classes(truth[known], scores[known]).youden_threshold() if enough else 0.5
+
+
+class Yardstick:
+    """One of scikit-learn's classifiers, on values that are standardised within the fold."""
+
+    def __init__(
+        self,
+        make: Callable[[int], Any],
+        values: np.ndarray,
+        rows: np.ndarray,
+        truth: np.ndarray,
+        random: np.random.Generator,
+    ) -> None:
+        centre, spread = np.nanmean(values[rows], axis=0), np.nanstd(values[rows], axis=0)
+        self.values = np.nan_to_num((values - centre) / np.where(spread > 0, spread, 1))
+        self.fitted = make(int(random.integers(2**31))).fit(self.values[rows], truth)
+
+    def predict(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        scores = self.fitted.predict_proba(self.values[rows])[:, 1]
+        return scores, (scores >= 0.5).astype(float)

@@ -1,0 +1,75 @@
+"""The groups against one another, against AJCC stage, and in later patients."""
+
+import numpy as np
+import pandas as pd
+
+from melgui.analyses.cohort import SurvivalCohort
+from melgui.analyses.curves import survival_figure
+from melgui.analyses.validation.usefulness import Findings
+from melgui.models.library import published_models
+from melgui.models.scoring import score
+from melgui.progress import Progress
+from melgui.records.snapshot import Records
+from melgui.results.result import Column, Table, Value, or_cause
+from melgui.stats.association import spearman
+from melgui.stats.comparison import compare_c
+from melgui.stats.concordance import c_index
+from melgui.stats.cox import hazard_ratio
+
+MOST_CURVES = 24
+
+
+def by_group(groups: np.ndarray) -> dict[str, np.ndarray]:
+    return {f"{group:.0f}": groups == group for group in np.unique(groups[~np.isnan(groups)])}
+
+
+def add_curves(found: Findings, name: str, title: str, cohort: SurvivalCohort, groups: dict[str, np.ndarray]) -> None:
+    if len(groups) <= MOST_CURVES:
+        found.figures.append(survival_figure(name, title, cohort, groups))
+    else:
+        found.notes.append(f"{title} is not drawn for more than {MOST_CURVES} groups.")
+
+
+def neighbours(cohort: SurvivalCohort, groups: np.ndarray, progress: Progress) -> Table:
+    follow_up, rows = cohort.follow_up, []
+    for group in progress.each(range(2, int(groups.max()) + 1)):
+        pair = (groups == group) | (groups == group - 1)
+        ratio = or_cause(hazard_ratio, follow_up[pair], groups[pair] == group)
+        rows.append((f"{group} against {group - 1}", ratio, getattr(ratio, "p", np.nan)))
+    columns = [Column("groups", "Groups"), Column("hr", "Hazard ratio", "ratio"), Column("p", "P", "p")]
+    caption = "Apparent: the groups were made to differ in these patients."
+    return Table.of_rows("neighbours", "Each group against the one before", columns, rows, caption)
+
+
+def stages_of(records: Records, progress: Progress) -> pd.DataFrame:
+    scores = score(published_models()["ajcc8"], records, progress).frame()
+    return scores[["call", "score"]].where(scores["made"], axis=0)
+
+
+def add_stage(found: Findings, stages: pd.DataFrame, cohort: SurvivalCohort, groups: np.ndarray, later: bool) -> None:
+    """On the patients who have both a stage and a group."""
+    frame = stages.loc[cohort.frame.index].assign(group=groups)
+    both = frame.notna().all(axis=1).to_numpy()
+    frame, follow_up = frame[both], cohort.follow_up[both]
+    if frame["score"].nunique() < 2 or frame["group"].nunique() < 2:
+        found.notes.append("Too few of these patients have an AJCC 8 stage to compare the groups with it.")
+        return
+    stage, group = frame["score"].to_numpy(), frame["group"].to_numpy()
+    prefix, who = ("later_", f"{len(frame):,} staged, kept back") if later else ("", f"{len(frame):,} staged, apparent")
+    found.values += [
+        Value.of(
+            f"{prefix}ajcc_c_index", f"C-index of AJCC 8 stage ({who})", lambda: c_index(follow_up, stage), "index"
+        ),
+        Value.of(
+            f"{prefix}c_index_gain",
+            f"The groups' gain over it ({who})",
+            lambda: compare_c(follow_up, group, stage),
+            "index",
+        ),
+    ]
+    if not later:
+        found.values.append(Value("spearman", "Spearman's ρ of group and stage", spearman(stage, group)[0]))
+        counts = frame.groupby(["score", "call", "group"]).size().unstack(fill_value=0).droplevel("score")
+        counts = counts.T.rename(index=int).rename_axis(index="group", columns=None).reset_index()
+        columns = [Column("group", "Group"), *(Column(name, name, "count") for name in counts.columns[1:])]
+        found.tables.append(Table("against_stage", "Patients by group and AJCC 8 stage", columns, counts))

@@ -1,0 +1,91 @@
+"""The paper's figures."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from melgui.analyses.eaccd.staging import Combined, Staging
+from melgui.results.figures import Axis, Chart, Handle, HeatMap, Series
+from melgui.results.formatting import show
+
+LEAVES_A_PAGE = 57
+BANDS = ("Low risk", "Medium risk", "High risk")
+
+
+def c_index_chart(curves: Mapping[str, np.ndarray], chosen: int) -> Chart:
+    series = [Series(name, np.arange(1.0, len(values) + 1), values) for name, values in curves.items()]
+    caption = (
+        f"Apparent, on the same patients. The line is at {chosen} groups; "
+        "in the window, click the curve to cut the tree there."
+    )
+    return Chart(
+        "c_index",
+        "C-index by number of groups",
+        Axis("Groups"),
+        Axis("C-index"),
+        series,
+        caption,
+        handle=Handle("groups", chosen),
+    )
+
+
+def dendrograms(staging: Staging, names: list[str], survival: list[str], years: float) -> list[Chart]:
+    """In parts, so that every leaf can be read on a page."""
+    tree, count = staging.tree, len(names)
+    leaves = [[leaf] for leaf in range(count)]
+    for pair in tree.merges:
+        better, worse = sorted(pair, key=lambda node: -tree.mean_survival[node])
+        leaves.append(leaves[better] + leaves[worse])
+    order = leaves[-1]
+    places = [(0.0, -float(order.index(leaf))) for leaf in range(count)]
+    lines = []
+    for (first, second), height in zip(tree.merges, tree.heights, strict=True):
+        lines += [
+            places[first],
+            (height, places[first][1]),
+            (height, places[second][1]),
+            places[second],
+            (np.nan, np.nan),
+        ]
+        places.append((height, (places[first][1] + places[second][1]) / 2))
+    x, y = np.array(lines).T
+    groups = staging.groups[order]
+    borders = [-row - 0.5 for row in np.flatnonzero(np.diff(groups))]
+    caption = (
+        f"Each row is a combination, with its {show(years)}-year survival and its group. Dotted lines part the groups."
+    )
+    pages, charts = np.array_split(np.arange(count), -(-count // LEAVES_A_PAGE)), []
+    for number, rows in enumerate(pages, 1):
+        ticks = {-float(row): f"{names[order[row]]} · {survival[order[row]]} · {groups[row]}" for row in rows}
+        series = [
+            *(Series("", np.array([0.0, 1.0]), np.array([border, border]), "guide") for border in borders),
+            Series("Tree", x, y, "outline"),
+            Series(
+                "Combination",
+                np.zeros(len(rows)),
+                -rows.astype(float),
+                "points",
+                {"Combination": np.array(list(ticks.values()))},
+            ),
+        ]
+        title = "The dendrogram" + f", part {number} of {len(pages)}" * (len(pages) > 1)
+        axes = Axis("Learned dissimilarity", (-0.02, 1.02)), Axis("", (-rows[-1] - 0.6, 0.6 - rows[0]), ticks)
+        charts.append(Chart(f"dendrogram_{number}", title, *axes, series, caption, row_height=14))
+    return charts
+
+
+def spread_map(combined: Combined, staging: Staging) -> HeatMap:
+    levels, bands = (
+        np.array([combined.levels(number) for number in staging.known]),
+        (3 * (staging.groups - 0.5) / staging.count).astype(int),
+    )
+    rows = {
+        f"{factor.label} {level}": np.bincount(bands, staging.sizes * own, 3) / staging.sizes[own].sum()
+        for column, factor in enumerate(combined.factors)
+        for level in factor.levels
+        if (own := levels[:, column] == level).any()
+    }
+    shares = np.array(list(rows.values()))
+    marks = {(row, column): f"{share:.0%}" for (row, column), share in np.ndenumerate(shares) if share}
+    caption = "The share of each level's patients in the lowest, middle and highest third of the groups."
+    return HeatMap("spread", "Each factor across the groups", shares, list(rows), BANDS, "Share", caption, marks)

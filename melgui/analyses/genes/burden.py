@@ -1,0 +1,217 @@
+"""One positive node or several, from the genes of an involved node."""
+
+import re
+from functools import partial
+from typing import Annotated, Any, Literal
+
+import numpy as np
+import pandas as pd
+from pydantic import Field
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.linear_model import SGDClassifier
+from sklearn.neural_network import MLPClassifier
+
+from melgui.analyses.base import Analysis, Shown
+from melgui.analyses.charts import bars, strips
+from melgui.analyses.classifiers import Labelled, LabelSettings, Prevalence, Yardstick
+from melgui.analyses.genes.burden_fit import MOST_MISSING, BurdenFit, Features, Recalibration
+from melgui.analyses.genes.common import gene_assay, identifier_of, lacks_genes, profile_of
+from melgui.analyses.training import WITHIN_FOLD_P, beats_chance, stability_chart, trained, verdict_of
+from melgui.analyses.variables import variable
+from melgui.errors import InputError
+from melgui.models.library import model_file, published_models
+from melgui.models.linear import LinearModel, Term, clinical_values, columns_of, log_levels
+from melgui.progress import Progress
+from melgui.records.expression import Assay
+from melgui.records.fields import EXTRA, title_of
+from melgui.records.problems import some_of
+from melgui.records.snapshot import Records
+from melgui.results.figures import Axis
+from melgui.results.formatting import show
+from melgui.results.result import Column, Result, Table, Value
+from melgui.stats.resampling import Resampling, discrimination, within_fold_p
+
+# N, stage and node counts would give the answer away.
+CLINICAL = ("age", "sex", "site", "t", "extranodal_extension")
+DISSECTION_SITE = re.compile(r"(?i)(dissection|[tc]lnd|nodal).*(site|basin|location)|site of .*(dissection|lnd)")
+RIVALS = {
+    "Lasso logistic regression": lambda seed: SGDClassifier("log_loss", penalty="l1", alpha=0.02, random_state=seed),
+    "Random forest": lambda seed: RandomForestClassifier(100, random_state=seed),
+    "Neural network": lambda seed: MLPClassifier(
+        (8,), solver="lbfgs", alpha=1, max_iter=5000, tol=1e-2, random_state=seed
+    ),
+}
+
+
+class BurdenSettings(LabelSettings):
+    features: Annotated[
+        Literal["search", "published"],
+        Shown("Features", labels={"search": "Search all genes", "published": "Recalibrate the published 19"}),
+    ] = "search"
+    count: Annotated[int, Field(ge=1, le=50), Shown("Features to choose", advanced=True)] = 20
+    prevalence: Prevalence = None
+
+
+def _clinical_terms(records: Records, table: pd.DataFrame, label: str) -> list[Term]:
+    """With no coefficient yet. A category has one for each level that five cases share."""
+    terms, own = [], variable(records, label).key
+    for key in (key for key in table if key in CLINICAL or (key.startswith(EXTRA) and DISSECTION_SITE.search(key))):
+        if key != own and table[key].isna().mean() < MOST_MISSING:
+            counts = table[key].dropna().map(show).value_counts().sort_index()
+            levels = (
+                [""]
+                if table[key].dtype in (float, "boolean")
+                else counts.index[counts >= 5].tolist()[len(counts) == 2 :]
+            )
+            terms += [
+                Term(name=f"{title_of(key)} {level}".strip(), key=key, level=level, coefficient=0) for level in levels
+            ]
+    return terms
+
+
+def _published(assay: Assay, logs: np.ndarray, table: pd.DataFrame, paper: LinearModel) -> np.ndarray:
+    values = columns_of(assay, [(term.identifier, term.name) for term in paper.terms], logs).T
+    for place, term in enumerate(paper.terms):
+        values[place] = clinical_values(table, term.key, term.level) if term.key else values[place]
+    if absent := [
+        term.name for term, own in zip(paper.terms, values, strict=True) if np.isnan(own).mean() >= MOST_MISSING
+    ]:
+        raise InputError(f"The published model needs {some_of(absent)}, which too many of these cases lack.")
+    return values
+
+
+def _against_rivals(truth: np.ndarray, fit: Any) -> tuple[list[int], list[float]]:
+    held, random = np.setdiff1d(np.arange(len(truth)), fit.rows), np.random.default_rng(len(fit.rows))
+    rivals = (Yardstick(make, fit.values, fit.rows, truth[fit.rows], random) for make in RIVALS.values())
+    return fit.columns.tolist(), [discrimination(truth[held], rival.predict(held)[0]) for rival in rivals]
+
+
+def train(records: Records, settings: BurdenSettings, progress: Progress) -> Result:
+    (assay, measured), paper = gene_assay(records), published_models()["node-burden-19"]
+    assert isinstance(paper, LinearModel)
+    labelled = Labelled.of(records, settings, {"No expression values": measured})
+    cohort, truth, searching = labelled.cohort, labelled.truth, settings.features == "search"
+    table, logs = (
+        records.by_specimen.loc[cohort.frame.index],
+        log_levels(assay)[assay.values.index.get_indexer(cohort.frame.index)],
+    )
+    leading = _clinical_terms(records, table, settings.label) if searching else list(paper.terms)
+    if searching:
+        values = np.vstack(
+            [*(clinical_values(table, term.key, term.level) for term in leading), logs.T], dtype=np.float32
+        )
+    else:
+        values = _published(assay, logs, table, paper)
+    features, names = (
+        Features(values, cohort.patients, settings.count, progress),
+        [*(term.name for term in leading), *assay.values.columns],
+    )
+    trainer: Any = (
+        partial(BurdenFit, features)
+        if searching
+        else partial(Recalibration, features, np.array([term.coefficient for term in leading]))
+    )
+    resampling = Resampling(truth, cohort.patients, settings.seed, repeats=4)
+    validated = resampling.cross_validate(trainer, progress.part(0, 0.9), keep=partial(_against_rivals, truth))
+    progress.report(0.9, "Fitting on everyone")
+    fit, p = resampling.fit(trainer), within_fold_p(validated, truth, settings.seed)
+    verdict, methods = verdict_of("The model", "AUC", validated.mean, p), _methods(settings, len(values))
+    terms = []
+    for column, coefficient, centre, spread in zip(
+        fit.columns, fit.coefficients[1:], fit.centre, fit.spread, strict=True
+    ):
+        known = (
+            dict(leading[column])
+            if column < len(leading)
+            else {"name": names[column], "identifier": identifier_of(assay, names[column])}
+        )
+        seen = {"lowest": float(np.nanmin(values[column])), "highest": float(np.nanmax(values[column]))}
+        terms.append(Term(**(known | seen | {"coefficient": coefficient, "centre": centre, "spread": spread})))
+    genes = [column for column, term in zip(fit.columns, terms, strict=True) if not term.key]
+    if not genes:
+        raise InputError("No gene passed the screen, so there is no model of expression to make.")
+    model = trained(
+        LinearModel,
+        ("node-burden", "Node burden"),
+        (records, cohort),
+        (methods, verdict, beats_chance(validated.mean, p), settings.seed),
+        **labelled.model_fields(validated),
+        **({} if searching else {"population": paper.population, "for_regional_nodes": True}),
+        terms=terms,
+        intercept=float(fit.coefficients[0]),
+        logistic=True,
+        cut=0.5,
+        profile=profile_of(assay, values[genes].T),
+    )
+    accuracy, confusion = labelled.accuracy(validated, settings.prevalence)
+    found = [
+        Value("cv_auc", "Cross-validated AUC", validated.mean, "index", headline=True),
+        Value("p", "Permutation P", p, "p", headline=True),
+        *accuracy,
+        Value("apparent_auc", "Apparent AUC", discrimination(truth, fit.predict(np.arange(len(truth)))[0]), "index"),
+    ]
+    figures = [
+        labelled.roc("roc", "Cross-validated ROC curve", {"Ridge logistic": validated}),
+        bars(
+            "coefficients",
+            "The coefficients",
+            {term.name: term.coefficient for term in terms},
+            Axis("Coefficient, for one SD"),
+        ),
+        strips(
+            "genes",
+            "Each chosen gene by class",
+            {names[column]: labelled.by_class(values[column]) for column in genes},
+            "log2 expression",
+            "They were chosen for differing in these cases, so the differences are overstated.",
+        ),
+        *[stability_chart("feature", [[names[column] for column in columns] for columns, _ in validated.fits])]
+        * searching,
+    ]
+    learners = [
+        ("Ridge logistic regression", validated.mean),
+        *zip(RIVALS, pd.DataFrame([areas for _, areas in validated.fits]).mean(), strict=True),
+    ]
+    columns = [Column("learner", "Learner"), Column("cv_auc", "Cross-validated AUC", "index")]
+    tables = [
+        confusion,
+        Table.of_rows("learners", "Other learners", columns, learners, "On each fold's own features."),
+        *model.tables(),
+        cohort.flow_table(),
+    ]
+    return Result(
+        "A model of node burden", verdict, found, tables, figures, cohort.notes, methods, model_file=model_file(model)
+    )
+
+
+def _methods(settings: BurdenSettings, features: int) -> str:
+    steps = (
+        f"Of {features:,} genes and clinical features, the 200 with the best one-feature logistic F1 were kept, less "
+        "those correlated "
+        "under 0.2 with the label or over 0.65 with a better one. "
+        f"Forward selection with a ridge classifier in 10 folds chose up to {settings.count}, "
+        "for a ridge logistic regression whose penalty was chosen in the same folds."
+        if settings.features == "search"
+        else ("The published 19 genes and extranodal extension were standardised and summed with their published "
+        "weights. ")
+        "A logistic regression gave that sum a new "
+        "intercept "
+        "and slope."
+    )
+    return (
+        "Counts were made log2 counts per million, and a missing value took the mean. "
+        f"{steps} The call is positive over 0.5. "
+        f"All of this was repeated within 4 repeats of 5-fold cross-validation. {WITHIN_FOLD_P}"
+    )
+
+
+ANALYSIS = Analysis(
+    "node-burden",
+    "Train a node-burden model",
+    "One positive node or several, from an involved node's genes.",
+    BurdenSettings,
+    train,
+    lacks_genes,
+    checklist="TRIPOD+AI",
+    verb="Train",
+)

@@ -1,0 +1,67 @@
+"""What the analyses of genes share."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated
+
+import numpy as np
+import pandas as pd
+
+from melgui.analyses.base import Shown
+from melgui.errors import InputError
+from melgui.importers import read
+from melgui.importers.files import load_source
+from melgui.importers.questions import Answers
+from melgui.models.linear import Profile, typical_level
+from melgui.progress import Progress
+from melgui.records.expression import Assay
+from melgui.records.mirnas import mirna_assay
+from melgui.records.snapshot import Records
+
+GeneSetFile = Annotated[
+    str, Shown("Gene-set file", "The path of a GMT file. With none, the sets that you imported.", advanced=True)
+]
+
+
+def lacks_genes(records: Records) -> str:
+    return "" if records.expression.assays else "This needs gene expression. Import a matrix (--expression FILE)."
+
+
+def gene_assay(records: Records) -> tuple[Assay, pd.Series]:
+    """The largest matrix, of miRNAs only if there is no other, and which specimens are in it."""
+    assays, mirnas = records.expression.assays, mirna_assay(records)
+    assay = next((each for each in assays if each is not mirnas), assays[0])
+    measured = assay.values.index[assay.values.notna().mean(axis=1) > 0.5]
+    return assay, pd.Series(records.specimens.index.isin(measured), records.specimens.index)
+
+
+def gene_sets_of(records: Records, file: str, assay: Assay, progress: Progress) -> dict[str, np.ndarray]:
+    """Each set, with the columns of those of its genes that the assay has."""
+    sets: Mapping[str, tuple[str, ...]] = records.expression.gene_sets
+    if file and not (
+        sets := read("expression", load_source(Path(file)), Answers(), progress.part(0, 0)).require().gene_sets
+    ):
+        raise InputError(f"{file} holds no gene sets (--set gene_sets=FILE).")
+    return {
+        name: np.unique(assay.values.columns.get_indexer(list(filter(None, map(assay.find, genes)))))
+        for name, genes in sets.items()
+    }
+
+
+def profile_of(assay: Assay, logs: np.ndarray) -> Profile:
+    """From the training samples' log levels of a model's genes."""
+    medians = typical_level(logs)
+    return Profile(unit=assay.unit, median=(float(np.nanmin(medians)), float(np.nanmax(medians))))
+
+
+def identifier_of(assay: Assay, name: str) -> str:
+    identifier = assay.identifiers[name]
+    return identifier if isinstance(identifier, str) and identifier != name else ""
+
+
+def standardised(values: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """By the mean and spread of these rows, which are also given. A missing value becomes the mean."""
+    own = np.ma.masked_invalid(values[rows].astype(float))
+    centre, spread = own.mean(axis=0).filled(0), own.std(axis=0).filled(0)
+    spread = np.where(spread > 1e-9, spread, 1)
+    return np.nan_to_num((values - centre) / spread), centre, spread

@@ -1,0 +1,105 @@
+"""A forest on ratios, as it is trained in a fold and as it is saved."""
+
+from dataclasses import dataclass
+from itertools import product
+from typing import Annotated, Any
+
+import numpy as np
+from pydantic import Field
+from sklearn.ensemble import RandomForestClassifier
+
+from melgui.analyses.base import Shown
+from melgui.analyses.classifiers import Labelled, LabelSettings, Prevalence, youden
+from melgui.models.base import Population
+from melgui.models.ratio_classifier import Trees, log_ratios
+from melgui.models.threshold import Threshold
+from melgui.records.snapshot import Records
+from melgui.stats.forest import Forest
+from melgui.stats.trees import grow_forest
+
+TREES = 500
+UNAMBIGUOUS = "The paper tested unambiguous lesions only."
+
+
+class ForestSettings(LabelSettings):
+    zone: Annotated[
+        float,
+        Field(ge=0, le=0.3),
+        Shown("Indeterminate zone", "No call is made this near the threshold.", advanced=True),
+    ] = 0.1
+    prevalence: Prevalence = None
+
+
+@dataclass(frozen=True, eq=False)
+class Levels:
+    """A row of `cycles` a case, the enriched miRNAs first. One that was not `detected` stands at its limit."""
+
+    enriched: tuple[str, ...]
+    depleted: tuple[str, ...]
+    cycles: np.ndarray
+    detected: np.ndarray
+
+    @property
+    def names(self) -> list[str]:
+        return [f"{top}/{bottom}" for top, bottom in product(self.enriched, self.depleted)]
+
+    @property
+    def ratios(self) -> np.ndarray:
+        """NaN for a ratio of two non-detects."""
+        count = len(self.enriched)
+        known = (self.detected[:, :count, None] | self.detected[:, None, count:]).reshape(len(self.cycles), -1)
+        return np.where(known, log_ratios(self.cycles, count), np.nan)
+
+
+def filled(values: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """With the median of these rows for what is unknown."""
+    if not np.isnan(values).any():
+        return values
+    return np.where(np.isnan(values), np.ma.median(np.ma.masked_invalid(values[rows]), axis=0).filled(0), values)
+
+
+class FoldForest:
+    """Its threshold is Youden's on out-of-bag scores, which are its inner loop."""
+
+    def __init__(
+        self,
+        values: np.ndarray,
+        patients: np.ndarray,
+        zone: float,
+        rows: np.ndarray,
+        truth: np.ndarray,
+        random: np.random.Generator,
+        trees: int = TREES,
+    ) -> None:
+        self.values = filled(values, rows)
+        grown = grow_forest(self.values[rows], truth, patients[rows], random, trees)
+        # Both calls must stay within reach.
+        value = float(np.clip(youden(truth, grown.out_of_bag), zone + 0.05, 0.95 - zone))
+        self.forest, self.threshold = grown.forest, Threshold(value=round(value, 3), zone=zone)
+
+    def predict(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        scores = self.forest.predict(self.values[rows])
+        return scores, np.array([self.threshold.side(score) for score in scores], dtype=float)
+
+
+def forest_fields(
+    records: Records, labelled: Labelled, levels: Levels, fitted: FoldForest, seed: int
+) -> dict[str, Any]:
+    """Those of the model that is saved, whose forest scikit-learn grows."""
+    ratios, truth = fitted.values, labelled.truth
+    forest = Forest.of_classifier(RandomForestClassifier(TREES, random_state=seed % 2**32).fit(ratios, truth))
+    ranges = np.vstack([np.quantile(ratios[side], [0.1, 0.9], axis=0) for side in (~truth, truth)]).T.round(2)
+    tissues = set(labelled.cohort.of(records.specimens["tissue"]).dropna())
+    return {
+        "population": Population(
+            text="melanocytic lesions like those of its training cohort",
+            not_lesions=("not melanoma",),
+            not_tissues=("normal", *sorted({"metastasis"} - tissues)),
+        ),
+        "enriched": levels.enriched,
+        "depleted": levels.depleted,
+        "trees": Trees.of(forest),
+        "threshold": fitted.threshold,
+        "ranges": ranges.tolist(),
+        "limits": (UNAMBIGUOUS,),
+    }

@@ -1,0 +1,91 @@
+"""Validating a model of two classes."""
+
+import numpy as np
+import pandas as pd
+from scipy.stats import fisher_exact
+
+from melgui.analyses.charts import roc_chart, strips
+from melgui.analyses.classes import Classes, accuracy_values, confusion_table
+from melgui.analyses.classifiers import class_outcomes
+from melgui.analyses.cohort import specimen_cohort
+from melgui.analyses.validation.independence import IN_TRAINING, all_seen, with_validation
+from melgui.analyses.validation.settings import ValidateSettings
+from melgui.errors import InputError
+from melgui.models.scoring import score
+from melgui.models.seen import unseen
+from melgui.progress import Progress
+from melgui.records.snapshot import Records
+from melgui.results.formatting import counted
+from melgui.results.result import Result, Value
+from melgui.stats.roc import roc_of_classes
+
+
+def validate_classes(records: Records, settings: ValidateSettings, progress: Progress) -> Result:
+    model = settings.model
+    label = settings.label or model.label
+    assert label is not None
+    classes = Classes.of(records, label, settings.positive or model.worse_calls[0])
+    scores = score(model.on_trial(), records, progress.part(0, 0.8)).frame()
+    cohort = specimen_cohort(records, settings).keep(
+        classes.variable.values.notna(), f"No value of {classes.variable.label}"
+    )
+    cohort = cohort.keep(scores["tested"], "Not tested").not_empty().keep(unseen(records, model), IN_TRAINING)
+    if not len(cohort):
+        raise all_seen(model)
+    if cohort.of(scores["score"]).isna().all():
+        raise InputError(f"{model.title} scores none of these cases. {cohort.of(scores['reason']).mode().iat[0]}")
+    cohort = cohort.keep(scores["score"].notna(), "No score")
+    cohort = cohort.keep(
+        ~pd.Series(
+            list(zip(cohort.patients, classes.truth(cohort.frame.index), strict=True)), cohort.frame.index
+        ).duplicated(),
+        "Another specimen of the same patient and class",
+    )
+    truth, names = classes.truth(cohort.frame.index), classes.names(cohort.frame.index)
+    values = cohort.of(scores["score"]).to_numpy()
+    called = cohort.of(scores["call"]).map({call: float(side) for side, call in enumerate(model.calls)}).to_numpy(float)
+    curve = roc_of_classes(truth, values)
+    auc = Value("auc", "AUC", curve.auc, "index", headline=True)
+    # A score can rank well on another platform while the threshold puts every case on one side.
+    counts = [[np.sum((called == side) & (truth == real)) for real in (0, 1)] for side in (0, 1)]
+    makes_calls = not np.isnan(called).all()
+    ranks = curve.auc.value > 0.5 and curve.auc.p < 0.05
+    works = bool(ranks and fisher_exact(counts, "greater").pvalue < 0.05)
+    finding = (
+        "beat chance"
+        if works
+        else "ranked them better than chance, but its calls were not shown to hold"
+        if ranks
+        else "was not shown to beat chance"
+    )
+    finding = "ranked them better than chance" if ranks and not makes_calls else finding
+    verdict = f"In {counted(len(cohort), 'case')} that it never saw, {model.title} {finding}: AUC {auc}."
+    accuracy = accuracy_values(truth, called, settings.prevalence) if makes_calls else []
+    sizes = [
+        Value("share_called", "Cases with a call", float(np.mean(~np.isnan(called))), "percent"),
+        Value("cases", "Cases", len(cohort), "count"),
+        Value("events", f"Of which {names[1]}", int(truth.sum()), "count"),
+    ]
+    figures = [
+        roc_chart("roc", "ROC curve", {model.title: curve}),
+        strips("scores", "The score by class", {"Score": {names[0]: values[~truth], names[1]: values[truth]}}, "Score"),
+    ]
+    outcomes = class_outcomes(truth, called, model.calls, "a validation cohort")
+    return Result(
+        f"Validation of {model.title}",
+        verdict,
+        [auc, *accuracy, *sizes],
+        [*[confusion_table(truth, called, names)] * makes_calls, cohort.flow_table()],
+        figures,
+        cohort.notes,
+        "The frozen model scored each case. The AUC has DeLong's interval, and proportions Wilson's. "
+        "It beats chance if both the AUC and its calls (Fisher's exact test) do.",
+        model_file=with_validation(
+            model,
+            records,
+            verdict.replace(model.title, "it"),
+            works,
+            outcomes,
+            model.platform_of(records, cohort.frame.index),
+        ),
+    )

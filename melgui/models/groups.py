@@ -1,0 +1,114 @@
+"""A look-up table from combinations of factors to prognostic groups."""
+
+from itertools import pairwise, product
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from melgui.models.base import Model, Part, Row
+from melgui.records.fields import bound_of
+from melgui.records.snapshot import Records
+from melgui.results.calls import INDETERMINATE, NO_RESULT, Call, Evidence, ScoreScale
+from melgui.results.formatting import in_words, show
+from melgui.results.result import Column, Table
+
+# Parts the levels that a value known only as a bound could have.
+OR = "\t"
+
+
+class Factor(Part):
+    """`key` is its column in the records. A value on a cut goes above it, except a thickness, as in AJCC's T."""
+
+    key: str
+    label: str
+    cuts: tuple[float, ...] = ()
+    levels: tuple[str, ...] = ()
+
+    @property
+    def bands(self) -> list[str]:
+        cuts, (under, over) = list(map(show, self.cuts)), ("<=", ">") if self.key == "breslow_mm" else ("<", ">=")
+        return [under + cuts[0], *(f"{over}{low} to {under}{high}" for low, high in pairwise(cuts)), over + cuts[-1]]
+
+    def levels_of(self, table: pd.DataFrame) -> pd.Series:
+        """Each row's level, or all that it could be."""
+        values = table.get(self.key, pd.Series(np.nan, table.index))
+        if self.cuts:
+            return self._bands_of(pd.to_numeric(values, errors="coerce"), table.get(bound_of(self.key)))
+        codes, distinct = pd.factorize(values)
+        spellings = {level.casefold(): level for level in self.levels}
+        texts = [spellings.setdefault(text.casefold(), text) for text in map(show, distinct)]
+        return pd.Series(pd.array(texts, dtype="str").take(codes, allow_fill=True), table.index)
+
+    def _bands_of(self, values: pd.Series, bounds: pd.Series | None) -> pd.Series:
+        def band(numbers: np.ndarray) -> np.ndarray:
+            return np.searchsorted(self.cuts, numbers, "left" if self.key == "breslow_mm" else "right")
+
+        bands, numbers = self.bands, values.to_numpy(dtype=float)
+        first = last = band(numbers)
+        if bounds is not None and bounds.notna().any():
+            first = np.select([bounds.isin(["<", "≤"]), bounds == ">"], [0, band(numbers + 1e-9)], first)
+            last = np.select([bounds.isin([">", "≥"]), bounds == "<"], [len(bands) - 1, band(numbers - 1e-9)], last)
+        spans = [OR.join(bands[low : high + 1]) for low, high in product(range(len(bands)), repeat=2)]
+        codes = np.where(np.isnan(numbers), -1, first * len(bands) + last)
+        return pd.Series(pd.array(spans, dtype="str").take(codes, allow_fill=True), values.index)
+
+
+class Combination(Part):
+    levels: tuple[str, ...]
+    group: int
+    cases: int
+
+
+class GroupsModel(Model):
+    kind: Literal["groups"]
+    factors: tuple[Factor, ...]
+    combinations: tuple[Combination, ...]
+
+    def inputs(self, records: Records) -> pd.DataFrame:
+        table = records.by_specimen
+        levels = pd.DataFrame({f"factor {factor.key}": factor.levels_of(table) for factor in self.factors})
+        return levels.assign(tested=levels.notna().any(axis=1))
+
+    def evidence_columns(self) -> tuple[str, ...]:
+        return ("Factor", "Level", "", "")
+
+    def tables(self) -> list[Table]:
+        columns = [Column(f"factor_{place}", factor.label) for place, factor in enumerate(self.factors, 1)]
+        columns += [Column("group", "Group"), Column("cases", "Training cases", "count")]
+        rows = [(*each.levels, each.group, each.cases) for each in self.combinations]
+        return [Table.of_rows("look_up", "Look-up table", columns, rows, "Group 1 has the longest survival.")]
+
+    def scale(self, call: Call) -> ScoreScale | None:
+        return ScoreScale(self.calls, (), self.calls.index(call.call)) if len(self.calls) <= 14 else None
+
+    def judge(self, row: Row) -> Call:
+        texts = [row[f"factor {factor.key}"] for factor in self.factors]
+        evidence = [
+            Evidence(factor.label, (text or "unknown").replace(OR, " or "), sources=(factor.key,))
+            for factor, text in zip(self.factors, texts, strict=True)
+        ]
+        choices = [text.split(OR) if text else factor.levels for factor, text in zip(self.factors, texts, strict=True)]
+        matching = [
+            each.group
+            for each in self.combinations
+            if all(level in possible for level, possible in zip(each.levels, choices, strict=True))
+        ]
+        if not matching:
+            return Call(NO_RESULT, None, "Training had too few patients with this combination, or none.", evidence)
+        groups, all_seen = sorted(set(matching)), len(matching) == np.prod(list(map(len, choices)))
+        if all_seen and len(groups) == 1:
+            return Call(
+                str(groups[0]), groups[0], f"Of {len(self.calls)} groups, where 1 has the longest survival.", evidence
+            )
+        unsettled = in_words(
+            [factor.label for factor, each in zip(self.factors, choices, strict=True) if len(each) > 1]
+        )
+        possible = [*map(str, groups), *["none"] * (not all_seen)]
+        return Call(
+            INDETERMINATE,
+            None,
+            f"The group depends on {unsettled}: it could be {in_words(possible, 'or')}.",
+            evidence,
+            tested=row["tested"],
+        )

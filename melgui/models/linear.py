@@ -1,0 +1,250 @@
+"""A weighted sum of genes and clinical features."""
+
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from melgui.models.base import Model, Part, Row
+from melgui.models.threshold import Threshold
+from melgui.records.expression import UNITS, Assay
+from melgui.records.problems import some_of
+from melgui.records.snapshot import Records
+from melgui.results.calls import INDETERMINATE, NO_RESULT, NOT_APPLICABLE, Call, Evidence, ScoreScale
+from melgui.results.formatting import counted, show
+from melgui.results.result import Column, Table
+from melgui.stats.normalising import per_million, quantile_normalised
+
+SHOWN_TERMS, FEWEST_TO_RANK, LEAST_BACKGROUND = 6, 10, 0.9
+
+
+class Term(Part):
+    """Adds coefficient × (value − centre) / spread. A clinical one has its column's `key`, and a category its `level`.
+
+    `lowest` and `highest` are what training saw.
+    """
+
+    name: str
+    coefficient: float
+    identifier: str = ""
+    key: str = ""
+    level: str = ""
+    centre: float = 0
+    spread: float = 1
+    lowest: float = 0
+    highest: float = 1
+
+
+class Quantiles(Part):
+    """The genes that a sample is ranked among, and the value that each rank is given."""
+
+    genes: tuple[str, ...]
+    reference: tuple[float, ...]
+
+
+class Profile(Part):
+    """The `median` log value of a training sample's genes, from the lowest to the highest seen."""
+
+    unit: str
+    median: tuple[float, float]
+
+
+def log_levels(assay: Assay) -> np.ndarray:
+    """Counts are first made counts per million."""
+    values = assay.values.to_numpy(dtype=np.float32)
+    return assay.logged(per_million(values) if assay.unit == "counts" else values)
+
+
+def columns_of(assay: Assay, names: list[tuple[str, ...]], values: np.ndarray) -> np.ndarray:
+    """For each gene, by the first of its names that the assay has. NaN where it has none."""
+    found = [next(filter(None, map(assay.find, filter(None, each))), None) for each in names]
+    places = assay.values.columns.get_indexer(found)
+    return np.where(places >= 0, values[:, places], np.nan)
+
+
+def clinical_values(table: pd.DataFrame, key: str, level: str) -> np.ndarray:
+    values = table.get(key, pd.Series(np.nan, table.index))
+    if not level:
+        return pd.to_numeric(values, errors="coerce").to_numpy(dtype=float, na_value=np.nan)
+    return np.where(
+        values.isna(),
+        np.nan,
+        values.map(lambda value: show(value).casefold() == level.casefold(), na_action="ignore").astype(float),
+    )
+
+
+class LinearModel(Model):
+    """With no `profile`, its inputs' scale is not known: it standardises within the cohort, ranks it, and makes no
+    call.
+    """
+
+    kind: Literal["linear"]
+    terms: tuple[Term, ...]
+    intercept: float = 0
+    logistic: bool = False
+    cut: float = 0
+    profile: Profile | None = None
+    quantiles: Quantiles | None = None
+    for_regional_nodes: bool = False
+
+    @property
+    def scores_specimens(self) -> bool:
+        return True
+
+    def evidence_columns(self) -> tuple[str, ...]:
+        return ("Input", "Value", "Training mean", "Adds")
+
+    def tables(self) -> list[Table]:
+        rows = [(term.name, term.identifier, term.coefficient) for term in self.terms]
+        columns = [
+            Column("feature", "Feature"),
+            Column("identifier", "Identifier"),
+            Column("coefficient", "Coefficient", "number"),
+        ]
+        caption = (
+            f"On standardised values. The intercept is {show(self.intercept, 'number')}."
+            if self.logistic
+            else "On normalised log2 values."
+        )
+        return [Table.of_rows("features", "Features", columns, rows, caption)]
+
+    def scale(self, call: Call) -> ScoreScale | None:
+        return Threshold(value=self.cut).scale(call, self.calls) if self.logistic else None
+
+    def _measured(self, assay: Assay) -> tuple[np.ndarray, np.ndarray]:
+        """Each sample's values of the terms, and why it cannot be scored, if it cannot."""
+        names = [("",) if term.key else (term.identifier, term.name) for term in self.terms]
+        logs = log_levels(assay)
+        faults = np.full(len(logs), "", dtype=object)
+        if self.quantiles is not None:
+            background = columns_of(assay, [(gene,) for gene in self.quantiles.genes], assay.values.to_numpy())
+            normalised = quantile_normalised(background, np.array(self.quantiles.reference))
+            values = normalised[:, pd.Index(self.quantiles.genes).get_indexer([term.name for term in self.terms])]
+            faults[np.isnan(background).mean(axis=1) > 1 - LEAST_BACKGROUND] = (
+                f"Over {1 - LEAST_BACKGROUND:.0%} of the {len(self.quantiles.genes):,} genes that a sample is "
+                "normalised among are missing."
+            )
+        else:
+            values = columns_of(assay, names, logs)
+        if self.profile is not None:
+            (low, high), medians = self.profile.median, typical_level(columns_of(assay, names, logs))
+            margin = max(high - low, 1.5)
+            faults[(medians < low - margin) | (medians > high + margin)] = (
+                "Its values are far from those that the model was trained on, so they seem to be on another scale."
+            )
+            if assay.unit != self.profile.unit:
+                faults[:] = (
+                    f"The model was trained on {UNITS[self.profile.unit].lower()}, and these are "
+                    f"{UNITS[assay.unit].lower()}."
+                )
+        return values.astype(float), faults
+
+    def inputs(self, records: Records) -> pd.DataFrame:
+        table = records.by_specimen
+        values, faults = np.full((len(table), len(self.terms)), np.nan), np.full(len(table), None, dtype=object)
+        genes = [(term.identifier, term.name) for term in self.terms if not term.key]
+        fitting = [
+            assay
+            for assay in records.expression.assays
+            if any(assay.find(name) for each in genes for name in each if name)
+        ]
+        if not fitting:
+            return pd.DataFrame({"tested": False}, table.index)
+        for assay in fitting:
+            rows, (own, causes) = table.index.get_indexer(assay.values.index), self._measured(assay)
+            better = np.array(
+                [fault is None or bool(fault and not cause) for fault, cause in zip(faults[rows], causes, strict=True)]
+            )
+            values[rows[better]], faults[rows[better]] = own[better], causes[better]
+        tested = pd.notna(faults)
+        for place, term in enumerate(self.terms):
+            if term.key:
+                values[tested, place] = clinical_values(table[tested], term.key, term.level)
+        outside = (
+            table["matted_nodes"].fillna(False) | table["m"].isin(["M1b", "M1c", "M1d"])
+        ) & self.for_regional_nodes
+        sums = self._sums(values[tested], ~outside.to_numpy(dtype=bool)[tested]).set_axis(table.index[tested])
+        return sums.reindex(table.index).assign(tested=tested, fault=faults, outside=outside)
+
+    def _sums(self, values: np.ndarray, inside: np.ndarray) -> pd.DataFrame:
+        coefficient, centre, spread, lowest, highest = (
+            np.array([getattr(term, part) for term in self.terms])
+            for part in ("coefficient", "centre", "spread", "lowest", "highest")
+        )
+        if self.profile is None:
+            cohort = pd.DataFrame(values[inside])
+            centre, spread = (
+                cohort.mean().where(cohort.count() >= FEWEST_TO_RANK).to_numpy(),
+                cohort.std().replace(0, 1).to_numpy(),
+            )
+        parts = coefficient * (values - centre) / spread
+        unknown, ends = np.isnan(parts), coefficient * (np.array([lowest, highest]) - centre) / spread
+        sums = {
+            name: (self.intercept + np.where(unknown, fill, parts).sum(axis=1)).round(8)
+            for name, fill in (("least", ends.min(axis=0)), ("most", ends.max(axis=0)))
+        }
+        names = np.array([term.name for term in self.terms])
+        largest = np.argsort(-np.abs(np.nan_to_num(parts)), axis=1, kind="stable")[:, :SHOWN_TERMS]
+        shown = [
+            tuple((int(place), float(own[place]), float(adds[place])) for place in places if not np.isnan(adds[place]))
+            for own, adds, places in zip(values, parts, largest, strict=True)
+        ]
+        return pd.DataFrame(
+            {**sums, "missing": [some_of(names[row].tolist()) for row in np.isnan(values)], "shown": shown}
+        )
+
+    def judge(self, row: Row) -> Call:
+        if not row["tested"]:
+            return Call(NO_RESULT, reason="No expression values for this model's genes.", tested=False)
+        if row["outside"]:
+            return Call(NOT_APPLICABLE, reason=f"This model is for {self.population.text}.")
+        if row["fault"]:
+            return Call(NO_RESULT, reason=row["fault"])
+        evidence = [
+            Evidence(
+                term.name,
+                show(value, "number"),
+                show(term.centre, "number") if self.profile else "",
+                show(adds, "number"),
+                (term.key or term.name,),
+            )
+            for term, value, adds in ((self.terms[place], value, adds) for place, value, adds in row["shown"])
+        ]
+        notes = [f"These are the largest of {counted(len(self.terms), 'term')}."] * (len(self.terms) > SHOWN_TERMS)
+        if self.profile is None and (row["missing"] or row["least"] is None):
+            reason = (
+                f"There is no value of {row['missing']}."
+                if row["missing"]
+                else f"It ranks a cohort of at least {FEWEST_TO_RANK}."
+            )
+            return Call(INDETERMINATE, None, reason)
+        least, most = (float(1 + np.tanh(row[end] / 2)) / 2 if self.logistic else row[end] for end in ("least", "most"))
+        if self.profile is None:
+            return Call(
+                INDETERMINATE,
+                least,
+                "The score only ranks this cohort. Calls need recalibration on your own labelled cases.",
+                evidence,
+                notes,
+            )
+        if (least > self.cut) != (most > self.cut):
+            return Call(
+                INDETERMINATE, None, f"The call depends on {row['missing']}, which has no value.", evidence, notes
+            )
+        call = self.calls[least > self.cut]
+        if row["missing"]:
+            return Call(
+                call, None, f"Every value of {row['missing']} that training saw gives this call.", evidence, notes
+            )
+        return Call(
+            call,
+            least,
+            f"The score, {least:.3f}, is {'over' if least > self.cut else 'at or under'} {self.cut:.3f}.",
+            evidence,
+            notes,
+        )
+
+
+def typical_level(logs: np.ndarray) -> np.ndarray:
+    """Each sample's median over a model's genes."""
+    return np.asarray(np.ma.median(np.ma.masked_invalid(logs), axis=1).filled(np.nan))

@@ -1,0 +1,155 @@
+"""A lab's own forest on miRNA ratios."""
+
+from dataclasses import replace
+from functools import cached_property
+from typing import Literal, Self
+
+import numpy as np
+import pandas as pd
+from pydantic import model_validator
+
+from melgui.models.base import Model, Part, Row
+from melgui.models.ratios import Ratios
+from melgui.models.threshold import Threshold
+from melgui.records.mirnas import MATRIX, QPCR, from_matrix, from_qpcr
+from melgui.records.snapshot import Records
+from melgui.results.calls import INDETERMINATE, NO_RESULT, Call, ScoreScale
+from melgui.results.formatting import in_words
+from melgui.stats.forest import LEAF, Forest
+
+# Far beyond any cycle that is measured, and how many ranges of an unknown one are tried.
+FAR, MOST_BOXES = 80.0, 300
+
+
+class Trees(Part):
+    """A `Forest`."""
+
+    roots: tuple[int, ...]
+    feature: tuple[int, ...]
+    threshold: tuple[float, ...]
+    left: tuple[int, ...]
+    right: tuple[int, ...]
+    value: tuple[float, ...]
+
+    @classmethod
+    def of(cls, forest: Forest) -> "Trees":
+        return cls(**{name: getattr(forest, name).tolist() for name in cls.model_fields})
+
+    @cached_property
+    def forest(self) -> Forest:
+        return Forest(*(np.array(getattr(self, name)) for name in type(self).model_fields))
+
+    @model_validator(mode="after")
+    def _every_path_ends(self) -> Self:
+        splits = zip(self.feature, self.left, self.right, self.threshold, self.value, strict=True)
+        size = len(self.feature)
+        if (
+            not self.roots
+            or not all(0 <= root < size for root in self.roots)
+            or not all(
+                feature == LEAF or node < left < right < size for node, (feature, left, right, *_) in enumerate(splits)
+            )
+        ):
+            raise ValueError("the trees are not trees")
+        return self
+
+
+def log_ratios(cycles: np.ndarray, enriched: int) -> np.ndarray:
+    """From a row of cycles a case, the enriched first. Rounded, so that shifting every cycle changes nothing."""
+    return (cycles[:, None, enriched:] - cycles[:, :enriched, None]).reshape(len(cycles), -1).round(6)
+
+
+class RatioClassifier(Ratios):
+    """`ranges` hold, for each ratio, the 10th and 90th centiles of the negative class and then the positive's."""
+
+    kind: Literal["ratio-classifier"]
+    platform: str
+    trees: Trees
+    threshold: Threshold
+    ranges: tuple[tuple[float, float, float, float], ...]
+
+    def on_trial(self) -> Model:
+        return self.model_copy(update={"platform": ""})
+
+    def platform_of(self, records: Records, specimens: pd.Index) -> str:
+        return str(self.inputs(records)["platform"].loc[specimens].mode().iat[0])
+
+    def evidence_columns(self) -> tuple[str, ...]:
+        return ("Ratio", "log2", "Ct or level of each", f"Middle 80%: {self.calls[0]}; {self.calls[1]}")
+
+    def inputs(self, records: Records) -> pd.DataFrame:
+        """From the model's own platform, where a specimen has both."""
+        sources = {QPCR: from_qpcr(records, self.targets), MATRIX: from_matrix(records, self.targets)}
+        first, second = (
+            sources[name].assign(platform=name) for name in sorted(sources, key=lambda name: name != self.platform)
+        )
+        other = ~first["tested"] & second["tested"]
+        return pd.concat([first[~other].astype(object), second[other].astype(object)]).loc[first.index]
+
+    def scale(self, call: Call) -> ScoreScale | None:
+        return self.threshold.scale(call, self.calls)
+
+    def judge(self, row: Row) -> Call:
+        ratios = super().judge(row)
+        evidence = [
+            replace(line, effect="{:.1f} to {:.1f}; {:.1f} to {:.1f}".format(*span).replace("-", "−"))
+            for line, span in zip(ratios.evidence, self.ranges, strict=False)
+        ]
+        ratios = replace(ratios, evidence=evidence)
+        if not ratios.made:
+            return ratios
+        proven = {self.platform, *(each.platform for each in self.validations if each.beats_chance)}
+        if self.platform and row["platform"] not in proven:
+            return replace(
+                ratios,
+                call=NO_RESULT,
+                reason=f"The model was trained on {self.platform}, and has not been validated on {row['platform']}.",
+            )
+        if failed := [
+            f"{target} failed QC: {row[f'{target} failure']}." for target in self.targets if row[f"{target} failure"]
+        ]:
+            return replace(ratios, call=NO_RESULT, reason=" ".join(failed))
+        ct, limit = (
+            np.array([row[f"{target} {part}"] for target in self.targets], dtype=float) for part in ("ct", "limit")
+        )
+        at_bound, unknown = np.where(np.isnan(ct), limit, ct), np.isnan(ct)
+        complete = not np.isnan(at_bound).any()
+        score = (
+            float(self.trees.forest.predict(log_ratios(at_bound[None], len(self.enriched)))[0]) if complete else None
+        )
+        if score is not None and not unknown.any():
+            call, reason = self.threshold.judge(score, self.calls)
+            return replace(ratios, call=call, score=score, reason=reason)
+        sides = self._sides(np.nan_to_num(at_bound, nan=-FAR), np.nan_to_num(ct, nan=FAR))
+        names = in_words(
+            [
+                f"{target} ({'no value' if np.isnan(limit[place]) else 'not detected'})"
+                for place, target in enumerate(self.targets)
+                if unknown[place]
+            ]
+        )
+        if sides in ({0}, {1}):
+            return replace(
+                ratios,
+                call=self.calls[1 in sides],
+                score=score,
+                reason=f"Every level that {names} could have gives this call. {ratios.reason}",
+            )
+        return replace(
+            ratios, call=INDETERMINATE, score=score, reason=f"The call depends on the level of {names}. {ratios.reason}"
+        )
+
+    def _sides(self, lowest: np.ndarray, highest: np.ndarray) -> set[int | None]:
+        """The sides of the threshold that cycles in these ranges give, by halving the ranges until each has one."""
+        count, forest, boxes, found = len(self.enriched), self.trees.forest, [(lowest, highest)], set()
+        for _ in range(MOST_BOXES):
+            low, high = boxes.pop(0)
+            corners = np.array([[*high[:count], *low[count:]], [*low[:count], *high[count:]], (low + high) / 2])
+            least, most, middle = log_ratios(corners, count)
+            found.add(self.threshold.side(forest.predict(middle[None])[0]))
+            if len(set(map(self.threshold.side, forest.limits(least, most)))) > 1:
+                halves = np.arange(len(low)) == np.argmax(high - low)
+                boxes += [(low, np.where(halves, corners[2], high)), (np.where(halves, corners[2], low), high)]
+            if not boxes or len(found) > 1:
+                return found
+        return {None}

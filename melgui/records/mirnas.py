@@ -1,0 +1,75 @@
+"""Each specimen's miRNA levels as cycles, from qPCR or from a matrix. One cycle more is half as much."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from melgui.records.expression import Assay
+from melgui.records.snapshot import Records
+
+QPCR, MATRIX = "qPCR", "a miRNA matrix"
+PARTS = ("ct", "limit", "failure", "flag")
+NAME = re.compile(r"(?:hsa-)?((?:mir|let)-\d+[a-z]*)(?:-\d+)?(?:-([35]p))?")
+
+
+def _matching(wanted: str, names: Sequence[str]) -> list[str]:
+    """The same name, or else the same arm, or else its precursors."""
+    parsed = NAME.fullmatch(wanted.casefold())
+    if wanted in names or parsed is None:
+        return [name for name in names if name.casefold() == wanted.casefold()]
+    arms = {name: each[2] for name in names if (each := NAME.fullmatch(name.casefold())) and each[1] == parsed[1]}
+    return next(
+        filter(None, ([name for name in arms if arms[name] == arm] for arm in (parsed[2], None, parsed[2] or "5p"))), []
+    )
+
+
+def mirna_assay(records: Records) -> Assay | None:
+    """The largest matrix whose rows are mostly miRNAs."""
+    for assay in records.expression.assays:
+        if assay.values.columns[:2000].str.contains(r"(?i)^(?:\w+-)?(?:mir|let)-").mean() > 0.5:
+            return assay
+    return None
+
+
+def from_qpcr(records: Records, targets: Sequence[str]) -> pd.DataFrame:
+    """`omitted` says why all of a target's wells were left out."""
+    levels, wells, specimens = records.qpcr.levels, records.qpcr.wells, records.specimens.index
+    columns, names = {"tested": np.zeros(len(specimens), dtype=bool)}, wells["target"].dropna().unique().tolist()
+    for target in targets:
+        name = next(iter(_matching(target, names)), target)
+        level, own = (
+            levels[levels["target"] == name].set_index("specimen").reindex(specimens),
+            wells[wells["target"] == name],
+        )
+        columns |= {f"{target} {part}": level[part] for part in PARTS}
+        omitted = own.groupby("specimen")["omitted"].first().reindex(specimens)
+        columns[f"{target} omitted"] = omitted.where(level["limit"].isna())
+        columns["tested"] |= specimens.isin(own["specimen"])
+    return pd.DataFrame(columns, index=specimens)
+
+
+def matrix_cycles(assay: Assay, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For some of the assay's columns: the cycles, NaN for a zero, and each specimen's limit of detection."""
+    if assay.unit == "log":
+        return -values, np.full(len(values), -np.nanmin(assay.values.to_numpy(), axis=1))
+    every = assay.values.to_numpy()
+    least = np.ones(len(every)) if assay.unit == "counts" else np.where(every > 0, every, np.inf).min(axis=1)
+    return -np.log2(np.where(values > 0, values, np.nan)), -np.log2(np.nan_to_num(least, posinf=1) / 2)
+
+
+def from_matrix(records: Records, targets: Sequence[str]) -> pd.DataFrame:
+    assay, specimens = mirna_assay(records), records.specimens.index
+    frame = pd.DataFrame(np.nan, specimens, [f"{target} {part}" for target in targets for part in (*PARTS, "omitted")])
+    if assay is None:
+        return frame.assign(tested=False)
+    for target in targets:
+        found = assay.values[_matching(target, assay.values.columns.tolist())].astype(float)
+        summed = (
+            np.log2(np.exp2(found).sum(axis=1, min_count=1)) if assay.unit == "log" else found.sum(axis=1, min_count=1)
+        )
+        cycles, limit = matrix_cycles(assay, summed.to_numpy())
+        frame[f"{target} ct"] = pd.Series(cycles, found.index)
+        frame[f"{target} limit"] = pd.Series(limit, found.index).where(summed.notna())
+    return frame.assign(tested=specimens.isin(assay.values.index))

@@ -1,0 +1,29 @@
+"""Putting samples on one scale. Each takes a row a sample, and treats each row by itself."""
+
+import numpy as np
+
+
+def quantile_reference(values: np.ndarray) -> np.ndarray:
+    """The mean of the samples' sorted values."""
+    total, places = np.zeros(values.shape[1]), np.linspace(0, 1, values.shape[1])
+    for row in values:
+        known = np.sort(row[~np.isnan(row)])
+        total += known if len(known) == len(row) else np.interp(places, np.linspace(0, 1, len(known)), known)
+    return total / len(values)
+
+
+def quantile_normalised(values: np.ndarray, reference: np.ndarray) -> np.ndarray:
+    """Tied values take their average rank, as in preprocessCore. Missing ones stay missing."""
+    normalised, places = np.full(values.shape, np.nan, dtype=np.float32), np.arange(len(reference))
+    for row, into in zip(values, normalised, strict=True):
+        order = np.argsort(row)[: np.count_nonzero(~np.isnan(row))]
+        if len(order) > 1:
+            edges = np.concatenate([[0], np.flatnonzero(np.diff(row[order])) + 1, [len(order)]])
+            ranks = (edges[:-1] + edges[1:] - 1) / 2 * ((len(reference) - 1) / (len(order) - 1))
+            into[order] = np.repeat(np.interp(ranks, places, reference), np.diff(edges))
+    return normalised
+
+
+def per_million(counts: np.ndarray) -> np.ndarray:
+    totals = np.nansum(counts, axis=1, keepdims=True, dtype=float)
+    return (counts * (1e6 / np.maximum(totals, 1)).astype(np.float32)).astype(np.float32, copy=False)

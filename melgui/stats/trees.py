@@ -1,0 +1,157 @@
+"""Growing forests fast enough to do it in every fold and shuffle.
+
+A split lowers the squared error, which for a yes or no is Gini's rule. Values are first put in up to 128 bins.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from melgui.stats.forest import LEAF, Forest
+from melgui.stats.kernels import kernel
+
+BINS = 128
+
+
+@dataclass(frozen=True, eq=False)
+class Grown:
+    """`out_of_bag` scores each row by the trees that did not see its patient. `importance` is by column."""
+
+    forest: Forest
+    out_of_bag: np.ndarray
+    importance: np.ndarray
+
+
+@kernel
+def binned(columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For each column, its rows' bins and the value between each bin and the next."""
+    bins, edges = np.empty(columns.shape, np.uint8), np.full((len(columns), BINS), np.inf)
+    for index, column in enumerate(columns):
+        distinct = np.unique(column)
+        count = min(len(distinct), BINS)
+        for edge in range(count - 1):
+            above = (edge + 1) * len(distinct) // count
+            edges[index, edge] = (distinct[above - 1] + distinct[above]) / 2
+        bins[index] = np.searchsorted(edges[index], column)
+    return bins, edges
+
+
+@kernel
+def _best_split(
+    bins: np.ndarray, rows: np.ndarray, target: np.ndarray, total: float, least: int, tally: np.ndarray
+) -> tuple[float, int]:
+    """The gain and the last bin on the left, or -1 where the column cannot be split."""
+    first, last = BINS, 0
+    for row in rows:
+        place = int(bins[row])
+        tally[place, 0] += 1
+        tally[place, 1] += target[row]
+        first, last = min(first, place), max(last, place)
+    count, summed, best, cut, before = 0.0, 0.0, -1.0, -1, first
+    for place in range(first, last + 1):
+        if tally[place, 0]:
+            if least <= count <= len(rows) - least:
+                gain = (summed - count * total / len(rows)) ** 2 * len(rows) / (count * (len(rows) - count))
+                if gain > best:
+                    best, cut = gain, (before + place - 1) // 2
+            count, summed, before = count + tally[place, 0], summed + tally[place, 1], place
+            tally[place, 0] = tally[place, 1] = 0
+    return best, cut
+
+
+@kernel
+def _grow(
+    bins: np.ndarray, target: np.ndarray, patients: np.ndarray, shape: tuple[int, int, int, int], seed: int
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """Nodes are rows of feature, cut, left child, first row, end row and depth."""
+    np.random.seed(seed)
+    trees, tried, least, deepest = shape
+    people, order, tally = patients.max() + 1, np.arange(len(bins)), np.zeros((BINS, 2))
+    room = trees * min(2 * len(target), 2 ** min(deepest + 1, 30))
+    nodes, values, roots, used = np.empty((room, 6), np.int32), np.empty(room), np.empty(trees, np.int64), 0
+    importance, unseen = np.zeros(len(bins)), np.zeros((2, len(target)))
+    for tree in range(trees):
+        draws = np.bincount(np.random.randint(0, people, people), minlength=people)[patients]
+        rows = np.repeat(np.arange(len(target)), draws)
+        roots[tree] = node = used
+        nodes[used, 3], nodes[used, 4], nodes[used, 5] = 0, len(rows), 0
+        used += 1
+        while node < used:
+            start, end, depth = nodes[node, 3], nodes[node, 4], nodes[node, 5]
+            here, total, mixed = rows[start:end], 0.0, False
+            for row in here:
+                total += target[row]
+                mixed |= target[row] != target[here[0]]
+            values[node], best, feature, cut = total / len(here), -1.0, LEAF, 0
+            for turn in range(len(bins) if mixed and depth < deepest and len(here) >= 2 * least else 0):
+                if turn >= tried and feature != LEAF:
+                    break
+                pick = np.random.randint(turn, len(bins))
+                order[turn], order[pick] = order[pick], order[turn]
+                gain, place = _best_split(bins[order[turn]], here, target, total, least, tally)
+                if gain > best:
+                    best, feature, cut = gain, order[turn], place
+            nodes[node, 0], nodes[node, 1], nodes[node, 2] = feature, cut, used
+            if feature != LEAF:
+                importance[feature] += best
+                middle = 0
+                for place in range(len(here)):
+                    if bins[feature, here[place]] <= cut:
+                        here[place], here[middle] = here[middle], here[place]
+                        middle += 1
+                nodes[used, 3], nodes[used, 4], nodes[used, 5] = start, start + middle, depth + 1
+                nodes[used + 1, 3], nodes[used + 1, 4], nodes[used + 1, 5] = start + middle, end, depth + 1
+                used += 2
+            node += 1
+        for row in np.flatnonzero(draws == 0):
+            node = roots[tree]
+            while nodes[node, 0] != LEAF:
+                node = nodes[node, 2] + (bins[nodes[node, 0], row] > nodes[node, 1])
+            unseen[0, row] += values[node]
+            unseen[1, row] += 1
+    return roots, nodes[:used, :3].copy(), values[:used].copy(), unseen[0] / unseen[1], importance
+
+
+def grow_forest(
+    values: np.ndarray,
+    target: np.ndarray,
+    patients: np.ndarray,
+    random: np.random.Generator,
+    trees: int,
+    least_leaf: int = 1,
+    deepest: int = 60,
+) -> Grown:
+    """Patients are drawn whole, and each split tries the square root of the number of columns."""
+    bins, edges = binned(np.ascontiguousarray(values.T, dtype=float))
+    shape = (trees, max(int(np.sqrt(len(bins))), 1), least_leaf, deepest)
+    people = np.unique(patients, return_inverse=True)[1]
+    roots, nodes, value, out_of_bag, importance = _grow(
+        bins, target.astype(float), people, shape, int(random.integers(2**31))
+    )
+    feature, cut, left = nodes.T
+    left = np.where(feature == LEAF, 0, left)
+    return Grown(Forest(roots, feature, edges[feature, cut], left, left + 1, value), out_of_bag, importance)
+
+
+def boruta(
+    values: np.ndarray, truth: np.ndarray, patients: np.ndarray, random: np.random.Generator, rounds: int = 20
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each column's share of rounds in which it beat every shuffled copy, and its mean importance.
+
+    After Kursa and Rudnicki (2010). A column that has lost eight rounds more than it has won is dropped.
+    """
+    bins, people = binned(np.ascontiguousarray(values.T, dtype=float))[0], np.unique(patients, return_inverse=True)[1]
+    wins, importance, kept = np.zeros(len(bins)), np.zeros(len(bins)), np.arange(len(bins))
+    for played in range(1, rounds + 1):
+        shadows = random.permuted(
+            bins[random.choice(len(bins), max(len(kept), min(len(bins), 50)), replace=False)], axis=1
+        )
+        both = np.vstack([bins[kept], shadows])
+        shape = (100, int(np.sqrt(len(both))), 1, 5)
+        gains = _grow(both, truth.astype(float), people, shape, int(random.integers(2**31)))[4]
+        wins[kept] += gains[: len(kept)] > gains[len(kept) :].max()
+        importance[kept] += gains[: len(kept)] / max(gains.sum(), 1e-12)
+        kept = kept[played - 2 * wins[kept] < 8]
+        if not len(kept):
+            break
+    return wins / rounds, importance / rounds

@@ -1,0 +1,75 @@
+import numpy as np
+import pytest
+
+from melgui.models.library import parse_model, published_models
+from melgui.models.scoring import score
+from melgui.progress import Progress
+from tests.helpers import run
+from tests.simulated import gene_records, genes
+
+PLANTED = {f"GENE{number}" for number in range(10)}
+TRAINERS = {"gene-index": ({}, "c_index"), "node-burden": ({"label": "burden"}, "auc")}
+
+
+@pytest.fixture(scope="module", params=TRAINERS)
+def trained(request):
+    settings, measure = TRAINERS[request.param]
+    result = run(request.param, gene_records(*genes(1, 200, 500, 0.5)), **settings)
+    return result, parse_model(result.model_file, "m"), measure
+
+
+def calls(model, clinical, counts, **options):
+    return score(model, gene_records(clinical, counts, **options), Progress()).frame()
+
+
+def test_planted_genes_are_found_and_hold_in_a_second_cohort(trained):
+    result, model, measure = trained
+    assert len(PLANTED & {term.name for term in model.terms}) >= 5
+    assert not model.withheld
+    assert run("validate", gene_records(*genes(2, 200, 500, 0.5)), model=model).value(measure).point > 0.68
+    scores = calls(model, *genes(1, 200, 500, 0.5))
+    if measure == "c_index":
+        assert scores["call"].value_counts().tolist() == [100, 100]
+    assert result.value(f"apparent_{measure}").value > result.value(f"cv_{measure}").value
+
+
+def test_a_sample_scores_the_same_alone(trained):
+    clinical, counts = genes(2, 30, 500, 0.5)
+    alone = calls(trained[1], clinical[:1], counts.iloc[::-1, :1])
+    assert alone["score"].iat[0] == calls(trained[1], clinical, counts)["score"]["G2-0"]
+
+
+def test_a_missing_gene_leaves_a_call_only_where_it_could_not_change_it(trained):
+    model, (clinical, counts) = trained[1], genes(2, 100, 500, 0.5)
+    gene = max((term for term in model.terms if not term.key), key=lambda term: abs(term.coefficient)).name
+    whole, lacking = calls(model, clinical, counts), calls(model, clinical, counts.drop(gene))
+    assert 0 < lacking["made"].sum() < 100
+    assert (lacking["call"] == whole["call"])[lacking["made"]].all()
+    assert lacking["reason"].str.contains(gene).all()
+
+
+def test_another_scale_gives_no_result(trained):
+    clinical, counts = genes(2, 20, 500, 0.5)
+    assert set(
+        calls(trained[1], clinical, np.log2(counts + 1).round(3), replies={"expression_unit": "log"})["call"]
+    ) == {"no result"}
+
+
+@pytest.mark.parametrize(("name", "patients", "cohorts"), [("gene-index", 449, 2), ("node-burden", 153, 4)])
+def test_noise_gives_chance(name, patients, cohorts):
+    settings, measure = TRAINERS[name]
+    results = [run(name, gene_records(*genes(seed, patients, 1500)), **settings) for seed in range(cohorts)]
+    assert np.mean([result.value(f"cv_{measure}").value for result in results]) == pytest.approx(0.5, abs=0.05)
+    assert min(result.value(f"apparent_{measure}").value for result in results) > 0.7
+
+
+def test_the_published_model_ranks_and_calls_only_once_recalibrated():
+    paper = published_models()["node-burden-19"]
+    clinical, counts = genes(1, 80, 19, 1.0, [f"{term.identifier}.5" for term in paper.terms[:19]])
+    ranked = calls(paper, clinical, counts)
+    inputs = np.column_stack([np.log2(counts / counts.sum() * 1e6 + 1).T, clinical["extranodal extension"] == "yes"])
+    sums = (inputs - inputs.mean(axis=0)) / inputs.std(axis=0, ddof=1) @ [term.coefficient for term in paper.terms]
+    assert ranked["score"][clinical["case"]].to_numpy() == pytest.approx(1 / (1 + np.exp(-0.34560304 - sums)), abs=1e-5)
+    assert not ranked["made"].any()
+    result = run("node-burden", gene_records(clinical, counts), label="burden", features="published")
+    assert calls(parse_model(result.model_file, "m"), clinical, counts)["made"].all()

@@ -1,0 +1,149 @@
+from functools import partial
+
+import numpy as np
+import pytest
+from sklearn.ensemble import RandomForestClassifier
+
+from melgui.errors import InputError
+from melgui.models.library import parse_model
+from melgui.models.ratio_classifier import Trees, log_ratios
+from melgui.models.scoring import score
+from melgui.progress import Progress
+from melgui.stats.forest import Forest
+from melgui.stats.resampling import Resampling, within_fold_p
+from melgui.stats.roc import quick_auc
+from melgui.stats.trees import grow_forest
+from tests.helpers import records, run
+from tests.simulated import MIRNAS, lesions, mirna_matrix, wells
+
+NEVUS, MELANOMA = [27, 21, 24.5, 24.5, 23.5, 24.5], [26, 20, 27.5, 27, 26, 27]
+
+
+@pytest.fixture(scope="module")
+def model():
+    return parse_model(run("ratio-classifier", lesions(1), label="diagnosis").model_file, "m")
+
+
+def call(model, cycles, **others):
+    return score(model, records(qpcr=wells({"A": cycles, **others})), Progress()).of("A")
+
+
+def test_the_stored_forest_predicts_as_scikit_learn_did_and_the_fast_one_nearly_so():
+    random = np.random.default_rng(0)
+    values, new = random.normal(size=(82, 8)), random.normal(size=(500, 8))
+    truth = values[:, 0] + values[:, 1] + random.normal(size=82) > 0
+    fitted = RandomForestClassifier(300, random_state=0).fit(values, truth)
+    stored = Trees.model_validate_json(Trees.of(Forest.of_classifier(fitted)).model_dump_json()).forest
+    expected = fitted.predict_proba(new)[:, 1]
+    assert np.array_equal(stored.predict(new), expected)
+    fast = grow_forest(values, truth, np.arange(82), random, 1000).forest.predict(new)
+    assert np.corrcoef(fast, expected)[0, 1] > 0.98
+
+
+def test_a_case_scores_the_same_alone_in_a_batch_and_shifted(model):
+    middling = np.array([26.913, 20.871, 25.733, 25.619, 24.577, 25.641])
+    scores = {call(model, middling).score, call(model, middling, B=NEVUS).score, call(model, middling + 3.217).score}
+    assert len(scores) == 1
+    assert 0.05 < scores.pop() < 0.95
+
+
+@pytest.mark.parametrize(
+    ("cycles", "expected", "reason"),
+    [
+        (NEVUS, "nevus", "or less"),
+        (MELANOMA, "melanoma", "or more"),
+        ([26, 20, np.nan, 27, 26, 27], "melanoma", "miR-211-5p (not detected)"),
+        ([26, 20, None, None, None, 27], "indeterminate", "miR-211-5p (no value)"),
+        ([26, np.nan, 27, 27, 26, 27], "no result", "miR-21-5p was not detected"),
+        ([26, 36, 27, 27, 26, 27], "no result", "adequacy"),
+        ([26, 20, *[np.nan] * 4], "no result", "without melanocytes"),
+    ],
+)
+def test_calls_and_reasons(model, cycles, expected, reason):
+    found = call(model, cycles)
+    assert (found.call, reason in found.reason) == (expected, True)
+
+
+def test_a_call_with_a_missing_assay_holds_for_every_value_that_it_could_have(model):
+    random, made = np.random.default_rng(0), 0
+    for place in (0, 2, 3, 4, 5) * 3:
+        cycles = np.array(random.choice([NEVUS, MELANOMA])) + random.normal(0, 0.6, 6)
+        found = call(model, [None if index == place else ct for index, ct in enumerate(cycles)])
+        tried = np.where(np.arange(6) == place, np.arange(5, 45, 0.05)[:, None], cycles.round(3))
+        sides = set(map(model.threshold.side, model.trees.forest.predict(log_ratios(tried, 2))))
+        assert found.call == ({0: "nevus", 1: "melanoma"}.get(*sides) if sides in ({0}, {1}) else "indeterminate")
+        made += found.made
+    assert 0 < made < 15
+
+
+def test_a_failed_control_gives_no_result(model):
+    plate = wells({"A": MELANOMA}) + f"NTC,{MIRNAS[3]},28\n"
+    found = score(model, records(qpcr=plate), Progress()).of("A")
+    assert (found.call, "no-template control" in found.reason) == ("no result", True)
+
+
+def test_ratios_keep_their_auc_where_raw_levels_lose_it(model):
+    first, second = lesions(1), lesions(2, input_spread=3)
+    assert run("validate", second, model=model).value("auc").point > 0.95
+    raw = [-each.qpcr.levels.pivot(index="specimen", columns="target", values="ct") for each in (first, second)]
+    truth = [
+        each.by_specimen["diagnosis"][levels.index] == "melanoma"
+        for each, levels in zip((first, second), raw, strict=True)
+    ]
+    forest = RandomForestClassifier(random_state=0).fit(raw[0], truth[0])
+    assert quick_auc(truth[1].to_numpy(), forest.predict_proba(raw[1])[:, 1]) < 0.8
+    with pytest.raises(InputError, match="trained on these"):
+        run("validate", first, model=model)
+
+
+def test_a_model_moves_to_another_platform_only_after_validation(model):
+    later = lesions(3)
+    counts = (2 ** (38 - later.qpcr.levels.pivot(index="target", columns="specimen", values="ct"))).astype(int)
+    labels = later.by_specimen[["case_id", "diagnosis"]].to_csv(index=False)
+    matrix = records(labels, expression=counts.rename_axis("mirna").to_csv())
+    assert "not been validated" in score(model, matrix, Progress()).of("L3-1").reason
+    validated = parse_model(run("validate", matrix, model=model).model_file, "m")
+    assert score(validated, matrix, Progress()).frame()["made"].mean() > 0.8
+
+
+def test_a_small_class_is_refused_with_the_counts():
+    with pytest.raises(InputError, match="9 melanoma and 10 nevus"):
+        run("ratio-classifier", lesions(1, count=19), label="diagnosis")
+
+
+def test_labels_that_mean_nothing_give_chance():
+    result = run("ratio-classifier", lesions(4, effect=0, count=200), label="diagnosis")
+    assert abs(result.value("cv_auc").value - 0.5) < 0.1
+    assert parse_model(result.model_file, "m").withheld
+    areas = [
+        run("ratio-discovery", mirna_matrix(seed, 0), label="diagnosis").value("cv_auc").value for seed in range(4)
+    ]
+    assert abs(np.mean(areas) - 0.5) < 0.07
+
+
+def test_discovery_finds_the_planted_ratio_and_drops_the_confounded_module():
+    result = run("ratio-discovery", mirna_matrix(0), label="diagnosis")
+    found = parse_model(result.model_file, "m")
+    assert (found.enriched[0], found.depleted[0]) == ("hsa-miR-1-5p", "hsa-miR-2-5p")
+    assert "10 miRNAs, dropped" in next(each for each in result.figures if each.name == "modules").rows
+
+
+class Selecting:
+    def __init__(self, values, count, rows, truth, random):
+        change = values[rows][truth].mean(axis=0) - values[rows][~truth].mean(axis=0)
+        self.scores = values @ np.where(np.abs(change) >= np.sort(np.abs(change))[-count], change, 0)
+
+    def predict(self, rows):
+        return self.scores[rows], self.scores[rows]
+
+
+@pytest.mark.parametrize(("features", "chosen"), [(3, 3), (300, 10)])
+def test_the_within_fold_p_holds_its_level(features, chosen):
+    rejected, truth = 0, np.arange(100) % 2 == 1
+    for seed in range(150):
+        trainer = partial(Selecting, np.random.default_rng(seed).normal(size=(100, features)), chosen)
+        rejected += (
+            within_fold_p(Resampling(truth, np.arange(100), seed).cross_validate(trainer, Progress()), truth, seed)
+            < 0.05
+        )
+    assert rejected <= 12  # the 95th centile at a true level of 5%

@@ -1,0 +1,31 @@
+"""A lab's week, as each of its people works through it."""
+
+from PySide6.QtCore import QPointF, Qt
+
+from melgui.plots.view import FigureView
+from tests.helpers import pdf_text
+
+
+def test_a_classifier_is_trained_and_a_days_plate_reported_in_three_clicks(user, demo):
+    user.add(demo / "clinical_lesions.xlsx", *sorted(demo.glob("qpcr_plate_*")))
+    assert user.run("ratio-classifier", label="Diagnosis").value("cv_auc").value > 0.9
+    user.drop(demo / "qpcr_today.txt")
+    user.press("Import")
+    user.press("Report 10 new cases")
+    assert len(list(user.folder.glob("*.pdf"))) == 10
+    text = pdf_text(user.folder / "SIM-T001.pdf")
+    assert all(part in text for part in ("miRNA classifier", "The score,", "Middle 80%", "unambiguous"))
+    assert "not a diagnosis" not in text
+
+
+def test_a_registrar_builds_a_staging_system(user, demo, qtbot):
+    user.add(demo / "registry.txt")
+    result = user.run("eaccd", factors=("t", "n", "m", "age"))
+    assert result.table("flow").frame["remaining"].iat[0] == 46_000
+    view = next(each for each in user.window.findChildren(FigureView) if each.figure.name == "c_index")
+    place = view.mapFromScene(view.drawn.view.mapViewToScene(QPointF(4, 0.7)))
+    qtbot.mouseClick(view.viewport(), Qt.MouseButton.LeftButton, pos=place)
+    user.wait()
+    assert user.window.analyse.shown.result.value("groups").value == 4
+    user.press("PDF report")
+    assert "Look-up table" in pdf_text(user.folder / "Prognostic groups by EACCD.pdf")
