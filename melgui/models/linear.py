@@ -1,5 +1,6 @@
 """A weighted sum of genes and clinical features."""
 
+from collections.abc import Sequence
 from typing import Literal
 
 import numpy as np
@@ -55,7 +56,7 @@ def log_levels(assay: Assay) -> np.ndarray:
     return assay.logged(per_million(values) if assay.unit == "counts" else values)
 
 
-def columns_of(assay: Assay, names: list[tuple[str, ...]], values: np.ndarray) -> np.ndarray:
+def columns_of(assay: Assay, names: Sequence[tuple[str, ...]], values: np.ndarray) -> np.ndarray:
     """For each gene, by the first of its names that the assay has. NaN where it has none."""
     found = [next(filter(None, map(assay.find, filter(None, each))), None) for each in names]
     places = assay.values.columns.get_indexer(found)

@@ -25,7 +25,7 @@ def _margins(figure: HeatMap) -> tuple[float, float]:
         min(max(map(text_width, names)), 170) + 10 if len(names) <= MOST_NAMED else 0
         for names in (figure.rows, figure.columns)
     ]
-    upright = widths[1] > 60 or widths[1] * len(figure.columns) > 560
+    upright = widths[1] * len(figure.columns) > 620 - widths[0]
     return widths[0], max(widths[1], 41) if upright else LINE_HEIGHT + 2
 
 
@@ -97,7 +97,7 @@ class Cells(pg.GraphicsWidget):
                 painter.drawText(QRectF(0, -10, top, 20), LEFT, elided(name, top))
                 painter.restore()
             else:
-                painter.drawText(QRectF(middle - 30, area.top() - top, 60, top), CENTRE, name)
+                painter.drawText(QRectF(middle - 90, area.top() - top, 180, top), CENTRE, name)
 
     def _scale(self, painter: QPainter, at: QPointF) -> None:
         label = f"{self.figure.scale}:  {show(self.low, 'number')}"

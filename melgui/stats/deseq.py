@@ -149,7 +149,8 @@ def _outliers(counts: np.ndarray, sizes: np.ndarray, group: np.ndarray, fit: _Fi
 def _filtered(p: np.ndarray, means: np.ndarray, level: float) -> np.ndarray:
     """Benjamini and Hochberg's P, without the faintest genes where leaving them out clearly finds more."""
     tried = [
-        corrected(np.where(means >= floor, p, np.nan), "fdr") for floor in np.quantile(means, np.linspace(0, 0.95, 50))
+        corrected(np.where(means >= floor, p, np.nan), "benjamini-hochberg")
+        for floor in np.quantile(means, np.linspace(0, 0.95, 50))
     ]
     hits = np.array([np.sum(each < level) for each in tried])
     smooth = np.convolve(np.pad(hits, 3, "edge"), np.ones(7) / 7, "valid")

@@ -26,7 +26,7 @@ def test_planted_genes_are_found_and_hold_in_a_second_cohort(trained):
     result, model, measure = trained
     assert len(PLANTED & {term.name for term in model.terms}) >= 5
     assert not model.withheld
-    assert run("validate", gene_records(*genes(2, 200, 500, 0.5)), model=model).value(measure).point > 0.68
+    assert run("validate", gene_records(*genes(2, 200, 500, 0.5)), model=model).value(measure).value.lower > 0.55
     scores = calls(model, *genes(1, 200, 500, 0.5))
     if measure == "c_index":
         assert scores["call"].value_counts().tolist() == [100, 100]

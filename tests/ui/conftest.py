@@ -38,7 +38,11 @@ class User:
 
     def press(self, text):
         buttons = (self.dialog or self.window).findChildren(QPushButton)
-        button = next(each for each in buttons if each.isVisible() and each.text().strip() == text)
+        shown = {each.text().strip(): each for each in reversed(buttons) if each.isVisible()}
+        assert text in shown, [*shown, *(each.text() for each in (self.dialog or self.window).findChildren(QLabel))][
+            :30
+        ]
+        button = shown[text]
         assert button.isEnabled(), text
         button.menu().actions()[0].trigger() if button.menu() else button.click()
         self.wait()

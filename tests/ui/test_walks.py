@@ -1,15 +1,24 @@
 """A lab's week, as each of its people works through it."""
 
+import pytest
 from PySide6.QtCore import QPointF, Qt
 
+from melgui.cli import main
 from melgui.plots.view import FigureView
 from tests.helpers import pdf_text
 
 
-def test_a_classifier_is_trained_and_a_days_plate_reported_in_three_clicks(user, demo):
-    user.add(demo / "clinical_lesions.xlsx", *sorted(demo.glob("qpcr_plate_*")))
+@pytest.fixture(scope="module")
+def lab(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("lab")
+    assert main(["demo", str(folder)]) == 0
+    return folder
+
+
+def test_a_classifier_is_trained_and_a_days_plate_reported_in_three_clicks(user, lab):
+    user.add(lab / "clinical_lesions.xlsx", *sorted(lab.glob("qpcr_plate_*")))
     assert user.run("ratio-classifier", label="Diagnosis").value("cv_auc").value > 0.9
-    user.drop(demo / "qpcr_today.txt")
+    user.drop(lab / "qpcr_today.txt")
     user.press("Import")
     user.press("Report 10 new cases")
     assert len(list(user.folder.glob("*.pdf"))) == 10
@@ -18,8 +27,8 @@ def test_a_classifier_is_trained_and_a_days_plate_reported_in_three_clicks(user,
     assert "not a diagnosis" not in text
 
 
-def test_a_registrar_builds_a_staging_system(user, demo, qtbot):
-    user.add(demo / "registry.txt")
+def test_a_registrar_builds_a_staging_system(user, lab, qtbot):
+    user.add(lab / "registry.txt")
     result = user.run("eaccd", factors=("t", "n", "m", "age"))
     assert result.table("flow").frame["remaining"].iat[0] == 46_000
     view = next(each for each in user.window.findChildren(FigureView) if each.figure.name == "c_index")

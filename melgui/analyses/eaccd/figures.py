@@ -80,7 +80,10 @@ def spread_map(combined: Combined, staging: Staging) -> HeatMap:
         (3 * (staging.groups - 0.5) / staging.count).astype(int),
     )
     rows = {
-        f"{factor.label} {level}": np.bincount(bands, staging.sizes * own, 3) / staging.sizes[own].sum()
+        level if level.startswith(factor.label) else f"{factor.label} {level}": np.bincount(
+            bands, staging.sizes * own, 3
+        )
+        / staging.sizes[own].sum()
         for column, factor in enumerate(combined.factors)
         for level in factor.levels
         if (own := levels[:, column] == level).any()

@@ -187,21 +187,17 @@ def train(records: Records, settings: BurdenSettings, progress: Progress) -> Res
 def _methods(settings: BurdenSettings, features: int) -> str:
     steps = (
         f"Of {features:,} genes and clinical features, the 200 with the best one-feature logistic F1 were kept, less "
-        "those correlated "
-        "under 0.2 with the label or over 0.65 with a better one. "
-        f"Forward selection with a ridge classifier in 10 folds chose up to {settings.count}, "
-        "for a ridge logistic regression whose penalty was chosen in the same folds."
-        if settings.features == "search"
-        else ("The published 19 genes and extranodal extension were standardised and summed with their published "
-        "weights. ")
-        "A logistic regression gave that sum a new "
-        "intercept "
-        "and slope."
+        "those correlated under 0.2 with the label or over 0.65 with a better one. Forward selection with a ridge "
+        f"classifier in 10 folds chose up to {settings.count}, for a ridge logistic regression tuned in the same folds."
     )
+    if settings.features == "published":
+        steps = (
+            "The published 19 genes and extranodal extension were standardised and summed with their published "
+            "weights. A logistic regression gave that sum a new intercept and slope."
+        )
     return (
-        "Counts were made log2 counts per million, and a missing value took the mean. "
-        f"{steps} The call is positive over 0.5. "
-        f"All of this was repeated within 4 repeats of 5-fold cross-validation. {WITHIN_FOLD_P}"
+        f"Counts were made log2 counts per million, and a missing value took the mean. {steps} The call is positive "
+        f"over 0.5. All of this was repeated within 4 repeats of 5-fold cross-validation. {WITHIN_FOLD_P}"
     )
 
 

@@ -167,7 +167,7 @@ def _enrichment(
         Column("adjusted_p", "Adjusted P", "p"),
     ]
     frame = pd.DataFrame(rows, columns=[column.name for column in columns[:-1]])
-    frame = frame.assign(adjusted_p=corrected(frame["p"].to_numpy(), "fdr")).sort_values(
+    frame = frame.assign(adjusted_p=corrected(frame["p"].to_numpy(), "benjamini-hochberg")).sort_values(
         "normalised", key=abs, ascending=False
     )
     caption = (

@@ -104,7 +104,7 @@ class IndexFit:
 
     def variants(self) -> dict[tuple[str, str], np.ndarray]:
         """The markers of each kind, in each set of genes."""
-        found, within = {}, {ALL: np.ones(len(self.genes), dtype=bool)}
+        found, within = dict[tuple[str, str], np.ndarray](), {ALL: np.ones(len(self.genes), dtype=bool)}
         within |= {name: np.isin(self.genes, genes) for name, genes in self.plan.sets.items()}
         if len(self.plan.sets) > 2:
             passed = markers(self.beta, self.z)

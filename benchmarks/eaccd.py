@@ -1,0 +1,70 @@
+"""EACCD on a simulated registry, against the same steps in R."""
+
+import time
+
+import numpy as np
+import pandas as pd
+from common import alone, analysed, in_r, records_of, report, seconds
+
+from melgui.analyses.eaccd.staging import Staging, StagingSettings, combine, split
+
+IN_R = """
+suppressMessages({library(survival); library(cluster)})
+cat(system.time({
+  which <- as.integer(interaction(data$first, data$second, drop = TRUE)); n <- max(which)
+  outcome <- Surv(data$months, data$died); tau <- min(tapply(data$months, which, max))
+  times <- sort(unique(data$months[data$died == 1 & data$months <= tau]))
+  s <- matrix(summary(survfit(outcome ~ which), times = times, extend = TRUE)$surv, ncol = n)
+  end <- s[nrow(s), ]; hazard <- -log(pmax(end, 1e-12))
+  chance <- t(s) %*% -diff(rbind(1, s)) + outer(end, end * hazard) / pmax(outer(hazard, hazard, "+"), 1e-12)
+  initial <- as.dist(abs(chance - t(chance)) / 2); learned <- 1 - diag(n)
+  for (k in 2:(n - 1)) { own <- pam(initial, k, cluster.only = TRUE); learned <- learned + outer(own, own, "!=") }
+  tree <- hclust(as.dist(learned / n)); means <- colMeans(s)
+  for (k in 2:n) { group <- ave(means, cutree(tree, k))[which]; concordance(outcome ~ group) }
+})[["elapsed"]])
+"""
+
+
+def registry(size: int) -> pd.DataFrame:
+    random = np.random.default_rng(0)
+    which = random.integers(0, 113, size)
+    death, end = random.exponential(2000 * np.exp(-which / 25)).round(), random.integers(60, 180, size)
+    factors = {
+        "first": np.char.add("a", (which // 10).astype(str)),
+        "second": np.char.add("b", (which % 10).astype(str)),
+    }
+    return pd.DataFrame({**factors, "months": np.minimum(death, end), "died": (death <= end) * 1})
+
+
+def whole_analysis(size: int) -> float:
+    records = records_of(clinical=registry(size))
+    start = time.perf_counter()
+    analysed("eaccd", records, factors="first,second")
+    return time.perf_counter() - start
+
+
+def main() -> None:
+    table, settings = registry(40_781), StagingSettings(factors=("first", "second"))
+    records = records_of(clinical=table)
+
+    def to_the_curve() -> None:
+        combined = combine(records, settings)
+        cohort = split(records, combined, settings)[0]
+        Staging(combined.numbers(cohort), 25, None, np.arange(len(cohort)), cohort.follow_up)
+
+    ours, peer = seconds(to_the_curve), in_r(IN_R, table)
+    report(
+        "40,781 cases, times as fast as R", peer / ours, "10", peer / ours >= 10, f"{ours:.2f} s against {peer:.1f} s."
+    )
+    taken, memory = alone(whole_analysis, 1_000_000)
+    report(
+        "The whole analysis of a million, seconds",
+        taken,
+        "15 s and 1 GB",
+        taken <= 15 and memory <= 1000,
+        f"{memory:.0f} MB.",
+    )
+
+
+if __name__ == "__main__":
+    main()
