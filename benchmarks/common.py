@@ -59,7 +59,8 @@ def in_r(script: str, data: pd.DataFrame) -> float:
 def records_of(**tables: pd.DataFrame) -> Records:
     """Each table is read as a file of that kind, with its index for the cases."""
     sources = {
-        kind: Source(f"{kind}.csv", table.rename_axis("case").to_csv().encode()) for kind, table in tables.items()
+        kind: Source(f"{kind}.csv", table.rename_axis("gene" if kind == "expression" else "case").to_csv().encode())
+        for kind, table in tables.items()
     }
     return Records(tuple(read(kind, source, Answers(), Progress()).require() for kind, source in sources.items()))
 

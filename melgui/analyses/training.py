@@ -71,7 +71,7 @@ def trained(
     """
     (analysis, title), (records, cohort), (methods, verdict, works, seed) = names, cases, how
     simulated = bool(cohort.frame["case_id"].isin(records.simulated_cases).any())
-    seen = tuple(sorted(digests(records, pd.Index(cohort.cases))))
+    seen = " ".join(sorted(digests(records, pd.Index(cohort.cases)).tolist()))
     training = Training(
         date=date.today().isoformat(),
         cases=len(cohort),

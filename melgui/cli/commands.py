@@ -19,12 +19,14 @@ from melgui.cli.outputs import print_result, say, terminal_progress, write_files
 from melgui.cli.reports import make_reports, profile_change, write_issued
 from melgui.demo import demo_files, later_files, read_me, registry_file
 from melgui.errors import InputError
+from melgui.export.cohort_report import cohort_report
 from melgui.export.files import write_whole
 from melgui.export.patient_report import issued_name
 from melgui.export.templates import write_templates
 from melgui.models.base import Model
 from melgui.models.library import find_model, model_file, parse_model, revised
 from melgui.models.scoring import score
+from melgui.results.reports import LabProfile
 from melgui.results.result import Result
 from melgui.study.changes import AddResult
 from melgui.study.history import Redo, Undo, apply_changes, now
@@ -228,6 +230,17 @@ def templates(options: Namespace) -> None:
     say("\n".join(map(str, write_templates(options.folder))))
 
 
+def check_installation(options: Namespace) -> None:
+    from melgui.analyses.self_check import self_check  # brings in the compiler
+
+    result = self_check(terminal_progress())
+    if options.pdf:
+        write_whole(options.pdf, cohort_report(result, [], LabProfile()))
+    print_result(result, options)
+    if result.value("failed").value:
+        raise InputError(result.verdict)
+
+
 COMMANDS: dict[str, Callable[[Namespace], None]] = {
     "demo": demo,
     "templates": templates,
@@ -236,6 +249,7 @@ COMMANDS: dict[str, Callable[[Namespace], None]] = {
     "run": run,
     "model": show_model,
     "audit": audit,
+    "self-check": check_installation,
     "undo": step,
     "redo": step,
 }

@@ -135,7 +135,9 @@ def parse(arguments: list[str]) -> Namespace:
     )
     _with_data(commands.add_parser("read", help="show what the importers made of the files"))
     score = commands.add_parser("score", help="give each case a model's call")
-    score.add_argument("model", metavar="MODEL", help="ajcc8, risk-grade, five-marker, mirna-ratios or a model file")
+    score.add_argument(
+        "model", metavar="MODEL", help="ajcc8, risk-grade, five-marker, mirna-ratios, node-burden-19 or a model file"
+    )
     score.add_argument("--trace", metavar="CASE", help="show the file and cell behind each of this case's inputs")
     _with_data(score)
     run = commands.add_parser("run", help="run an analysis; with none named, list them and their settings")
@@ -154,6 +156,9 @@ def parse(arguments: list[str]) -> Namespace:
     _with_outputs(audit).add_argument(
         "--reports", metavar="FOLDER", type=Path, help="write the issued reports, as they were issued"
     )
+    check = commands.add_parser("self-check", help="known-answer checks of this installation")
+    check.add_argument("--pdf", metavar="F", type=Path, help="write the installation record")
+    check.add_argument("--json", action="store_true", help="print one JSON object")
     for name in ("undo", "redo"):
         commands.add_parser(name, help=f"{name} a study's last change to its data").add_argument(
             "study", metavar="STUDY", type=Path

@@ -99,7 +99,7 @@ class Training(Part):
     methods: str
     beats_chance: bool
     simulated: bool = False
-    seen: tuple[str, ...] = ()
+    seen: str = ""
 
 
 class Validation(Part):

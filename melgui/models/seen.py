@@ -33,4 +33,4 @@ def unseen(records: Records, model: Model) -> pd.Series:
         return pd.Series(True, table.index)
     found = digests(records, records.cases.index)
     patients = table["patient_id"].fillna(table["case_id"])
-    return ~patients.isin(patients[table["case_id"].isin(found.index[found.isin(model.training.seen)])])
+    return ~patients.isin(patients[table["case_id"].isin(found.index[found.isin(model.training.seen.split())])])

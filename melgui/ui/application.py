@@ -5,14 +5,28 @@ import sys
 from pathlib import Path
 
 from pyqtgraph.util.garbage_collector import GarbageCollector
-from PySide6.QtCore import QMessageLogContext, QtMsgType, qInstallMessageHandler
-from PySide6.QtGui import QIcon
+from PySide6.QtCore import QEvent, QMessageLogContext, QObject, QTimer, QtMsgType, qInstallMessageHandler
+from PySide6.QtGui import QFileOpenEvent, QIcon
 from PySide6.QtWidgets import QApplication
 
 from melgui.assets import RESOURCES
 from melgui.plots import INSTALL_THEM
 from melgui.ui.crashes import report_unexpected
+from melgui.ui.warm_up import compile_kernels
 from melgui.ui.window import MainWindow
+
+
+class _Opener(QObject):
+    """macOS hands over a double-clicked study as an event, and not as an argument."""
+
+    def __init__(self, window: MainWindow) -> None:
+        super().__init__(window)
+        self.window = window
+
+    def eventFilter(self, _: QObject, event: QEvent) -> bool:
+        if isinstance(event, QFileOpenEvent) and event.file().endswith(".melgui"):
+            self.window.open_study(Path(event.file()))
+        return False
 
 
 def _start_qt() -> QApplication:
@@ -31,6 +45,10 @@ def _start_qt() -> QApplication:
             os._exit(2)  # Qt would abort
 
     qInstallMessageHandler(explain)
+    # The theme is MelGUI's own, and asking wine for the desktop's crashes Qt.
+    if "WINELOADER" in os.environ:
+        QApplication.setDesktopSettingsAware(False)
+        QApplication.setStyle("Fusion")
     application = QApplication(sys.argv[:1])
     qInstallMessageHandler(None)
     return application
@@ -53,6 +71,9 @@ def run_application(study: Path | None) -> int:
     window.show()
     if study is not None:
         window.open_study(study)
+    if sys.platform == "darwin":
+        application.installEventFilter(_Opener(window))
+    QTimer.singleShot(2000, window, compile_kernels)
     status = application.exec()
     collector.timer.stop()
     return status

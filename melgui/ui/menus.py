@@ -7,9 +7,11 @@ from typing import TYPE_CHECKING
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QMenu
 
-from melgui import __version__
+from melgui.progress import Progress
+from melgui.results.result import Result
 from melgui.study.history import Redo, Undo
-from melgui.ui.dialogs.messages import tell
+from melgui.study.study import Study
+from melgui.ui.dialogs.help import show_about, show_manual, show_self_check
 from melgui.ui.preferences import preference, recent_studies
 from melgui.ui.widgets.basics import literal
 
@@ -17,10 +19,6 @@ if TYPE_CHECKING:
     from melgui.ui.window import MainWindow
 
 Keys = QKeySequence.StandardKey
-ABOUT = (
-    f"MelGUI {__version__}, under the MIT licence.\n\nFor research use only. "
-    "It makes no claim of regulatory compliance."
-)
 
 
 def _add(menu: QMenu, text: str, action: Callable[[], object], keys: Keys | str = "") -> QAction:
@@ -85,4 +83,14 @@ def _view(window: "MainWindow", menu: QMenu) -> None:
 
 
 def _help(window: "MainWindow", menu: QMenu) -> None:
-    _add(menu, "&About MelGUI", partial(tell, window, "About MelGUI", ABOUT)).setMenuRole(QAction.MenuRole.AboutRole)
+    def check(_: Study, progress: Progress) -> Result:
+        from melgui.analyses.self_check import self_check  # brings in the compiler
+
+        return self_check(progress)
+
+    def checked(result: Result) -> None:
+        show_self_check(window, result, window.analyse.exporter.cohort_pdf)
+
+    _add(menu, "&Manual", partial(show_manual, window), "F1")
+    _add(menu, "&Self-check…", lambda: window.workspace.run("Checking the installation", check, checked, "self-check"))
+    _add(menu, "&About MelGUI", partial(show_about, window)).setMenuRole(QAction.MenuRole.AboutRole)

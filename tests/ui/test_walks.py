@@ -1,7 +1,11 @@
 """A lab's week, as each of its people works through it."""
 
+from importlib.metadata import version
+
 import pytest
 from PySide6.QtCore import QPointF, Qt
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QComboBox, QPlainTextEdit, QTextBrowser
 
 from melgui.cli import main
 from melgui.plots.view import FigureView
@@ -25,6 +29,23 @@ def test_a_classifier_is_trained_and_a_days_plate_reported_in_three_clicks(user,
     text = pdf_text(user.folder / "SIM-T001.pdf")
     assert all(part in text for part in ("miRNA classifier", "The score,", "Middle 80%", "unambiguous"))
     assert "not a diagnosis" not in text
+
+
+def test_the_help_menu(user):
+    def choose(text):
+        next(each for each in user.window.findChildren(QAction) if each.text().replace("&", "") == text).trigger()
+        user.wait()
+
+    choose("Manual")
+    assert "Issue and amend reports" in user.dialog.findChild(QTextBrowser).toPlainText()
+    user.press("Close")
+    choose("About MelGUI")
+    user.dialog.findChild(QComboBox).setCurrentText(f"numba {version('numba')}")
+    assert "Redistribution" in user.dialog.findChild(QPlainTextEdit).toPlainText()
+    user.press("Close")
+    choose("Self-check…")
+    user.press("Save the record…")
+    assert "checks passed" in pdf_text(user.folder / "Installation self-check.pdf")
 
 
 def test_a_registrar_builds_a_staging_system(user, lab, qtbot):

@@ -1,0 +1,17 @@
+# The answers from R in resources/self_check.toml. Its argument is a folder with the CSV files of self_check.cohort_files().
+suppressMessages(library(survival))
+folder <- commandArgs(TRUE)[1]
+d <- merge(read.csv(file.path(folder, "clinical.csv")), read.csv(file.path(folder, "tma.csv")))
+d$y <- Surv(d$months / 12, d$status != "alive")
+fit <- coxph(y ~ ulceration + age, d)
+competing <- survfit(Surv(d$months / 12, factor(d$status)) ~ 1)
+print(c(
+  survival = summary(survfit(y ~ 1, d, conf.type = "log-log"), times = 5)[c("surv", "lower")],
+  logrank = survdiff(y ~ ulceration, d)$chisq,
+  hr = exp(coef(fit)), hr_lower = exp(confint(fit))[1, 1], zph = cox.zph(fit)$table[3, 1], c = concordance(fit)$concordance,
+  beta = coef(coxph(y ~ ulceration, d)), c_ulceration = concordance(coxph(y ~ ulceration, d))$concordance,
+  wilcox = wilcox.test(FN1.total ~ ulceration, d, exact = FALSE)[c("statistic", "p.value")],
+  spearman = cor(d$FN1.total, d$p21.nuclear, method = "spearman"),
+  incidence = summary(competing, times = 5)$pstate[2],
+  recursive = TRUE
+), digits = 8)
