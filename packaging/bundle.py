@@ -21,11 +21,12 @@ UNUSED_PACKAGES = re.compile(
     r"readline|ncurses|tk|pip|setuptools|wheel|packaging|ld_impl.*|libgcc.*|libstdcxx.*|libgomp|_openmp_mutex|_libgcc_mutex|ca-certificates|xorg-.*"
 )
 UNUSED_FILES = (
-    "include", "share", "man", "libs", "Tools", "Scripts", "Library/include", "Library/lib", "Library/share", "**/*.pdb", "**/*.a",
-    "**/idlelib", "**/tkinter", "**/ensurepip", "**/lib2to3", "**/turtledemo", "**/_tkinter*", "**/readline*.so", "**/_curses*.so",
-    "**/site-packages/bin", "**/pyqtgraph/examples", "**/*.pyi", "**/__pycache__",
+    *("include", "share", "man", "libs", "Tools", "Scripts", "Library/include", "Library/lib", "Library/share"),
+    *(f"**/{name}" for name in ("idlelib", "tkinter", "_tkinter*", "ensurepip", "lib2to3", "turtledemo")),
+    *(f"**/{name}" for name in ("readline*.so", "_curses*.so", "*.pdb", "*.a", "*.pyi", "__pycache__")),
+    *("**/site-packages/bin", "**/pyqtgraph/examples"),
     *(f"**/{name}/**/tests" for name in ("numba", "numpy", "pandas", "scipy", "sklearn", "qtpy", "joblib", "llvmlite")),
-)  # fmt: skip
+)
 # All under the LGPL. Some of Qt's other modules and its tools are under the GPL alone.
 QT_KEPT = re.compile(r"(lib)?Qt6?(Core|Gui|Widgets|Svg|OpenGL|OpenGLWidgets|PrintSupport|DBus|XcbQpa)\..*")
 QT_PLUGINS = re.compile(

@@ -119,7 +119,7 @@ def strips(name: str, title: str, panels: dict[str, dict[str, np.ndarray]], axis
         y,
         [*series, outline],
         f"Boxes are the median and quartiles. {caption}".strip(),
-        row_height=22 * len(groups) + 8,
+        row_height=min(22 * len(groups) + 8, max(760 // len(panels), 16)),
     )
 
 

@@ -1,5 +1,6 @@
 """A look-up table from combinations of factors to prognostic groups."""
 
+from collections.abc import Sequence
 from itertools import pairwise, product
 from typing import Literal
 
@@ -39,6 +40,15 @@ class Factor(Part):
         spellings = {level.casefold(): level for level in self.levels}
         texts = [spellings.setdefault(text.casefold(), text) for text in map(show, distinct)]
         return pd.Series(pd.array(texts, dtype="str").take(codes, allow_fill=True), table.index)
+
+    def possible(self, text: str | None) -> Sequence[str]:
+        """The training levels that it could be. T2 is T2a or T2b, and N3a is N3 where training went no finer."""
+        if text is None:
+            return self.levels
+        same = [level for level in text.split(OR) if level in self.levels]
+        if same or self.key not in ("t", "n", "m"):
+            return same
+        return [level for level in self.levels if level.startswith(text) or text.startswith(level)]
 
     def _bands_of(self, values: pd.Series, bounds: pd.Series | None) -> pd.Series:
         def band(numbers: np.ndarray) -> np.ndarray:
@@ -88,12 +98,16 @@ class GroupsModel(Model):
             Evidence(factor.label, (text or "unknown").replace(OR, " or "), sources=(factor.key,))
             for factor, text in zip(self.factors, texts, strict=True)
         ]
-        choices = [text.split(OR) if text else factor.levels for factor, text in zip(self.factors, texts, strict=True)]
+        choices = [factor.possible(text) for factor, text in zip(self.factors, texts, strict=True)]
         matching = [
             each.group
             for each in self.combinations
             if all(level in possible for level, possible in zip(each.levels, choices, strict=True))
         ]
+        for factor, text in (
+            pair for pair, each in zip(zip(self.factors, texts, strict=True), choices, strict=True) if not each
+        ):
+            return Call(NO_RESULT, None, f"Training had no patient with {factor.label} “{text}”.", evidence)
         if not matching:
             return Call(NO_RESULT, None, "Training had too few patients with this combination, or none.", evidence)
         groups, all_seen = sorted(set(matching)), len(matching) == np.prod(list(map(len, choices)))

@@ -16,7 +16,7 @@ from melgui.results.formatting import counted, show
 from melgui.results.result import Column, Table
 from melgui.stats.normalising import per_million, quantile_normalised
 
-SHOWN_TERMS, FEWEST_TO_RANK, LEAST_BACKGROUND = 6, 10, 0.9
+SHOWN_TERMS, FEWEST_TO_RANK, LEAST_BACKGROUND, LEAST_DETECTED = 6, 10, 0.9, 0.85
 
 
 class Term(Part):
@@ -43,11 +43,28 @@ class Quantiles(Part):
     reference: tuple[float, ...]
 
 
+class Library(Part):
+    """The genes whose counts make a sample's total, and each one's share of it in training."""
+
+    genes: tuple[str, ...]
+    shares: tuple[float, ...]
+
+    @classmethod
+    def of(cls, counts: pd.DataFrame) -> "Library":
+        totals = counts.sum().astype(float).loc[lambda each: each > 0]
+        return cls(genes=totals.index.tolist(), shares=[float(f"{share:.3g}") for share in totals / totals.sum()])
+
+
 class Profile(Part):
-    """The `median` log value of a training sample's genes, from the lowest to the highest seen."""
+    """What training samples were like.
+
+    `median` spans their median log level of the model's genes. `detected` is the least share of genes above zero.
+    """
 
     unit: str
     median: tuple[float, float]
+    detected: float
+    library: Library | None = None
 
 
 def log_levels(assay: Assay) -> np.ndarray:
@@ -115,29 +132,42 @@ class LinearModel(Model):
     def _measured(self, assay: Assay) -> tuple[np.ndarray, np.ndarray]:
         """Each sample's values of the terms, and why it cannot be scored, if it cannot."""
         names = [("",) if term.key else (term.identifier, term.name) for term in self.terms]
-        logs = log_levels(assay)
-        faults = np.full(len(logs), "", dtype=object)
+        raw, profile = assay.values.to_numpy(dtype=np.float32), self.profile
+        if profile is None:
+            return columns_of(assay, names, log_levels(assay)).astype(float), np.full(len(raw), "", dtype=object)
+        values, faults = columns_of(assay, names, raw), np.full(len(raw), "", dtype=object)
+        background, present = raw, np.ones(len(raw))
+        if profile.library is not None:
+            # Only the training genes count, so that a file with more or fewer gives the same total.
+            background, shares = (
+                columns_of(assay, [(gene,) for gene in profile.library.genes], raw),
+                np.array(profile.library.shares),
+            )
+            present = np.where(np.isnan(background), 0, shares).sum(axis=1) / shares.sum()
+            totals = np.nansum(np.ascontiguousarray(background, dtype=float), axis=1) / np.maximum(present, 1e-9)
+            values = values * 1e6 / np.maximum(totals, 1)[:, None]
+        values = assay.logged(values)
+        (low, high), medians = profile.median, typical_level(values)
+        margin = max(high - low, 1.5)
+        faults[(medians < low - margin) | (medians > high + margin)] = (
+            "Its values are far from those that the model was trained on, so they seem to be on another scale."
+        )
+        if profile.library is not None:
+            faults[detected_share(background) < LEAST_DETECTED * profile.detected] = (
+                "Far fewer of its genes were detected than in any training sample."
+            )
         if self.quantiles is not None:
-            background = columns_of(assay, [(gene,) for gene in self.quantiles.genes], assay.values.to_numpy())
+            background = columns_of(assay, [(gene,) for gene in self.quantiles.genes], raw)
             normalised = quantile_normalised(background, np.array(self.quantiles.reference))
             values = normalised[:, pd.Index(self.quantiles.genes).get_indexer([term.name for term in self.terms])]
-            faults[np.isnan(background).mean(axis=1) > 1 - LEAST_BACKGROUND] = (
-                f"Over {1 - LEAST_BACKGROUND:.0%} of the {len(self.quantiles.genes):,} genes that a sample is "
-                "normalised among are missing."
+            present = 1 - np.isnan(background).mean(axis=1)
+        faults[present < LEAST_BACKGROUND] = (
+            f"The genes that a sample is normalised among are over {1 - LEAST_BACKGROUND:.0%} missing."
+        )
+        if assay.unit != profile.unit:
+            faults[:] = (
+                f"The model was trained on {UNITS[profile.unit].lower()}, and these are {UNITS[assay.unit].lower()}."
             )
-        else:
-            values = columns_of(assay, names, logs)
-        if self.profile is not None:
-            (low, high), medians = self.profile.median, typical_level(columns_of(assay, names, logs))
-            margin = max(high - low, 1.5)
-            faults[(medians < low - margin) | (medians > high + margin)] = (
-                "Its values are far from those that the model was trained on, so they seem to be on another scale."
-            )
-            if assay.unit != self.profile.unit:
-                faults[:] = (
-                    f"The model was trained on {UNITS[self.profile.unit].lower()}, and these are "
-                    f"{UNITS[assay.unit].lower()}."
-                )
         return values.astype(float), faults
 
     def inputs(self, records: Records) -> pd.DataFrame:
@@ -198,7 +228,7 @@ class LinearModel(Model):
         if not row["tested"]:
             return Call(NO_RESULT, reason="No expression values for this model's genes.", tested=False)
         if row["outside"]:
-            return Call(NOT_APPLICABLE, reason=f"This model is for {self.population.text}.")
+            return Call(NOT_APPLICABLE, reason="This model is not for a patient with matted nodes or visceral disease.")
         if row["fault"]:
             return Call(NO_RESULT, reason=row["fault"])
         evidence = [
@@ -240,7 +270,9 @@ class LinearModel(Model):
         return Call(
             call,
             least,
-            f"The score, {least:.3f}, is {'over' if least > self.cut else 'at or under'} {self.cut:.3f}.",
+            f"The score, {least:.3f}, is {'over' if least > self.cut else 'at or under'} {self.cut:.3f}.".replace(
+                "-", "−"
+            ),
             evidence,
             notes,
         )
@@ -249,3 +281,7 @@ class LinearModel(Model):
 def typical_level(logs: np.ndarray) -> np.ndarray:
     """Each sample's median over a model's genes."""
     return np.asarray(np.ma.median(np.ma.masked_invalid(logs), axis=1).filled(np.nan))
+
+
+def detected_share(values: np.ndarray) -> np.ndarray:
+    return np.asarray(np.sum(values > 0, axis=1) / np.maximum(np.sum(~np.isnan(values), axis=1), 1))

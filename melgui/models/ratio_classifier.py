@@ -120,6 +120,15 @@ class RatioClassifier(Ratios):
         if score is not None and not unknown.any():
             call, reason = self.threshold.judge(score, self.calls)
             return replace(ratios, call=call, score=score, reason=reason)
+        if self.reference and unknown[len(self.enriched) :].all():
+            return replace(
+                ratios,
+                call=INDETERMINATE,
+                reason=(
+                    f"No depleted miRNA is known to be present, as in a section without melanocytes. {ratios.reason}"
+                ),
+            )
+        ratios = replace(ratios, notes=[*ratios.notes, *["The score is that at the limit of detection."] * complete])
         sides = self._sides(np.nan_to_num(at_bound, nan=-FAR), np.nan_to_num(ct, nan=FAR))
         names = in_words(
             [

@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 from melgui.models.library import parse_model, published_models
@@ -46,6 +47,13 @@ def test_a_missing_gene_leaves_a_call_only_where_it_could_not_change_it(trained)
     assert 0 < lacking["made"].sum() < 100
     assert (lacking["call"] == whole["call"])[lacking["made"]].all()
     assert lacking["reason"].str.contains(gene).all()
+
+
+def test_other_genes_in_the_file_change_nothing_and_a_thin_library_has_no_result(trained):
+    model, (clinical, counts) = trained[1], genes(2, 20, 500, 0.5)
+    wider = pd.concat([counts, counts.rename(lambda gene: f"OTHER{gene}")])
+    assert calls(model, clinical, wider)["score"].equals(calls(model, clinical, counts)["score"])
+    assert calls(model, clinical, counts // 150)["reason"].str.contains("fewer of its genes").all()
 
 
 def test_another_scale_gives_no_result(trained):

@@ -54,6 +54,7 @@ def test_a_case_scores_the_same_alone_in_a_batch_and_shifted(model):
         (MELANOMA, "melanoma", "or more"),
         ([26, 20, np.nan, 27, 26, 27], "melanoma", "miR-211-5p (not detected)"),
         ([26, 20, None, None, None, 27], "indeterminate", "miR-211-5p (no value)"),
+        ([26, 20, np.nan, np.nan, np.nan, None], "indeterminate", "without melanocytes"),
         ([26, np.nan, 27, 27, 26, 27], "no result", "miR-21-5p was not detected"),
         ([26, 36, 27, 27, 26, 27], "no result", "adequacy"),
         ([26, 20, *[np.nan] * 4], "no result", "without melanocytes"),
@@ -94,6 +95,8 @@ def test_ratios_keep_their_auc_where_raw_levels_lose_it(model):
     assert quick_auc(truth[1].to_numpy(), forest.predict_proba(raw[1])[:, 1]) < 0.8
     with pytest.raises(InputError, match="trained on these"):
         run("validate", first, model=model)
+    with pytest.raises(InputError, match="positive class is melanoma"):
+        run("validate", second, model=model, positive="nevus")
 
 
 def test_a_model_moves_to_another_platform_only_after_validation(model):

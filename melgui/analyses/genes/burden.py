@@ -136,12 +136,13 @@ def train(records: Records, settings: BurdenSettings, progress: Progress) -> Res
         (records, cohort),
         (methods, verdict, beats_chance(validated.mean, p), settings.seed),
         **labelled.model_fields(validated),
-        **({} if searching else {"population": paper.population, "for_regional_nodes": True}),
+        **({} if searching else {"population": paper.population}),
+        for_regional_nodes=True,
         terms=terms,
         intercept=float(fit.coefficients[0]),
         logistic=True,
         cut=0.5,
-        profile=profile_of(assay, values[genes].T),
+        profile=profile_of(assay, cohort.frame.index, values[genes].T),
     )
     accuracy, confusion = labelled.accuracy(validated, settings.prevalence)
     found = [

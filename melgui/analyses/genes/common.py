@@ -12,7 +12,7 @@ from melgui.errors import InputError
 from melgui.importers import read
 from melgui.importers.files import load_source
 from melgui.importers.questions import Answers
-from melgui.models.linear import Profile, typical_level
+from melgui.models.linear import Library, Profile, detected_share, typical_level
 from melgui.progress import Progress
 from melgui.records.expression import Assay
 from melgui.records.mirnas import mirna_assay
@@ -48,10 +48,12 @@ def gene_sets_of(records: Records, file: str, assay: Assay, progress: Progress) 
     }
 
 
-def profile_of(assay: Assay, logs: np.ndarray) -> Profile:
-    """From the training samples' log levels of a model's genes."""
-    medians = typical_level(logs)
-    return Profile(unit=assay.unit, median=(float(np.nanmin(medians)), float(np.nanmax(medians))))
+def profile_of(assay: Assay, specimens: pd.Index, logs: np.ndarray) -> Profile:
+    """`logs` are these training specimens' log levels of a model's genes."""
+    medians, own = typical_level(logs), assay.values.loc[specimens]
+    library = Library.of(own) if assay.unit == "counts" else None
+    detected = float(detected_share(own[list(library.genes)].to_numpy()).min()) if library else 0
+    return Profile(unit=assay.unit, median=(np.nanmin(medians), np.nanmax(medians)), detected=detected, library=library)
 
 
 def identifier_of(assay: Assay, name: str) -> str:

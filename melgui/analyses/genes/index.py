@@ -125,7 +125,7 @@ def train(records: Records, settings: IndexSettings, progress: Progress) -> Resu
         outcomes=survival_outcomes(cohort, groups, settings.horizon, "the training cohort, out of fold"),
         terms=terms,
         cut=round(fit.cut - sum(term.coefficient * term.centre for term in terms), 6),
-        profile=profile_of(assay, log_levels(assay)[np.ix_(rows, fit.genes[fit.chosen])]),
+        profile=profile_of(assay, cohort.frame.index, log_levels(assay)[np.ix_(rows, fit.genes[fit.chosen])]),
         quantiles=Quantiles(genes=names[fit.genes].tolist(), reference=fit.reference.tolist()),
     )
     found = [

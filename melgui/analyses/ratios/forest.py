@@ -22,6 +22,8 @@ UNAMBIGUOUS = "The paper tested unambiguous lesions only."
 
 
 class ForestSettings(LabelSettings):
+    label: Annotated[str, Shown("Class label", "The column that holds each case's class.", "categories")] = "diagnosis"
+    positive: Annotated[str | None, Shown("Positive class", offers="levels", of="label")] = None
     zone: Annotated[
         float,
         Field(ge=0, le=0.3),

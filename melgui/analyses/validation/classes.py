@@ -25,6 +25,11 @@ def validate_classes(records: Records, settings: ValidateSettings, progress: Pro
     label = settings.label or model.label
     assert label is not None
     classes = Classes.of(records, label, settings.positive or model.worse_calls[0])
+    if classes.positive.casefold() == model.calls[0].casefold():
+        raise InputError(f"This model's positive class is {model.calls[1]}, not {model.calls[0]} (--set positive=…).")
+    same_question = (
+        label.casefold() == str(model.label).casefold() or classes.positive.casefold() == model.calls[1].casefold()
+    )
     scores = score(model.on_trial(), records, progress.part(0, 0.8)).frame()
     cohort = specimen_cohort(records, settings).keep(
         classes.variable.values.notna(), f"No value of {classes.variable.label}"
@@ -77,7 +82,11 @@ def validate_classes(records: Records, settings: ValidateSettings, progress: Pro
         [auc, *accuracy, *sizes],
         [*[confusion_table(truth, called, names)] * makes_calls, cohort.flow_table()],
         figures,
-        cohort.notes,
+        [
+            *cohort.notes,
+            *["Neither the label nor the class is the model's own, so this is not added to its card."]
+            * (not same_question),
+        ],
         "The frozen model scored each case. The AUC has DeLong's interval, and proportions Wilson's. "
         "It beats chance if both the AUC and its calls (Fisher's exact test) do.",
         model_file=with_validation(
@@ -87,5 +96,6 @@ def validate_classes(records: Records, settings: ValidateSettings, progress: Pro
             works,
             outcomes,
             model.platform_of(records, cohort.frame.index),
-        ),
+        )
+        * same_question,
     )

@@ -56,7 +56,9 @@ def _needed(name: str, found: dict[str, Distribution]) -> dict[str, Distribution
 def _licence(package: Distribution) -> str:
     files = [file for file in package.files or () if file.name.upper().startswith(("LICEN", "COPYING", "OFL"))]
     named = [line for line in package.metadata.get_all("Classifier", []) if line.startswith("License")]
-    heading = package.metadata.get("License-Expression") or "\n".join(named) or package.metadata.get("License", "")
+    heading = "\n".join(
+        package.metadata.get_all("License-Expression") or named or package.metadata.get_all("License", [])
+    )
     return "\n\n".join([heading, *(file.read_binary().decode(errors="replace") for file in files)])
 
 
