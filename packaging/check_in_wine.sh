@@ -14,6 +14,9 @@ x86_64-w64-mingw32-ld -shared -e 0 -o windows/system32/bcryptprimitives.dll empt
 
 chmod -R a-w users/*/AppData/Local/Programs/MelGUI
 trap 'chmod -R u+w "$WINEPREFIX"/drive_c/users/*/AppData/Local/Programs/MelGUI' EXIT
+# Windows has this folder on the PATH, and wine does not.
+WINEPATH=$(winepath -w users/*/AppData/Local/Microsoft/WindowsApps)
+export WINEPATH
 mkdir -p work && cd work
 # Python under wine needs pipes for its standard streams.
-true | "$here/check.sh" wine cmd /c '%LOCALAPPDATA%\Microsoft\WindowsApps\melgui.cmd' 2>&1 | cat
+true | "$here/check.sh" wine cmd /c melgui 2>&1 | cat

@@ -17,8 +17,8 @@ from melgui.analyses.training import (
     held_out_curves,
     held_out_groups,
     require_events,
+    risk_fields,
     stability_chart,
-    survival_outcomes,
     trained,
     verdict_of,
 )
@@ -149,12 +149,8 @@ def points_search(records: Records, settings: PointsSettings, progress: Progress
         ("points-search", "Grade"),
         (records, cohort),
         (methods, verdict, beats_chance(validated.mean, p), settings.seed),
-        calls=("low", "high"),
-        worse_calls=("high",),
-        headline="{call} grade",
-        endpoint=cohort.endpoint,
+        **risk_fields(cohort, groups, settings.horizon) | {"headline": "{call} grade"},
         stands_beside="ajcc8",
-        outcomes=survival_outcomes(cohort, groups, settings.horizon, "the training cohort, out of fold"),
         conditions=[
             _condition(*parts)
             for parts in zip(factors, grade.cuts.tolist(), grade.signs.tolist(), strict=True)

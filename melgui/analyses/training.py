@@ -124,6 +124,13 @@ def survival_outcomes(
     return outcomes
 
 
+def risk_fields(cohort: SurvivalCohort, groups: dict[str, np.ndarray], years: float) -> dict[str, Any]:
+    """Those of a model that calls low or high risk."""
+    outcomes = survival_outcomes(cohort, groups, years, "the training cohort, out of fold")
+    calls = {"calls": ("low", "high"), "worse_calls": ("high",), "headline": "{call} risk"}
+    return {**calls, "endpoint": cohort.endpoint, "outcomes": outcomes}
+
+
 def held_out_groups(groups: np.ndarray, names: tuple[str, ...] = ("low", "high")) -> dict[str, np.ndarray]:
     return {name: groups == index for index, name in enumerate(names) if (groups == index).any()}
 

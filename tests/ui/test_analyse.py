@@ -1,4 +1,9 @@
+from pathlib import Path
+
 from PySide6.QtCore import Qt
+
+from melgui.analyses import analyses
+from tests.helpers import pdf_text
 
 
 def test_dragging_a_cut(user, demo):
@@ -56,3 +61,14 @@ def test_train_keep_lock_validate_and_export(user):
     user.wait()
     user.drop(next(user.folder.iterdir()))
     assert user.window.workspace.study.own_models[0].title == "Our grade"
+
+
+def test_the_architecture_pages_example_is_a_whole_analysis(request, demo, monkeypatch):
+    page, module = (Path(__file__).parents[2] / "docs/architecture.md").read_text(encoding="utf-8"), {}
+    exec(page.split("```python")[1].split("```")[0], module)
+    monkeypatch.setitem(analyses(), "median", module["ANALYSIS"])
+    user = request.getfixturevalue("user")
+    user.add(demo / "clinical_discovery.xlsx")
+    assert user.run("median").value("median").point > 1
+    user.press("PDF report")
+    assert "Flow of cases" in pdf_text(user.folder / "Median survival.pdf")

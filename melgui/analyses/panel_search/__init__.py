@@ -19,8 +19,8 @@ from melgui.analyses.training import (
     held_out_curves,
     held_out_groups,
     require_events,
+    risk_fields,
     stability_chart,
-    survival_outcomes,
     trained,
     verdict_of,
 )
@@ -95,11 +95,7 @@ def panel_search(records: Records, settings: PanelSettings, progress: Progress) 
         ("panel-search", "Panel"),
         (records, cohort),
         (methods, verdict, beats_chance(validated.mean, p), settings.seed),
-        calls=("low", "high"),
-        worse_calls=("high",),
-        headline="{call} risk",
-        endpoint=cohort.endpoint,
-        outcomes=survival_outcomes(cohort, groups, settings.horizon, "the training cohort, out of fold"),
+        **risk_fields(cohort, groups, settings.horizon),
         conditions=[
             _condition(marker, cohort, *rest)
             for marker, *rest in zip(chosen, final.best.cuts.tolist(), final.best.favours_above, strict=True)
