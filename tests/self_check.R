@@ -3,6 +3,7 @@ suppressMessages(library(survival))
 folder <- commandArgs(TRUE)[1]
 d <- merge(read.csv(file.path(folder, "clinical.csv")), read.csv(file.path(folder, "tma.csv")))
 d$y <- Surv(d$months / 12, d$status != "alive")
+d$grade <- (d$Breslow > 3) + (d$N != "N0") + (d$ulceration == "yes")
 fit <- coxph(y ~ ulceration + age, d)
 competing <- survfit(Surv(d$months / 12, factor(d$status)) ~ 1)
 print(c(
@@ -11,6 +12,7 @@ print(c(
   hr = exp(coef(fit)), hr_lower = exp(confint(fit))[1, 1], zph = cox.zph(fit)$table[3, 1], c = concordance(fit)$concordance,
   beta = coef(coxph(y ~ ulceration, d)), c_ulceration = concordance(coxph(y ~ ulceration, d))$concordance,
   wilcox = wilcox.test(FN1.total ~ ulceration, d, exact = FALSE)[c("statistic", "p.value")],
+  grade = exp(coef(coxph(y ~ I(grade == 3), d))), c_grade = concordance(y ~ grade, d, reverse = TRUE)$concordance,
   spearman = cor(d$FN1.total, d$p21.nuclear, method = "spearman"),
   incidence = summary(competing, times = 5)$pstate[2],
   recursive = TRUE

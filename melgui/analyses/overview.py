@@ -58,6 +58,9 @@ class Overview:
         names += [beside for name in names if (beside := self.scores[name].model.stands_beside) and beside not in names]
         spread = has_spread(row.astype(object).where(row.notna(), None).to_dict())
         findings = [_finding(scores, specimen, spread) for name, scores in self.scores.items() if name in names]
+        # What was called comes first, and a model before the one that it stands in for.
+        repeated = {self.scores[name].model.stands_in_for for name in names}
+        findings.sort(key=lambda each: (each.call.call == NOT_APPLICABLE, each.model in repeated))
         details = [(FIELDS[name].label, value) for name, value in known.items()]
         anchor = tuple(show(row[name], missing="") for name in ("case_id", "accession", "block"))
         return CaseCard(

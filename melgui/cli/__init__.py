@@ -1,5 +1,6 @@
 """The command line."""
 
+import ctypes
 import os
 import sys
 
@@ -22,6 +23,9 @@ def main(arguments: list[str] | None = None) -> int:
         COMMANDS[options.command](options)
     except InputError as error:
         print(f"melgui: {error}", file=sys.stderr)
+        # Started from its shortcut, it has no console.
+        if sys.platform == "win32" and sys.stderr is None:
+            ctypes.windll.user32.MessageBoxW(None, str(error), "MelGUI", 0x10)
         return INPUT_PROBLEM
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

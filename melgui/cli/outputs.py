@@ -16,14 +16,14 @@ from melgui.study.study import Study
 
 def terminal_progress() -> Progress:
     def show(fraction: float, text: str) -> None:
-        print(f"\r\x1b[K{fraction:4.0%} {text}\r", end="", file=sys.stderr, flush=True)
+        print(f"\r{fraction:4.0%} {text[:70]:70}\r", end="", file=sys.stderr, flush=True)
 
     return Progress(show) if sys.stderr.isatty() else Progress()
 
 
 def say(text: str) -> None:
     if sys.stderr.isatty():
-        print("\r\x1b[K", end="", file=sys.stderr)
+        print(f"\r{'':75}\r", end="", file=sys.stderr)
     # A console that lacks β or ≥ should still get the rest.
     encoding = sys.stdout.encoding or "utf-8"
     print(text.encode(encoding, "replace").decode(encoding))

@@ -1,6 +1,7 @@
 """What every frozen model has, whatever its kind."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any, Literal
 
 import numpy as np
@@ -16,6 +17,7 @@ from melgui.results.result import Column, Table
 # One case's inputs. A missing one is None.
 Row = Mapping[str, Any]
 FORMAT_VERSION = 1
+TRAINED_ON = "The model was trained on this patient, so the call is no independent test."
 LESION_WORDS = {
     "nevus": "the lesion is a nevus",
     "not melanoma": "the diagnosis is not melanoma",
@@ -243,4 +245,5 @@ class Model(Part):
         if outside := self.population.excludes(row):
             reason = f"This model is for {self.population.text}, and {outside}."
             return Call(NOT_APPLICABLE, reason=reason, tested=row.get("tested", True))
-        return self.judge(row)
+        call = self.judge(row)
+        return replace(call, notes=[*call.notes, TRAINED_ON]) if row["trained on"] and call.made else call

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from melgui.models.base import Model
+from melgui.models.seen import unseen
 from melgui.progress import Progress
 from melgui.records.snapshot import Records
 from melgui.results.calls import Call
@@ -67,5 +68,6 @@ def _population_inputs(model: Model, records: Records) -> dict[str, pd.Series]:
         "tissue": tissue,
         "t": table["t"],
         "invasive": invasive,
+        "trained on": ~unseen(records, model),
         "simulated": table["case_id"].isin(records.simulated_cases if model.simulated else ()),
     }

@@ -5,6 +5,7 @@ import pytest
 from sklearn.ensemble import RandomForestClassifier
 
 from melgui.errors import InputError
+from melgui.models.base import TRAINED_ON
 from melgui.models.library import parse_model
 from melgui.models.ratio_classifier import Trees, log_ratios
 from melgui.models.scoring import score
@@ -93,6 +94,7 @@ def test_ratios_keep_their_auc_where_raw_levels_lose_it(model):
     ]
     forest = RandomForestClassifier(random_state=0).fit(raw[0], truth[0])
     assert quick_auc(truth[1].to_numpy(), forest.predict_proba(raw[1])[:, 1]) < 0.8
+    assert [TRAINED_ON in score(model, each, Progress()).calls[0].notes for each in (first, second)] == [True, False]
     with pytest.raises(InputError, match="trained on these"):
         run("validate", first, model=model)
     with pytest.raises(InputError, match="positive class is melanoma"):

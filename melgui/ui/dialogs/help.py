@@ -8,8 +8,8 @@ from importlib.metadata import Distribution, PackageNotFoundError, distribution
 from pathlib import Path
 
 import melgui_manual
-from PySide6.QtCore import QUrl
-from PySide6.QtGui import QImage, QTextDocument
+from PySide6.QtCore import Qt, QUrl
+from PySide6.QtGui import QImage, QTextCursor, QTextDocument
 from PySide6.QtWidgets import QComboBox, QPlainTextEdit, QTextBrowser, QWidget
 
 from melgui import __version__
@@ -28,15 +28,30 @@ class ManualView(QTextBrowser):
         if kind != QTextDocument.ResourceType.ImageResource.value:
             return super().loadResource(kind, name)
         picture = QImage(str(MANUAL / "images" / QUrl(name).fileName()))
-        picture.setDevicePixelRatio(max(picture.width() / PICTURE_WIDTH, 1))
+        sharpness = self.devicePixelRatioF()
+        picture = picture.scaledToWidth(round(PICTURE_WIDTH * sharpness), Qt.TransformationMode.SmoothTransformation)
+        picture.setDevicePixelRatio(sharpness)
         return picture
+
+    def space_out(self) -> None:
+        block = self.document().begin()
+        while block.isValid():
+            cursor, spacing = QTextCursor(block), block.blockFormat()
+            if cursor.currentTable() is None and not spacing.nonBreakableLines():
+                spacing.setTopMargin(20 if spacing.headingLevel() else 8)
+                cursor.setBlockFormat(spacing)
+            block = block.next()
 
 
 def show_manual(parent: QWidget) -> None:
     dialog, pages, view = Dialog(parent, "MelGUI manual"), QComboBox(), ManualView()
     pages.setAccessibleName("Page")
-    pages.currentIndexChanged.connect(lambda index: view.setSource(QUrl.fromLocalFile(MANUAL / f"{PAGES[index]}.md")))
-    pages.addItems([page.replace("-", " ").capitalize() for page in PAGES])
+    for page in PAGES:
+        pages.addItem(page.replace("-", " ").capitalize(), f"{page}.md")
+    pages.activated.connect(lambda: view.setSource(QUrl.fromLocalFile(MANUAL / pages.currentData())))
+    view.sourceChanged.connect(lambda source: pages.setCurrentIndex(pages.findData(source.fileName())))
+    view.sourceChanged.connect(view.space_out)
+    pages.activated.emit(0)
     dialog.lay_out(pages, view, confirm="Close", cancel="")
     dialog.resize(880, 660)
     dialog.show()
