@@ -72,7 +72,7 @@ def macos(work: Path, licences: Path) -> Path:
     bundle("macos", contents / "Resources" / "runtime", licences)
     python = f'"$(dirname "$0")/../Resources/runtime/bin/python{PYTHON}"'
     # Writing inside the app would break its signature.
-    launcher = f'#!/bin/sh\nexport NUMBA_CACHE_DIR="$HOME/Library/Caches/MelGUI"\nexec {python} -I -B -m melgui "$@"\n'
+    launcher = f'#!/bin/sh\nexec {python} -I -B -m melgui "$@"\n'
     put(contents / "MacOS" / "melgui", launcher, 0o755)
     draw_icon(contents / "Resources" / "melgui.icns", 512)
     study = {"CFBundleTypeName": "MelGUI study", "CFBundleTypeExtensions": ["melgui"], "CFBundleTypeRole": "Editor"}

@@ -13,7 +13,7 @@ x86_64-w64-mingw32-as -o empty.o </dev/null
 x86_64-w64-mingw32-ld -shared -e 0 -o windows/system32/bcryptprimitives.dll empty.o forward.def
 
 chmod -R a-w users/*/AppData/Local/Programs/MelGUI
-trap 'chmod -R u+w "$WINEPREFIX"/drive_c/users/*/AppData/Local/Programs/MelGUI' EXIT
+trap 'wineserver -k; chmod -R u+w "$WINEPREFIX"/drive_c/users/*/AppData/Local/Programs/MelGUI' EXIT
 # Windows has this folder on the PATH, and wine does not.
 WINEPATH=$(winepath -w users/*/AppData/Local/Microsoft/WindowsApps)
 export WINEPATH

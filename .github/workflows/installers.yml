@@ -17,11 +17,11 @@ jobs:
       - uses: actions/setup-python@v5
         with: { python-version: "3.11" }
       - uses: mamba-org/setup-micromamba@v2
-      - run: sudo apt-get update && sudo apt-get install -y nsis libegl1 libxkbcommon0
+      - run: sudo apt-get update && sudo apt-get install -y nsis xvfb libegl1 libxkbcommon0
       - run: pip install uv -c requirements.lock -e .
       - run: python packaging/build.py debian && python packaging/build.py windows
       - run: sudo apt-get install -y ./dist/*.deb
-      - run: cd "$RUNNER_TEMP" && "$GITHUB_WORKSPACE/packaging/check.sh" /usr/bin/melgui
+      - run: cd "$RUNNER_TEMP" && xvfb-run "$GITHUB_WORKSPACE/packaging/check.sh" /usr/bin/melgui
       - run: cp /usr/share/common-licenses/{LGPL-3,GPL-3} dist/
       - uses: actions/upload-artifact@v4
         with: { name: debian-and-windows, path: dist }

@@ -4,6 +4,8 @@ import ctypes
 import os
 import sys
 
+from platformdirs import user_cache_path
+
 from melgui.cli.options import parse
 from melgui.errors import InputError
 
@@ -12,6 +14,9 @@ INPUT_PROBLEM = 2
 
 def main(arguments: list[str] | None = None) -> int:
     options = parse(sys.argv[1:] if arguments is None else arguments)
+    # Beside the code, numba's cache would hang Windows in a read-only folder and break a macOS app's signature.
+    if sys.platform != "linux":
+        os.environ.setdefault("NUMBA_CACHE_DIR", str(user_cache_path("MelGUI", appauthor=False) / "kernels"))
     try:
         # Imported late, so that --help is quick and a missing Qt library is explained.
         if options.command == "window":
