@@ -38,7 +38,7 @@ def round_ticks(low: float, high: float, most: int = 7) -> np.ndarray:
 
 
 def line_pen(style: PlotStyle, index: int, width: float = 2) -> QPen:
-    return pg.mkPen(style.colour(index), width=width, style=DASHES[index % len(DASHES)])
+    return pg.mkPen(style.colour(index), width=width * style.pixel_ratio, style=DASHES[index % len(DASHES)])
 
 
 def text_width(text: str, bold: bool = False) -> float:

@@ -22,6 +22,8 @@ class PlotStyle:
     muted: str
     grid: str
     series: tuple[str, ...]
+    # Lines are measured in the screen's own pixels, of which a sharp one has more.
+    pixel_ratio: float = 1
 
     def colour(self, index: int, alpha: int = 255) -> QColor:
         colour = QColor(self.series[index % len(self.series)])

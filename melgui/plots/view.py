@@ -7,8 +7,8 @@ from collections.abc import Callable
 
 import pyqtgraph as pg
 from pyqtgraph.exporters import SVGExporter
-from PySide6.QtCore import QEvent, QPointF, Qt, Signal
-from PySide6.QtGui import QMouseEvent, QWheelEvent
+from PySide6.QtCore import QEvent, QPointF, Qt, QTimer, Signal
+from PySide6.QtGui import QMouseEvent, QPaintEvent, QWheelEvent
 from PySide6.QtWidgets import QApplication, QToolTip, QWidget
 
 from melgui.plots.chart import chart_height, draw_chart
@@ -39,14 +39,26 @@ class FigureView(pg.GraphicsLayoutWidget):
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.ci.setContentsMargins(4, 4, 20, 4)
         self.ci.setSpacing(0)
-        self.show_figure(figure)
+        self.figure = figure
+        self._drawn: Drawn | None = None
 
-    def show_figure(self, figure: Figure) -> None:
+    @property
+    def drawn(self) -> Drawn:
+        return self._drawn or self.show_figure(self.figure)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        # Drawn once scrolled to, so that a result with many figures does not stall the window.
+        if self._drawn is None:
+            QTimer.singleShot(0, self, lambda: self.drawn)
+        super().paintEvent(event)
+
+    def show_figure(self, figure: Figure) -> Drawn:
         self.ci.clear()
-        self.figure, self.drawn = figure, DRAWERS[type(figure)](self.ci, figure, self.plot_style)
-        if self.drawn.handle is not None:
-            self.drawn.handle.sigDragged.connect(self._moved)
-            self.drawn.handle.sigPositionChangeFinished.connect(self._let_go)
+        self.figure, self._drawn = figure, DRAWERS[type(figure)](self.ci, figure, self.plot_style)
+        if self._drawn.handle is not None:
+            self._drawn.handle.sigDragged.connect(self._moved)
+            self._drawn.handle.sigPositionChangeFinished.connect(self._let_go)
+        return self._drawn
 
     def _moved(self, _: object, released: bool = False) -> None:
         assert isinstance(self.figure, Chart) and self.figure.handle and self.drawn.handle
@@ -91,6 +103,7 @@ def on_paper(figure: Figure) -> FigureView:
         os.environ["QT_QPA_PLATFORM"] = "offscreen"
         QApplication(["melgui"])  # not the command line, where Qt would read --platform as its own
     view = FigureView(figure, LIGHT)
+    view.show_figure(figure)
     view.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)
     view.resize(*natural_size(figure))
     view.show()

@@ -40,7 +40,7 @@ class StagingSettings(SurvivalSettings):
         BeforeValidator(_nearest),
         Shown("Groups", "With none, the fewest that reach 99% of the C-index's rise."),
     ] = None
-    later: Annotated[str, Shown("Keep back to validate", "Such as Year of diagnosis>=2013.", "subgroups")] = ""
+    later: Annotated[str, Shown("Keep back to validate", "Later patients, as in Year of diagnosis>=2013.")] = ""
     nodes_examined: Annotated[bool, Shown("Only with nodes examined", "As in the paper.")] = False
     compare: Annotated[
         Names,

@@ -1,5 +1,7 @@
 """A live figure with its title, caption, Copy and Save."""
 
+from dataclasses import replace
+
 from PySide6.QtWidgets import QFrame, QHBoxLayout
 
 from melgui.plots.view import FigureView, natural_size
@@ -19,7 +21,7 @@ class FigureCard(QFrame):
     def __init__(self, figure: Figure, exporter: Exporter, paired: bool = False) -> None:
         super().__init__()
         self.setProperty("role", "card")
-        self.view = FigureView(figure, theme.current().plots)
+        self.view = FigureView(figure, replace(theme.current().plots, pixel_ratio=self.devicePixelRatioF()))
         width, height = natural_size(figure)
         self.view.setFixedHeight(height)
         if isinstance(figure, Chart) and figure.square and not paired:
