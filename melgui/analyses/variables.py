@@ -166,7 +166,8 @@ def _model(records: Records, name: str) -> Variable | None:
         return None
     frame = score(model, records, Progress()).frame()
     usable = frame["made"] & unseen(records, model)
-    if not usable.any() and frame["tested"].any():
+    # An open stage is ordinary. An undeclared scale, or a cohort that trained the model, needs saying.
+    if not usable.any() and frame["tested"].any() and (model.scores_specimens or model.training):
         cause = (
             "It was trained on these patients."
             if frame["made"].any()
