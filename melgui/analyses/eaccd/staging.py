@@ -11,7 +11,7 @@ from melgui.analyses.base import Horizon, Names, Seed, Shown
 from melgui.analyses.cohort import SurvivalCohort, SurvivalSettings, meeting, survival_cohort
 from melgui.analyses.variables import MOST_LEVELS, cuts_by_key, predictor
 from melgui.errors import InputError
-from melgui.models.groups import OR, Factor
+from melgui.models.groups import Factor
 from melgui.records.snapshot import Records
 from melgui.stats.eaccd import grow_tree
 from melgui.stats.followup import FollowUp
@@ -99,9 +99,8 @@ def combine(records: Records, settings: StagingSettings) -> Combined:
         cohort = cohort.keep(table["nodes_examined"] > 0, "No node known to have been examined")
     codes = {}
     for factor in factors:
-        levels = factor.levels_of(table)
-        cohort = cohort.keep(levels.notna() & ~levels.str.contains(OR), f"No value of {factor.label}")
-        codes[factor.key] = pd.Index(factor.levels).get_indexer(levels).astype(np.int8)
+        codes[factor.key] = pd.Index(factor.levels).get_indexer(factor.levels_of(table)).astype(np.int8)
+        cohort = cohort.keep(pd.Series(codes[factor.key] >= 0, table.index), f"No value of {factor.label}")
     return Combined(cohort.not_empty().in_order(), factors, pd.DataFrame(codes, table.index))
 
 
