@@ -72,6 +72,8 @@ class ResultView(Scroller):
             cards = [FigureCard(waiting.pop(0), self.exporter, paired) for _ in waiting[: 1 + paired]]
             line = row(spacing=12)
             for each in cards:
+                if not rows:  # in view at once, where drawing late would flicker
+                    each.show_figure(each.view.figure)
                 each.view.cases_clicked.connect(self.cases_clicked)
                 each.view.dragged.connect(self.dragged)
                 self.cards[each.view.figure.name] = each
