@@ -18,6 +18,7 @@ from melgui.records.snapshot import Records
 from melgui.results.figures import Chart
 from melgui.results.result import Table, Value
 from melgui.stats.estimate import Estimate, proportion
+from melgui.stats.normalising import standardised
 from melgui.stats.resampling import CrossValidation
 from melgui.stats.roc import roc_of_classes
 
@@ -127,8 +128,7 @@ class Yardstick:
         truth: np.ndarray,
         random: np.random.Generator,
     ) -> None:
-        centre, spread = np.nanmean(values[rows], axis=0), np.nanstd(values[rows], axis=0)
-        self.values = np.nan_to_num((values - centre) / np.where(spread > 0, spread, 1))
+        self.values = standardised(values, rows)[0]
         self.fitted = make(int(random.integers(2**31))).fit(self.values[rows], truth)
 
     def predict(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

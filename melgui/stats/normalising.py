@@ -1,4 +1,4 @@
-"""Putting samples on one scale. Each takes a row a sample, and treats each row by itself."""
+"""Putting samples on one scale. Each takes a row a sample."""
 
 import numpy as np
 
@@ -27,3 +27,11 @@ def quantile_normalised(values: np.ndarray, reference: np.ndarray) -> np.ndarray
 def per_million(counts: np.ndarray) -> np.ndarray:
     totals = np.nansum(counts, axis=1, keepdims=True, dtype=float)
     return (counts * (1e6 / np.maximum(totals, 1)).astype(np.float32)).astype(np.float32, copy=False)
+
+
+def standardised(values: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """By the mean and spread of these rows, which are also given. A missing value becomes the mean."""
+    own = np.ma.masked_invalid(values[rows].astype(float))
+    centre, spread = own.mean(axis=0).filled(0), own.std(axis=0).filled(0)
+    spread = np.where(spread > 1e-9, spread, 1)
+    return np.nan_to_num((values - centre) / spread), centre, spread

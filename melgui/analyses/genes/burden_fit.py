@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit
 
-from melgui.analyses.genes.common import standardised
 from melgui.progress import Progress
+from melgui.stats.normalising import standardised
 from melgui.stats.resampling import make_folds
 from melgui.stats.screens import forward_selection, logistic_screen, ridge_logistic
 

@@ -59,11 +59,3 @@ def profile_of(assay: Assay, specimens: pd.Index, logs: np.ndarray) -> Profile:
 def identifier_of(assay: Assay, name: str) -> str:
     identifier = assay.identifiers[name]
     return identifier if isinstance(identifier, str) and identifier != name else ""
-
-
-def standardised(values: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """By the mean and spread of these rows, which are also given. A missing value becomes the mean."""
-    own = np.ma.masked_invalid(values[rows].astype(float))
-    centre, spread = own.mean(axis=0).filled(0), own.std(axis=0).filled(0)
-    spread = np.where(spread > 1e-9, spread, 1)
-    return np.nan_to_num((values - centre) / spread), centre, spread

@@ -11,12 +11,11 @@ from sklearn.neighbors import KNeighborsRegressor
 from sklearn.svm import SVR
 from sklearn.tree import DecisionTreeRegressor
 
-from melgui.analyses.genes.common import standardised
 from melgui.errors import InputError
 from melgui.progress import Progress
 from melgui.stats.cox import ridge_cox
 from melgui.stats.followup import FollowUp
-from melgui.stats.normalising import quantile_normalised, quantile_reference
+from melgui.stats.normalising import quantile_normalised, quantile_reference, standardised
 from melgui.stats.resampling import discrimination, make_folds
 from melgui.stats.screens import cox_screen
 from melgui.stats.trees import grow_forest
