@@ -9,7 +9,9 @@ from PySide6.QtGui import QGuiApplication, QImage
 from PySide6.QtWidgets import QMenu, QPushButton, QWidget
 
 from melgui.export.cohort_report import cohort_report, figure_pdf, figure_png
+from melgui.export.excel import write_coded_excel, write_excel
 from melgui.export.files import write_whole
+from melgui.export.templates import write_templates
 from melgui.models.base import Model
 from melgui.models.library import model_file
 from melgui.plots.view import figure_svg
@@ -42,8 +44,6 @@ class Exporter(QObject):
 
     def excel(self, name: str, result: Callable[[], Result], coded: bool = False) -> None:
         def work(path: Path, study: Study, progress: Progress) -> None:
-            from melgui.export.excel import write_coded_excel, write_excel  # openpyxl is slow to load
-
             if coded:
                 write_coded_excel(result(), study.records, study.secret, path, progress)
             else:
@@ -65,8 +65,6 @@ class Exporter(QObject):
         return widget
 
     def templates(self) -> None:
-        from melgui.export.templates import write_templates  # openpyxl is slow to load
-
         if folder := files.choose_folder(self.window, "Choose a folder for the blank templates"):
             self.workspace.run(
                 "Writing the templates", lambda *_: write_templates(folder), lambda _: self._saved(folder)
