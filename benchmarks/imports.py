@@ -49,7 +49,7 @@ def time_scrolling(kind, path: Path) -> float:
     """The slowest of 100 jumps, in ms."""
     from PySide6.QtWidgets import QApplication
 
-    from melgui.analyses.listing import clinical_table, matrix_table
+    from melgui.listings.records import clinical_table, matrix_table
     from melgui.ui.widgets.tables import TableView
 
     application, records = QApplication(["", "-platform", "offscreen"]), imported(kind, path)

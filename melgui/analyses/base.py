@@ -1,19 +1,19 @@
 """An analysis is a settings class and a function. Forms, options, views and reports all come from those two."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, InstanceOf, ValidationError, ValidationInfo
 
-from melgui import __version__
-from melgui.analyses.checklists import with_checklist
-from melgui.analyses.variables import knowing, named_model
+from melgui.analyses.common.checklists import with_checklist
+from melgui.analyses.common.variables import knowing, named_model
 from melgui.errors import InputError, NotEstimable
 from melgui.models.base import Model
 from melgui.models.library import find_model
 from melgui.progress import Progress
 from melgui.records.snapshot import Records
+from melgui.results.provenance import traced
 from melgui.results.result import Result
 from melgui.stats.association import CORRECTIONS, Correction
 
@@ -126,15 +126,3 @@ class Analysis:
         except NotEstimable as cause:
             raise InputError(f"That is not estimable: {cause}.") from None
         return traced(with_checklist(result, self.checklist, settings.described()), records, settings.described())
-
-
-def traced(result: Result, records: Records, settings: Mapping[str, str]) -> Result:
-    """The result with what it was made from."""
-    provenance = {"Software": f"MelGUI {__version__}", **settings}
-    if any(batch.endpoint for batch in records.batches) and records.endpoints.main:
-        provenance["Main endpoint"] = records.endpoints.main
-    for number, batch in enumerate(records.batches, 1):
-        provenance[f"File {number}"] = f"{batch.name}, SHA-256 {batch.source.sha256[:16]}"
-    mixed = records.simulated and len(records.simulated_cases) < len(records.cases)
-    notes = [*["This pools simulated cases with real ones."] * mixed, *result.notes]
-    return replace(result, notes=notes, provenance=provenance, simulated=records.simulated)

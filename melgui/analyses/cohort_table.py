@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 
 from melgui.analyses.base import Analysis, Correcting, Names, Shown
-from melgui.analyses.cohort import CohortSettings, groups_of, lacks_cases, specimen_cohort
-from melgui.analyses.variables import Variable, catalogue, variable
+from melgui.analyses.common.cohort import groups_of, specimen_cohort
+from melgui.analyses.common.settings import CohortSettings, lacks_cases
+from melgui.analyses.common.variables import Variable, catalogue, variable
 from melgui.errors import InputError
 from melgui.progress import Progress
 from melgui.records.snapshot import Records

@@ -8,10 +8,10 @@ import pandas as pd
 from pydantic import BeforeValidator, Field
 
 from melgui.analyses.base import Analysis, Horizon, ModelSetting, Shown, listed
-from melgui.analyses.charts import forest, roc_chart
-from melgui.analyses.cohort import SurvivalSettings, lacks_follow_up, survival_cohort
-from melgui.analyses.curves import survival_values
-from melgui.analyses.validation.independence import IN_TRAINING
+from melgui.analyses.common.charts import forest, roc_chart
+from melgui.analyses.common.cohort import IN_TRAINING, survival_cohort
+from melgui.analyses.common.curves import survival_values
+from melgui.analyses.common.settings import SurvivalSettings, lacks_follow_up
 from melgui.errors import InputError
 from melgui.models.scoring import score
 from melgui.models.seen import unseen

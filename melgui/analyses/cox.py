@@ -7,11 +7,13 @@ import numpy as np
 from pydantic import Field
 
 from melgui.analyses.base import Analysis, Names, Shown
-from melgui.analyses.charts import forest
-from melgui.analyses.cohort import SurvivalCohort, SurvivalSettings, lacks_follow_up, patients_with
-from melgui.analyses.curves import survival_values
-from melgui.analyses.regression import Terms, fit_terms, gain, hazard_ratios, terms_of
-from melgui.analyses.variables import cuts_by_key, predictor, variable
+from melgui.analyses.common.charts import forest
+from melgui.analyses.common.cohort import SurvivalCohort, patients_with
+from melgui.analyses.common.curves import survival_values
+from melgui.analyses.common.predictors import predictor
+from melgui.analyses.common.regression import Terms, fit_terms, gain, hazard_ratios, terms_of
+from melgui.analyses.common.settings import SurvivalSettings, lacks_follow_up
+from melgui.analyses.common.variables import cuts_by_key, variable
 from melgui.errors import InputError, NotEstimable
 from melgui.progress import Progress
 from melgui.records.snapshot import Records

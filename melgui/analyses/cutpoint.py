@@ -9,9 +9,10 @@ import pandas as pd
 from pydantic import BeforeValidator, Field
 
 from melgui.analyses.base import Analysis, Seed, Shown
-from melgui.analyses.cohort import SurvivalSettings, lacks_follow_up, patients_with
-from melgui.analyses.curves import survival_values
-from melgui.analyses.variables import predictor
+from melgui.analyses.common.cohort import patients_with
+from melgui.analyses.common.curves import survival_values
+from melgui.analyses.common.predictors import predictor
+from melgui.analyses.common.settings import SurvivalSettings, lacks_follow_up
 from melgui.errors import InputError, NotEstimable
 from melgui.progress import Progress
 from melgui.records.snapshot import Records

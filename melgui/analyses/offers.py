@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from melgui.analyses.variables import catalogue, knowing, variable
+from melgui.analyses.common.variables import catalogue, knowing, variable
 from melgui.models.base import Model
 from melgui.records.endpoints import ENDPOINT_TITLES
 from melgui.records.snapshot import Records

@@ -9,10 +9,12 @@ import numpy as np
 from pydantic import Field
 
 from melgui.analyses.base import Analysis, Horizon, Names, Seed, Shown
-from melgui.analyses.charts import shuffle_chart
-from melgui.analyses.cohort import SurvivalSettings, lacks_follow_up, patients_with
-from melgui.analyses.curves import survival_values
-from melgui.analyses.training import (
+from melgui.analyses.common.charts import shuffle_chart
+from melgui.analyses.common.cohort import patients_with
+from melgui.analyses.common.curves import survival_values
+from melgui.analyses.common.predictors import predictor
+from melgui.analyses.common.settings import SurvivalSettings, lacks_follow_up
+from melgui.analyses.common.training import (
     beats_chance,
     held_out_curves,
     held_out_groups,
@@ -22,7 +24,7 @@ from melgui.analyses.training import (
     trained,
     verdict_of,
 )
-from melgui.analyses.variables import Variable, catalogue, cuts_by_key, predictor
+from melgui.analyses.common.variables import Variable, catalogue, cuts_by_key
 from melgui.errors import InputError, NotEstimable
 from melgui.models.library import model_file
 from melgui.models.rules import Condition, RulesModel

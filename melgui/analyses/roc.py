@@ -7,17 +7,12 @@ import numpy as np
 import pandas as pd
 
 from melgui.analyses.base import Analysis, Horizon, Shown
-from melgui.analyses.charts import roc_chart
-from melgui.analyses.classes import Classes, accuracy_values, confusion_table
-from melgui.analyses.cohort import (
-    Cohort,
-    SurvivalSettings,
-    lacks_cases,
-    lacks_follow_up,
-    patients_with,
-    specimen_cohort,
-)
-from melgui.analyses.variables import Variable, predictor, variable
+from melgui.analyses.common.charts import roc_chart
+from melgui.analyses.common.classes import Classes, accuracy_values, confusion_table
+from melgui.analyses.common.cohort import Cohort, patients_with, specimen_cohort
+from melgui.analyses.common.predictors import predictor
+from melgui.analyses.common.settings import SurvivalSettings, lacks_cases, lacks_follow_up
+from melgui.analyses.common.variables import Variable, variable
 from melgui.errors import InputError, NotEstimable
 from melgui.progress import Progress
 from melgui.records.snapshot import Records

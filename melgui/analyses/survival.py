@@ -7,9 +7,11 @@ import numpy as np
 import pandas as pd
 
 from melgui.analyses.base import Analysis, Horizon, Names, Numbers, Shown
-from melgui.analyses.cohort import SurvivalCohort, SurvivalSettings, groups_of, lacks_follow_up, patients_with
-from melgui.analyses.curves import KAPLAN_MEIER, survival_figure, survival_table, survival_values
-from melgui.analyses.variables import predictor, variable
+from melgui.analyses.common.cohort import SurvivalCohort, groups_of, patients_with
+from melgui.analyses.common.curves import KAPLAN_MEIER, survival_figure, survival_table, survival_values
+from melgui.analyses.common.predictors import predictor
+from melgui.analyses.common.settings import SurvivalSettings, lacks_follow_up
+from melgui.analyses.common.variables import variable
 from melgui.errors import InputError
 from melgui.progress import Progress
 from melgui.records.snapshot import Records

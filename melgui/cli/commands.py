@@ -7,13 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from melgui.analyses import analyses
-from melgui.analyses.base import traced
-from melgui.analyses.listing import list_records
-from melgui.analyses.model_card import model_card
-from melgui.analyses.overview import survey
-from melgui.analyses.scores import scores_result
-from melgui.analyses.tracing import trace
-from melgui.analyses.variables import knowing
+from melgui.analyses.common.variables import knowing
 from melgui.cli.inputs import decide, import_files, input_files
 from melgui.cli.outputs import print_result, say, terminal_progress, write_files
 from melgui.cli.reports import make_reports, profile_change, write_issued
@@ -23,15 +17,22 @@ from melgui.export.cohort_report import cohort_report
 from melgui.export.files import write_whole
 from melgui.export.patient_report import issued_name
 from melgui.export.templates import write_templates
+from melgui.listings.model_card import model_card
+from melgui.listings.overview import survey
+from melgui.listings.records import list_records
+from melgui.listings.scores import scores_result
+from melgui.listings.tracing import trace
 from melgui.models.base import Model
 from melgui.models.library import find_model, model_file, parse_model, revised
 from melgui.models.scoring import score
+from melgui.results.provenance import traced
 from melgui.results.reports import LabProfile
 from melgui.results.result import Result
+from melgui.study.audit import audit_table
 from melgui.study.changes import AddResult
 from melgui.study.history import Redo, Undo, apply_changes, now
 from melgui.study.library import AddModel, LockModel
-from melgui.study.reports import audit_table, reports_table
+from melgui.study.reports import reports_table
 from melgui.study.store import Store
 from melgui.study.study import PastResult, Study
 

@@ -3,11 +3,11 @@
 from argparse import Namespace
 from dataclasses import replace
 
-from melgui.analyses.overview import survey
 from melgui.errors import InputError
 from melgui.export.files import NOTHING_CHANGED, write_whole
 from melgui.export.patient_report import check_logo, draft_stems, issued_name, patient_report, write_drafts
 from melgui.importers.files import load_source
+from melgui.listings.overview import survey
 from melgui.models.base import Model
 from melgui.progress import Progress
 from melgui.results.calls import CaseCard

@@ -6,14 +6,13 @@ from dataclasses import replace
 from melgui.errors import InputError
 from melgui.importers import clinical, expression, own_export, qpcr, tma
 from melgui.importers.names import known_marker
+from melgui.importers.opening import read_sheets
 from melgui.importers.questions import Answers
 from melgui.importers.reading import Reading
-from melgui.importers.sheets import Sheet, read_sheets
+from melgui.importers.sheets import Sheet
 from melgui.progress import Progress
 from melgui.records.batch import Batch, Source
 from melgui.records.problems import Kind
-from melgui.records.qpcr import SAMPLE
-from melgui.results.formatting import counted
 
 READERS: dict[Kind, Callable[[Reading], Batch]] = {
     "clinical": clinical.read_clinical,
@@ -63,31 +62,3 @@ def guess_kind(sheets: list[Sheet], name: str) -> Kind:
     if expression.is_matrix(sheets[0]) or name.lower().endswith((".gmt", ".grp")):
         return "expression"
     return "tma" if tma.is_tma(sheets, rows) or any(known_marker(sheet.name) for sheet in sheets) else "clinical"
-
-
-def contents_of(batch: Batch) -> str:
-    table = batch.table
-    if batch.kind == "clinical":
-        return counted(table["case_id"].nunique(), "case")
-    if batch.kind == "tma":
-        return (
-            f"{counted(table['sample'].nunique(), 'case')}, {counted(table['marker'].nunique(), 'marker')}, "
-            f"{counted(len(table), 'score')}"
-        )
-    if batch.kind == "qpcr":
-        samples = counted(table["sample"][table["role"] == SAMPLE].nunique(), "sample")
-        return f"{samples}, {counted(table['target'].nunique(), 'target')}, {counted(len(table), 'well')}"
-    if batch.matrix is None:
-        return counted(len(batch.gene_sets), "gene set")
-    return f"{counted(len(batch.matrix.genes), 'gene')} by {counted(len(table), 'sample')}"
-
-
-def summary_of(reading: Reading) -> str:
-    if reading.batch is None:
-        return f"{counted(len(reading.open_questions), 'question')} to answer" if reading.open_questions else ""
-    lost = sum(problem.level == "problem" for problem in reading.problems)
-    return (
-        contents_of(reading.batch)
-        + f", {counted(lost, 'problem')}" * bool(lost)
-        + f" ({reading.layout})" * bool(reading.layout)
-    )

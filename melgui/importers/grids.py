@@ -3,7 +3,7 @@
 import numpy as np
 
 from melgui.errors import InputError
-from melgui.importers.sheets import read_sheets
+from melgui.importers.opening import read_sheets
 from melgui.importers.text import identifier
 from melgui.progress import Progress
 from melgui.records.batch import Source

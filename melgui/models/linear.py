@@ -1,12 +1,12 @@
 """A weighted sum of genes and clinical features."""
 
-from collections.abc import Sequence
 from typing import Literal
 
 import numpy as np
 import pandas as pd
 
 from melgui.models.base import Model, Part, Row
+from melgui.models.expression import Profile, Quantiles, columns_of, detected_share, log_levels, typical_level
 from melgui.models.threshold import Threshold
 from melgui.records.expression import UNITS, Assay
 from melgui.records.problems import some_of
@@ -14,7 +14,7 @@ from melgui.records.snapshot import Records
 from melgui.results.calls import INDETERMINATE, NO_RESULT, NOT_APPLICABLE, Call, Evidence, ScoreScale
 from melgui.results.formatting import counted, show
 from melgui.results.result import Column, Table
-from melgui.stats.normalising import per_million, quantile_normalised
+from melgui.stats.normalising import quantile_normalised
 
 SHOWN_TERMS, FEWEST_TO_RANK, LEAST_BACKGROUND, LEAST_DETECTED = 6, 10, 0.9, 0.85
 
@@ -34,50 +34,6 @@ class Term(Part):
     spread: float = 1
     lowest: float = 0
     highest: float = 1
-
-
-class Quantiles(Part):
-    """The genes that a sample is ranked among, and the value that each rank is given."""
-
-    genes: tuple[str, ...]
-    reference: tuple[float, ...]
-
-
-class Library(Part):
-    """The genes whose counts make a sample's total, and each one's share of it in training."""
-
-    genes: tuple[str, ...]
-    shares: tuple[float, ...]
-
-    @classmethod
-    def of(cls, counts: pd.DataFrame) -> "Library":
-        totals = counts.sum().astype(float).loc[lambda each: each > 0]
-        return cls(genes=totals.index.tolist(), shares=[float(f"{share:.3g}") for share in totals / totals.sum()])
-
-
-class Profile(Part):
-    """What training samples were like.
-
-    `median` spans their median log level of the model's genes. `detected` is the least share of genes above zero.
-    """
-
-    unit: str
-    median: tuple[float, float]
-    detected: float
-    library: Library | None = None
-
-
-def log_levels(assay: Assay) -> np.ndarray:
-    """Counts are first made counts per million."""
-    values = assay.values.to_numpy(dtype=np.float32)
-    return assay.logged(per_million(values) if assay.unit == "counts" else values)
-
-
-def columns_of(assay: Assay, names: Sequence[tuple[str, ...]], values: np.ndarray) -> np.ndarray:
-    """For each gene, by the first of its names that the assay has. NaN where it has none."""
-    found = [next(filter(None, map(assay.find, filter(None, each))), None) for each in names]
-    places = assay.values.columns.get_indexer(found)
-    return np.where(places >= 0, values[:, places], np.nan)
 
 
 def clinical_values(table: pd.DataFrame, key: str, level: str) -> np.ndarray:
@@ -276,12 +232,3 @@ class LinearModel(Model):
             evidence,
             notes,
         )
-
-
-def typical_level(logs: np.ndarray) -> np.ndarray:
-    """Each sample's median over a model's genes."""
-    return np.asarray(np.ma.median(np.ma.masked_invalid(logs), axis=1).filled(np.nan))
-
-
-def detected_share(values: np.ndarray) -> np.ndarray:
-    return np.asarray(np.sum(values > 0, axis=1) / np.maximum(np.sum(~np.isnan(values), axis=1), 1))

@@ -4,8 +4,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from uuid import uuid4
 
-from melgui.analyses.overview import Overview
 from melgui.errors import InputError
+from melgui.listings.overview import Overview
 from melgui.progress import Progress
 from melgui.results.calls import CaseCard
 from melgui.results.reports import LabProfile, Report, Stored, digest_of
@@ -154,12 +154,3 @@ def reports_table(study: Study, overview: Overview | None, progress: Progress) -
         "calls": "Calls",
     }
     return Table.of_rows("reports", "Reports", [Column(*pair) for pair in names.items()], rows)
-
-
-def audit_table(study: Study) -> Table:
-    names = {"when": "When", "who": "Who", "what": "What", "old": "Old value", "new": "New value", "reason": "Reason"}
-    rows = [(number, *(getattr(entry, name) for name in names)) for number, entry in enumerate(study.audit, 1)]
-    table = Table.of_rows(
-        "audit", "Audit trail", [Column("entry", "No."), *(Column(*pair) for pair in names.items())], rows
-    )
-    return replace(table, listing=True)

@@ -9,7 +9,7 @@ from platformdirs import user_log_path
 from PySide6.QtWidgets import QWidget
 
 from melgui import __version__
-from melgui.ui.dialogs.messages import tell
+from melgui.ui.dialogs.dialog import tell
 
 
 def log_entry(error: BaseException) -> str:

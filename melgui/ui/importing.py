@@ -7,9 +7,10 @@ from typing import cast
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QDialog, QWidget
 
-from melgui.importers import READERS, read, read_any, summary_of
+from melgui.importers import READERS, read, read_any
 from melgui.importers.files import load_source
 from melgui.importers.questions import Answers
+from melgui.importers.summaries import summary_of
 from melgui.progress import Progress
 from melgui.records.batch import KIND_TITLES, Batch
 from melgui.records.problems import Kind

@@ -11,7 +11,9 @@ from melgui.progress import Progress
 from melgui.results.result import Result
 from melgui.study.history import Redo, Undo
 from melgui.study.study import Study
-from melgui.ui.dialogs.help import show_about, show_manual, show_self_check
+from melgui.ui.dialogs.about import show_about
+from melgui.ui.dialogs.manual import show_manual
+from melgui.ui.dialogs.self_check import show_self_check
 from melgui.ui.preferences import preference, recent_studies
 from melgui.ui.widgets.basics import literal
 

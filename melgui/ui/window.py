@@ -12,7 +12,7 @@ from melgui.errors import without_options
 from melgui.ui import theme
 from melgui.ui.crashes import report_unexpected
 from melgui.ui.dialogs import files
-from melgui.ui.dialogs.messages import tell
+from melgui.ui.dialogs.dialog import tell
 from melgui.ui.exporting import Exporter
 from melgui.ui.importing import Importer
 from melgui.ui.menus import add_menus
@@ -20,11 +20,12 @@ from melgui.ui.pages.analyse import AnalysePage
 from melgui.ui.pages.cases import CasesPage
 from melgui.ui.pages.data import DataPage
 from melgui.ui.pages.models import ModelsPage
-from melgui.ui.pages.page import Page, Services
+from melgui.ui.pages.page import Page
 from melgui.ui.pages.reports import ReportsPage
 from melgui.ui.pages.start import StartPage
 from melgui.ui.preferences import preference, remember
 from melgui.ui.reporting import Reporter
+from melgui.ui.services import Services
 from melgui.ui.widgets.basics import Notice, button, column, framed, label, row
 from melgui.ui.widgets.dropping import FileDrops
 from melgui.ui.widgets.job_bar import JobBar

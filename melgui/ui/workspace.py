@@ -7,8 +7,8 @@ from typing import Any
 
 from PySide6.QtCore import QObject, Signal
 
-from melgui.analyses.overview import Overview, survey
 from melgui.errors import InputError
+from melgui.listings.overview import Overview, survey
 from melgui.progress import Progress
 from melgui.study import recovery
 from melgui.study.changes import AddBatch, Change

@@ -6,11 +6,11 @@ import random
 
 import pytest
 
-from melgui.analyses.listing import list_records
-from melgui.analyses.overview import survey
 from melgui.errors import InputError
 from melgui.importers import READERS, read, read_any
 from melgui.importers.questions import Answers
+from melgui.listings.overview import survey
+from melgui.listings.records import list_records
 from melgui.models.library import published_models
 from melgui.progress import Progress
 from melgui.records.batch import Source

@@ -1,6 +1,6 @@
 import pytest
 
-from melgui.analyses.cohort import survival_cohort
+from melgui.analyses.common.cohort import survival_cohort
 from melgui.records.snapshot import Records
 from melgui.records.tma import average_cores
 from tests.helpers import batch, plain, records

@@ -6,14 +6,22 @@ import numpy as np
 import pandas as pd
 
 from melgui.analyses.base import Analysis
-from melgui.analyses.cohort import SurvivalCohort, lacks_follow_up
-from melgui.analyses.curves import survival_table, survival_values
+from melgui.analyses.common.cohort import SurvivalCohort
+from melgui.analyses.common.curves import survival_table, survival_values
+from melgui.analyses.common.findings import Findings
+from melgui.analyses.common.settings import lacks_follow_up
+from melgui.analyses.common.training import (
+    WITHIN_FOLD_P,
+    beats_chance,
+    require_events,
+    survival_outcomes,
+    trained,
+    verdict_of,
+)
+from melgui.analyses.common.variables import variable
 from melgui.analyses.eaccd.comparison import add_curves, add_stage, by_group, neighbours, stages_of
 from melgui.analyses.eaccd.figures import c_index_chart, dendrograms, spread_map
 from melgui.analyses.eaccd.staging import Combined, Staging, StagingSettings, combine, split
-from melgui.analyses.training import WITHIN_FOLD_P, beats_chance, require_events, survival_outcomes, trained, verdict_of
-from melgui.analyses.validation.usefulness import Findings
-from melgui.analyses.variables import variable
 from melgui.errors import InputError, NotEstimable
 from melgui.models.groups import Combination, GroupsModel
 from melgui.models.library import model_file

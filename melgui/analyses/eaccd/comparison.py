@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from melgui.analyses.cohort import SurvivalCohort
-from melgui.analyses.curves import survival_figure
-from melgui.analyses.validation.usefulness import Findings
+from melgui.analyses.common.cohort import SurvivalCohort
+from melgui.analyses.common.curves import survival_figure
+from melgui.analyses.common.findings import Findings
 from melgui.models.library import published_models
 from melgui.models.scoring import score
 from melgui.progress import Progress

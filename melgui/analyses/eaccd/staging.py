@@ -8,8 +8,11 @@ import pandas as pd
 from pydantic import BeforeValidator, Field
 
 from melgui.analyses.base import Horizon, Names, Seed, Shown
-from melgui.analyses.cohort import SurvivalCohort, SurvivalSettings, meeting, survival_cohort
-from melgui.analyses.variables import MOST_LEVELS, cuts_by_key, predictor
+from melgui.analyses.common.cohort import SurvivalCohort, survival_cohort
+from melgui.analyses.common.predictors import predictor
+from melgui.analyses.common.settings import SurvivalSettings
+from melgui.analyses.common.subgroups import meeting
+from melgui.analyses.common.variables import MOST_LEVELS, cuts_by_key
 from melgui.errors import InputError
 from melgui.models.groups import Factor
 from melgui.records.snapshot import Records

@@ -12,15 +12,16 @@ from sklearn.linear_model import SGDClassifier
 from sklearn.neural_network import MLPClassifier
 
 from melgui.analyses.base import Analysis, Shown
-from melgui.analyses.charts import bars, strips
-from melgui.analyses.classifiers import Labelled, LabelSettings, Prevalence, Yardstick
+from melgui.analyses.common.charts import bars, strips
+from melgui.analyses.common.classifiers import Labelled, LabelSettings, Prevalence, Yardstick
+from melgui.analyses.common.training import WITHIN_FOLD_P, beats_chance, stability_chart, trained, verdict_of
+from melgui.analyses.common.variables import variable
+from melgui.analyses.genes.assays import gene_assay, identifier_of, lacks_genes, profile_of
 from melgui.analyses.genes.burden_fit import MOST_MISSING, BurdenFit, Features, Recalibration
-from melgui.analyses.genes.common import gene_assay, identifier_of, lacks_genes, profile_of
-from melgui.analyses.training import WITHIN_FOLD_P, beats_chance, stability_chart, trained, verdict_of
-from melgui.analyses.variables import variable
 from melgui.errors import InputError
+from melgui.models.expression import columns_of, log_levels
 from melgui.models.library import model_file, published_models
-from melgui.models.linear import LinearModel, Term, clinical_values, columns_of, log_levels
+from melgui.models.linear import LinearModel, Term, clinical_values
 from melgui.progress import Progress
 from melgui.records.expression import Assay
 from melgui.records.fields import EXTRA, title_of

@@ -8,11 +8,11 @@ from pydantic import Field
 from scipy.cluster.hierarchy import leaves_list, linkage
 
 from melgui.analyses.base import Analysis, Shown
-from melgui.analyses.charts import bars, guide
-from melgui.analyses.classes import Classes
-from melgui.analyses.classifiers import Labelled, LabelSettings
-from melgui.analyses.cohort import specimen_cohort
-from melgui.analyses.genes.common import GeneSetFile, gene_assay, gene_sets_of, lacks_genes
+from melgui.analyses.common.charts import bars, guide
+from melgui.analyses.common.classes import Classes
+from melgui.analyses.common.classifiers import Labelled, LabelSettings
+from melgui.analyses.common.cohort import specimen_cohort
+from melgui.analyses.genes.assays import GeneSetFile, gene_assay, gene_sets_of, lacks_genes
 from melgui.errors import InputError
 from melgui.progress import Progress
 from melgui.records.snapshot import Records

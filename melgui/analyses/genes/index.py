@@ -8,12 +8,11 @@ import numpy as np
 import pandas as pd
 
 from melgui.analyses.base import Analysis, Horizon, Names, Seed, Shown
-from melgui.analyses.charts import bars
-from melgui.analyses.cohort import SurvivalCohort, SurvivalSettings, lacks_follow_up, survival_cohort
-from melgui.analyses.curves import survival_figure, survival_values
-from melgui.analyses.genes.common import GeneSetFile, gene_assay, gene_sets_of, identifier_of, lacks_genes, profile_of
-from melgui.analyses.genes.index_fit import KINDS, REGRESSORS, IndexFit, IndexPlan, markers
-from melgui.analyses.training import (
+from melgui.analyses.common.charts import bars
+from melgui.analyses.common.cohort import SurvivalCohort, survival_cohort
+from melgui.analyses.common.curves import survival_figure, survival_values
+from melgui.analyses.common.settings import SurvivalSettings, lacks_follow_up
+from melgui.analyses.common.training import (
     WITHIN_FOLD_P,
     beats_chance,
     held_out_curves,
@@ -24,10 +23,13 @@ from melgui.analyses.training import (
     trained,
     verdict_of,
 )
-from melgui.analyses.variables import variable
+from melgui.analyses.common.variables import variable
+from melgui.analyses.genes.assays import GeneSetFile, gene_assay, gene_sets_of, identifier_of, lacks_genes, profile_of
+from melgui.analyses.genes.index_fit import KINDS, REGRESSORS, IndexFit, IndexPlan, markers
 from melgui.errors import InputError
+from melgui.models.expression import Quantiles, log_levels
 from melgui.models.library import model_file
-from melgui.models.linear import LinearModel, Quantiles, Term, log_levels
+from melgui.models.linear import LinearModel, Term
 from melgui.progress import Progress
 from melgui.records.expression import Assay
 from melgui.records.problems import some_of

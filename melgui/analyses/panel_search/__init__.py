@@ -8,13 +8,12 @@ import pandas as pd
 from pydantic import Field
 
 from melgui.analyses.base import Analysis, Horizon, Seed, Shown
-from melgui.analyses.charts import shuffle_chart
-from melgui.analyses.cohort import SurvivalCohort, SurvivalSettings, lacks_follow_up, lacks_markers, patients_with
-from melgui.analyses.curves import survival_figure, survival_values
-from melgui.analyses.markers import Markers, chosen_markers
-from melgui.analyses.panel_search.final import RUNS, FinalSearch, final_search
-from melgui.analyses.panel_search.trainer import PRESETS, PanelTrainer, RidgeCox
-from melgui.analyses.training import (
+from melgui.analyses.common.charts import shuffle_chart
+from melgui.analyses.common.cohort import SurvivalCohort, patients_with
+from melgui.analyses.common.curves import survival_figure, survival_values
+from melgui.analyses.common.markers import Markers, chosen_markers
+from melgui.analyses.common.settings import SurvivalSettings, lacks_follow_up, lacks_markers
+from melgui.analyses.common.training import (
     beats_chance,
     held_out_curves,
     held_out_groups,
@@ -24,7 +23,9 @@ from melgui.analyses.training import (
     trained,
     verdict_of,
 )
-from melgui.analyses.variables import Variable
+from melgui.analyses.common.variables import Variable
+from melgui.analyses.panel_search.final import RUNS, FinalSearch, final_search
+from melgui.analyses.panel_search.trainer import PRESETS, PanelTrainer, RidgeCox
 from melgui.errors import InputError
 from melgui.models.library import model_file
 from melgui.models.rules import Condition, RulesModel

@@ -11,11 +11,11 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.naive_bayes import GaussianNB
 
 from melgui.analyses.base import Analysis, Shown
-from melgui.analyses.charts import shuffle_chart
-from melgui.analyses.classifiers import Labelled, Yardstick
+from melgui.analyses.common.charts import shuffle_chart
+from melgui.analyses.common.classifiers import Labelled, Yardstick
+from melgui.analyses.common.training import beats_chance, trained, verdict_of
 from melgui.analyses.ratios.figures import confounder_charts, dilution_chart, ratio_strips, ratios_table, score_strips
 from melgui.analyses.ratios.forest import TREES, FoldForest, ForestSettings, Levels, forest_fields
-from melgui.analyses.training import beats_chance, trained, verdict_of
 from melgui.models.library import model_file, published_models
 from melgui.models.ratio_classifier import RatioClassifier
 from melgui.models.ratios import Ratios

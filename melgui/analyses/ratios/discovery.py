@@ -11,10 +11,10 @@ from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.spatial.distance import squareform
 
 from melgui.analyses.base import Analysis, Shown
-from melgui.analyses.classifiers import Labelled
+from melgui.analyses.common.classifiers import Labelled
+from melgui.analyses.common.training import WITHIN_FOLD_P, beats_chance, stability_chart, trained, verdict_of
 from melgui.analyses.ratios.figures import CONFOUNDERS, confounder_charts, ratio_strips, ratios_table, score_strips
 from melgui.analyses.ratios.forest import FoldForest, ForestSettings, Levels, forest_fields
-from melgui.analyses.training import WITHIN_FOLD_P, beats_chance, stability_chart, trained, verdict_of
 from melgui.errors import InputError
 from melgui.models.library import model_file
 from melgui.models.ratio_classifier import RatioClassifier

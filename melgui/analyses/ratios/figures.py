@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from melgui.analyses.charts import guide, strips
-from melgui.analyses.classifiers import Labelled
+from melgui.analyses.common.charts import guide, strips
+from melgui.analyses.common.classifiers import Labelled
 from melgui.analyses.ratios.forest import Levels
 from melgui.models.ratio_classifier import RatioClassifier, log_ratios
 from melgui.models.threshold import Threshold

@@ -9,7 +9,7 @@ from pydantic import Field
 from sklearn.ensemble import RandomForestClassifier
 
 from melgui.analyses.base import Shown
-from melgui.analyses.classifiers import Labelled, LabelSettings, Prevalence, youden
+from melgui.analyses.common.classifiers import Labelled, LabelSettings, Prevalence, youden
 from melgui.models.base import Population
 from melgui.models.ratio_classifier import Trees, log_ratios
 from melgui.models.threshold import Threshold

@@ -1,7 +1,7 @@
 """How well a frozen model predicts a cohort that it never saw."""
 
 from melgui.analyses.base import Analysis
-from melgui.analyses.cohort import lacks_cases, lacks_follow_up
+from melgui.analyses.common.settings import lacks_cases, lacks_follow_up
 from melgui.analyses.validation.classes import validate_classes
 from melgui.analyses.validation.settings import ValidateSettings
 from melgui.analyses.validation.survival import validate_survival

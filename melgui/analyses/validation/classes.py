@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 from scipy.stats import fisher_exact
 
-from melgui.analyses.charts import roc_chart, strips
-from melgui.analyses.classes import Classes, accuracy_values, confusion_table
-from melgui.analyses.classifiers import class_outcomes
-from melgui.analyses.cohort import specimen_cohort
-from melgui.analyses.validation.independence import IN_TRAINING, all_seen, with_validation
+from melgui.analyses.common.charts import roc_chart, strips
+from melgui.analyses.common.classes import Classes, accuracy_values, confusion_table
+from melgui.analyses.common.classifiers import class_outcomes
+from melgui.analyses.common.cohort import IN_TRAINING, specimen_cohort
+from melgui.analyses.validation.independence import all_seen, with_validation
 from melgui.analyses.validation.settings import ValidateSettings
 from melgui.errors import InputError
 from melgui.models.scoring import score

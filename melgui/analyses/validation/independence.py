@@ -8,8 +8,6 @@ from melgui.models.base import ClassOutcome, Model, Outcome, Validation
 from melgui.models.library import model_file, revised
 from melgui.records.snapshot import Records
 
-IN_TRAINING = "In the model's training cohort"
-
 
 def all_seen(model: Model) -> InputError:
     return InputError(

@@ -3,8 +3,8 @@
 from typing import Annotated
 
 from melgui.analyses.base import Horizon, ModelSetting, Names, Shown
-from melgui.analyses.classifiers import Prevalence
-from melgui.analyses.cohort import SurvivalSettings
+from melgui.analyses.common.classifiers import Prevalence
+from melgui.analyses.common.settings import SurvivalSettings
 
 
 class ValidateSettings(SurvivalSettings):

@@ -6,21 +6,16 @@ from functools import cache
 import numpy as np
 import pandas as pd
 
-from melgui.analyses.charts import roc_chart
-from melgui.analyses.cohort import SurvivalCohort, groups_of, survival_cohort
-from melgui.analyses.curves import KAPLAN_MEIER, survival_figure, survival_table, survival_values
-from melgui.analyses.regression import usual_covariates
-from melgui.analyses.training import survival_outcomes
-from melgui.analyses.validation.independence import IN_TRAINING, all_seen, with_validation
+from melgui.analyses.common.charts import roc_chart
+from melgui.analyses.common.cohort import IN_TRAINING, SurvivalCohort, groups_of, survival_cohort
+from melgui.analyses.common.curves import KAPLAN_MEIER, survival_figure, survival_table, survival_values
+from melgui.analyses.common.findings import Findings
+from melgui.analyses.common.predictors import predictor
+from melgui.analyses.common.regression import usual_covariates
+from melgui.analyses.common.training import survival_outcomes
+from melgui.analyses.validation.independence import all_seen, with_validation
 from melgui.analyses.validation.settings import ValidateSettings
-from melgui.analyses.validation.usefulness import (
-    Findings,
-    add_adjusted,
-    add_calibration,
-    add_decision_curve,
-    add_to_stage,
-)
-from melgui.analyses.variables import predictor
+from melgui.analyses.validation.usefulness import add_adjusted, add_calibration, add_decision_curve, add_to_stage
 from melgui.errors import InputError
 from melgui.models.base import Model
 from melgui.models.rules import RulesModel

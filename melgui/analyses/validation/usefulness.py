@@ -1,18 +1,17 @@
 """Beyond discrimination: calibration, net benefit, and what a model adds to what is already known."""
 
-from dataclasses import dataclass, field
-
 import numpy as np
 import pandas as pd
 
-from melgui.analyses.charts import guide
-from melgui.analyses.cohort import SurvivalCohort
-from melgui.analyses.regression import fit_terms, gain, terms_of
-from melgui.analyses.variables import Variable, variable
+from melgui.analyses.common.charts import guide
+from melgui.analyses.common.cohort import SurvivalCohort
+from melgui.analyses.common.findings import Findings
+from melgui.analyses.common.regression import fit_terms, gain, terms_of
+from melgui.analyses.common.variables import Variable, variable
 from melgui.errors import NotEstimable
 from melgui.models.base import Model, Outcome
 from melgui.records.snapshot import Records
-from melgui.results.figures import Axis, Chart, Figure, Series
+from melgui.results.figures import Axis, Chart, Series
 from melgui.results.formatting import in_words, show
 from melgui.results.result import Column, Table, Value, or_cause
 from melgui.stats.comparison import compare_c
@@ -22,14 +21,6 @@ from melgui.stats.kaplan_meier import kaplan_meier
 from melgui.stats.prediction import brier_score, net_benefit
 
 THRESHOLDS = np.linspace(0.01, 0.7, 70)
-
-
-@dataclass(eq=False)
-class Findings:
-    values: list[Value] = field(default_factory=list)
-    tables: list[Table] = field(default_factory=list)
-    figures: list[Figure] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
 
 
 def add_calibration(found: Findings, model: Model, cohort: SurvivalCohort, groups: dict[str, np.ndarray]) -> None:

@@ -1,22 +1,21 @@
 """Clinical records: a table with a row a case, or several."""
 
 import re
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from melgui.errors import InputError
 from melgui.importers import own_export
+from melgui.importers.clinical.identifying import with_identifiers
 from melgui.importers.clinical.layouts import apply_layout, editions, layout_of, rewritten, with_a_case_a_row
-from melgui.importers.clinical.mapping import IDENTIFIERS, Use, header_likeness, propose, use_of
+from melgui.importers.clinical.mapping import Use, header_likeness, propose, use_of
 from melgui.importers.clinical.status import parse_status
 from melgui.importers.clinical.values import as_typed, decoded, parse_field
 from melgui.importers.dates import date_order
-from melgui.importers.finding import find_tables, identified, no_rows
+from melgui.importers.finding import find_tables, no_rows
 from melgui.importers.numbers import parse_numbers
-from melgui.importers.questions import IGNORE, KEEP, Question
+from melgui.importers.questions import IGNORE, KEEP
 from melgui.importers.reading import Reading
 from melgui.importers.table import Column, Table
 from melgui.importers.text import BLANKS, folded, squashed
@@ -26,7 +25,6 @@ from melgui.records.fields import AS_RECORDED, EXTRA, FIELDS
 
 ROLES = {KEEP: "Keep as it is", **{name: field.label for name, field in FIELDS.items()}, IGNORE: "Leave out"}
 FIRST_NAMES = {squashed(EXTRA + name) for name in ("first name", "given name", "forename")}
-ROW_NUMBERS = "(row numbers)"
 
 
 def read_clinical(reading: Reading) -> Batch:
@@ -85,7 +83,7 @@ def _read_table(reading: Reading, table: Table) -> tuple[Table, pd.DataFrame, di
         reading.table = table
         reading.roles = {column.header: IGNORE if column.header in ignored else KEEP for column in table.columns}
         reading.roles |= {header: use.field for header, use in uses.items()}
-    table, identifying = _with_identifiers(reading, table, uses, numbered=bool(layout and layout.a_case_a_row))
+    table, identifying = with_identifiers(reading, table, uses, numbered=bool(layout and layout.a_case_a_row))
     if layout and layout.a_case_a_row:
         table = with_a_case_a_row(table)
     if not len(table):
@@ -146,37 +144,6 @@ def _exported_uses(table: Table) -> dict[str, Use | None]:
         column.header: use_of(column, titles[column.header]) if column.header in titles else None
         for column in table.columns
     }
-
-
-def _with_identifiers(reading: Reading, table: Table, uses: dict[str, Use], numbered: bool) -> tuple[Table, str | None]:
-    """The table with its case identifiers, and the header that they came from."""
-    headers = [header for name in IDENTIFIERS for header, use in uses.items() if use.field == name]
-    header = next((header for header in headers if any(table.column(header).texts)), None)
-    if header is None and not numbered:
-        unique = [
-            column for column in table.columns if column.header not in uses and _could_identify(column, len(table))
-        ]
-        if not uses and (len(table.columns) < 2 or not unique):
-            raise InputError(
-                f"{table.place()} has no column that MelGUI knows as clinical. "
-                "Check the header row, or say which column holds the case (--map case_id=COLUMN)."
-            )
-        if ROW_NUMBERS in reading.answers.mapping:
-            header = ROW_NUMBERS
-        elif unique and not unique[0].title:
-            header = unique[0].header
-        elif unique:
-            choices = {**{column.header: column.header for column in unique[:12]}, ROW_NUMBERS: "None: number the rows"}
-            header = reading.ask(Question("map", "Which column identifies the case?", choices, "case_id"))
-    if header not in (None, ROW_NUMBERS):
-        return identified(reading, table, table.column(header), "row"), header
-    reading.note("No column identifies the cases, so they are named by their rows.")
-    stem = " ".join(filter(None, (table.file.partition(".")[0], table.sheet if len(reading.sheets) > 1 else "")))
-    return replace(table, identifiers=np.array([f"{stem} row {row}" for row in table.rows], dtype=object)), None
-
-
-def _could_identify(column: Column, rows: int) -> bool:
-    return len(column.texts) > 0.9 * rows and not any("." in text or "," in text for text in column.texts[:100])
 
 
 def _field(reading: Reading, table: Table, column: Column, use: Use, order: int) -> dict[str, Any]:

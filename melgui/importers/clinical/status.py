@@ -4,11 +4,11 @@ import re
 
 from melgui.importers.clinical.headers import REMARK
 from melgui.importers.clinical.values import Parsed, as_typed
-from melgui.importers.clinical.words import word_for, yes_or_no
 from melgui.importers.questions import Question
 from melgui.importers.reading import Reading
 from melgui.importers.table import Column
 from melgui.importers.text import folded, squashed
+from melgui.importers.words import word_for, yes_or_no
 from melgui.records.endpoints import ALIVE, DEAD, DEAD_OF_MELANOMA, DEAD_OF_OTHER, ENDPOINT_TITLES
 from melgui.records.fields import AS_RECORDED, Field
 

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 
 from melgui.importers.clinical.headers import TIME_UNITS, codes_in, units_of
-from melgui.importers.clinical.words import PARSERS, word_for
 from melgui.importers.dates import readings_of
 from melgui.importers.numbers import parse_numbers
 from melgui.importers.questions import Question
 from melgui.importers.reading import Reading
 from melgui.importers.table import Column, Table
 from melgui.importers.text import BLANKS, folded, identifier
+from melgui.importers.words import PARSERS, word_for
 from melgui.records.fields import COMPANIONS, Field, bound_of
 
 NO_DATE = {*BLANKS, "none", "no", "alive", "not applicable", "[not applicable]"}

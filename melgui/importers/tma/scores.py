@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from melgui.importers.clinical.words import yes_or_no
 from melgui.importers.names import compartment_of, known_marker, split_feature
 from melgui.importers.numbers import ANY, parse_numbers
 from melgui.importers.reading import Reading
@@ -14,6 +13,7 @@ from melgui.importers.table import Column, Table
 from melgui.importers.text import folded, identifier, plain, squashed
 from melgui.importers.tma.columns import PERCENT, column_for, is_score
 from melgui.importers.tma.masks import UNREADABLE, mask_for, read_mask
+from melgui.importers.words import yes_or_no
 
 # No score can be in thousands within these limits, so 3,749 has a decimal comma.
 UNDER_A_THOUSAND = (-np.inf, 999)

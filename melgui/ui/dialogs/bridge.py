@@ -4,7 +4,7 @@ from PySide6.QtWidgets import QAbstractSpinBox, QDoubleSpinBox, QFormLayout, QSp
 
 from melgui.records.bridging import BridgeRule
 from melgui.study.decisions import SetBridge
-from melgui.ui.dialogs.messages import Dialog
+from melgui.ui.dialogs.dialog import Dialog
 from melgui.ui.widgets.basics import Choice, Notice, label
 from melgui.ui.workspace import Workspace
 

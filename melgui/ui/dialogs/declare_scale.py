@@ -2,10 +2,10 @@
 
 from PySide6.QtWidgets import QWidget
 
-from melgui.analyses.scores import quartiles_table
+from melgui.listings.scores import quartiles_table
 from melgui.models.rules import RulesModel
 from melgui.study.decisions import DeclareScale
-from melgui.ui.dialogs.messages import Dialog
+from melgui.ui.dialogs.dialog import Dialog
 from melgui.ui.widgets.basics import label
 from melgui.ui.widgets.tables import TableView
 from melgui.ui.workspace import Workspace

@@ -6,21 +6,22 @@ from typing import Any
 import pandas as pd
 from PySide6.QtWidgets import QAbstractSpinBox, QCheckBox, QMenu, QSpinBox, QTabWidget, QWidget
 
-from melgui.analyses.listing import problems_table
-from melgui.importers import read, summary_of
+from melgui.importers import read
 from melgui.importers.files import load_source
 from melgui.importers.grids import MAPS, read_grid
 from melgui.importers.questions import IGNORE, KEEP
 from melgui.importers.reading import Reading
+from melgui.importers.summaries import summary_of
+from melgui.listings.records import problems_table
 from melgui.records.batch import KIND_TITLES
 from melgui.records.problems import column_letters
 from melgui.results.formatting import capitalised
 from melgui.results.result import Column, Table
 from melgui.ui.dialogs import files
+from melgui.ui.dialogs.dialog import Dialog
 from melgui.ui.dialogs.import_mapping import MappingTable
 from melgui.ui.dialogs.import_preview import Preview
 from melgui.ui.dialogs.import_questions import QuestionsPanel
-from melgui.ui.dialogs.messages import Dialog
 from melgui.ui.widgets.basics import Choice, Notice, button, framed, label, row
 from melgui.ui.widgets.tables import TableView
 from melgui.ui.workspace import Workspace

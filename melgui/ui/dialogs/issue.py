@@ -4,7 +4,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QLineEdit, QWidget
 
 from melgui.results.formatting import counted
-from melgui.ui.dialogs.messages import Dialog
+from melgui.ui.dialogs.dialog import Dialog
 from melgui.ui.widgets.basics import Item, Notice, column, label
 
 

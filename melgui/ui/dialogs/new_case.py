@@ -16,7 +16,7 @@ from melgui.records.problems import Kind
 from melgui.study.changes import AddBatch, Change
 from melgui.study.decisions import DeclareScale
 from melgui.study.study import Study
-from melgui.ui.dialogs.messages import Dialog
+from melgui.ui.dialogs.dialog import Dialog
 from melgui.ui.widgets.basics import Choice, Notice, column, framed, label
 from melgui.ui.workspace import Workspace
 

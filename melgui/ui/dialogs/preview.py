@@ -12,7 +12,7 @@ from melgui.export.pdf import page_images
 from melgui.progress import Progress
 from melgui.study.study import Study
 from melgui.ui.dialogs import files
-from melgui.ui.dialogs.messages import Dialog
+from melgui.ui.dialogs.dialog import Dialog
 from melgui.ui.widgets.basics import Scroller, button, column
 from melgui.ui.workspace import Workspace
 

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QLineEdit, QWidget
 
 from melgui.study.changes import Change
 from melgui.study.study import Study
-from melgui.ui.dialogs.messages import Dialog
+from melgui.ui.dialogs.dialog import Dialog
 from melgui.ui.widgets.basics import Item, Notice, column, label
 from melgui.ui.workspace import Workspace
 

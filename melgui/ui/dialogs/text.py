@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from PySide6.QtWidgets import QLineEdit, QWidget
 
-from melgui.ui.dialogs.messages import Dialog
+from melgui.ui.dialogs.dialog import Dialog
 from melgui.ui.widgets.basics import label
 
 

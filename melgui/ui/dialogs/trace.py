@@ -4,13 +4,13 @@ import pandas as pd
 from PySide6.QtWidgets import QWidget
 
 from melgui.export.files import write_whole
-from melgui.importers.sheets import read_sheets
+from melgui.importers.opening import read_sheets
 from melgui.progress import Progress
 from melgui.records.problems import column_letters
 from melgui.results.result import Column, Table
 from melgui.study.study import Study
 from melgui.ui.dialogs import files
-from melgui.ui.dialogs.messages import Dialog
+from melgui.ui.dialogs.dialog import Dialog
 from melgui.ui.widgets.basics import button, label
 from melgui.ui.widgets.tables import TableView
 from melgui.ui.workspace import Workspace

@@ -20,7 +20,8 @@ from melgui.study.history import now
 from melgui.study.library import AddModel
 from melgui.study.study import PastResult, Study
 from melgui.ui import theme
-from melgui.ui.pages.page import Page, Services
+from melgui.ui.pages.page import Page
+from melgui.ui.services import Services
 from melgui.ui.widgets.basics import Choice, Notice, Scroller, button, column, empty_state, framed, label, row
 from melgui.ui.widgets.result_view import ResultView
 from melgui.ui.widgets.settings_form import SettingsForm

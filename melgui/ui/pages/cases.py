@@ -7,8 +7,8 @@ import numpy as np
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QLineEdit, QSplitter, QStackedWidget
 
-from melgui.analyses.overview import Overview
-from melgui.analyses.tracing import trace
+from melgui.listings.overview import Overview
+from melgui.listings.tracing import trace
 from melgui.results.calls import Finding
 from melgui.results.formatting import counted
 from melgui.results.result import Result
@@ -16,8 +16,9 @@ from melgui.study.reports import has_changed
 from melgui.ui import theme
 from melgui.ui.dialogs.new_case import NewCaseDialog
 from melgui.ui.dialogs.trace import TraceDialog
-from melgui.ui.pages.page import Page, Services
+from melgui.ui.pages.page import Page
 from melgui.ui.reporting import Selection
+from melgui.ui.services import Services
 from melgui.ui.widgets.basics import Notice, Scroller, button, column, empty_state, framed, label, row
 from melgui.ui.widgets.case_card import case_card
 from melgui.ui.widgets.tables import TableView

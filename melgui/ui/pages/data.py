@@ -6,16 +6,17 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeyEvent, QMouseEvent
 from PySide6.QtWidgets import QFrame, QStackedWidget
 
-from melgui.analyses.overview import Overview
+from melgui.listings.overview import Overview
 from melgui.records.batch import KIND_TITLES
 from melgui.records.problems import Kind
 from melgui.results.formatting import counted
-from melgui.ui.pages.page import Page, Services
+from melgui.ui.pages.page import Page
 from melgui.ui.panels.clinical import ClinicalPanel
 from melgui.ui.panels.expression import ExpressionPanel
 from melgui.ui.panels.qpcr import QpcrPanel
 from melgui.ui.panels.tma import TmaPanel
 from melgui.ui.reporting import Selection
+from melgui.ui.services import Services
 from melgui.ui.widgets.basics import button, column, label, row, set_role
 from melgui.ui.widgets.dropping import FileDrops
 

@@ -6,16 +6,17 @@ from pathlib import Path
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QListWidget
 
-from melgui.analyses.model_card import model_card
+from melgui.listings.model_card import model_card
 from melgui.models.base import Model
 from melgui.models.library import load_model
 from melgui.study.library import AddModel, LockModel, RemoveModel
 from melgui.study.reports import SetProfile
 from melgui.ui.dialogs import files
-from melgui.ui.dialogs.messages import confirm
+from melgui.ui.dialogs.dialog import confirm
 from melgui.ui.dialogs.text import TextDialog
-from melgui.ui.pages.page import Page, Services
+from melgui.ui.pages.page import Page
 from melgui.ui.preferences import remember_profile
+from melgui.ui.services import Services
 from melgui.ui.widgets.basics import button, column, row
 from melgui.ui.widgets.dropping import FileDrops
 from melgui.ui.widgets.result_view import ResultView

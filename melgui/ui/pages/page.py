@@ -1,24 +1,11 @@
 """What the pages share."""
 
-from dataclasses import dataclass
-
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
 
-from melgui.ui.exporting import Exporter
-from melgui.ui.importing import Importer
-from melgui.ui.reporting import Reporter
+from melgui.ui.services import Services
 from melgui.ui.widgets.basics import Item, column, label, row
-from melgui.ui.workspace import Workspace
-
-
-@dataclass(frozen=True)
-class Services:
-    workspace: Workspace
-    importer: Importer
-    exporter: Exporter
-    reporter: Reporter
 
 
 class Page(QWidget):

@@ -4,13 +4,15 @@ from dataclasses import replace
 
 from PySide6.QtWidgets import QStackedWidget, QTabWidget
 
-from melgui.analyses.base import traced
+from melgui.results.provenance import traced
 from melgui.results.reports import Report
 from melgui.results.result import Result, Table
-from melgui.study.reports import audit_table, reports_table
+from melgui.study.audit import audit_table
+from melgui.study.reports import reports_table
 from melgui.study.study import specimen_of
-from melgui.ui.pages.page import Page, Services
+from melgui.ui.pages.page import Page
 from melgui.ui.reporting import Selection
+from melgui.ui.services import Services
 from melgui.ui.widgets.basics import button, column, empty_state, framed, label, row
 from melgui.ui.widgets.profile_form import ProfileForm
 from melgui.ui.widgets.tables import TableView

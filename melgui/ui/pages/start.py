@@ -9,9 +9,10 @@ from PySide6.QtWidgets import QFrame, QLabel, QPushButton
 
 from melgui.study import recovery
 from melgui.ui import theme
-from melgui.ui.dialogs.messages import confirm
-from melgui.ui.pages.page import Page, Services
+from melgui.ui.dialogs.dialog import confirm
+from melgui.ui.pages.page import Page
 from melgui.ui.preferences import recent_studies
+from melgui.ui.services import Services
 from melgui.ui.widgets.basics import Notice, Scroller, button, card, clear, column, label, row
 
 STEPS = (

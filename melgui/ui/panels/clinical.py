@@ -5,10 +5,10 @@ from functools import partial
 
 import pandas as pd
 
-from melgui.analyses.listing import clinical_table
 from melgui.errors import InputError
 from melgui.importers.text import identifier
 from melgui.importers.typed import typed_correction
+from melgui.listings.records import clinical_table
 from melgui.records.corrections import Target
 from melgui.records.fields import FIELDS, SPECIMEN_FIELDS, title_of
 from melgui.results.formatting import show
@@ -17,8 +17,8 @@ from melgui.study.changes import Change
 from melgui.study.decisions import Correct, SameCase
 from melgui.study.study import Study
 from melgui.ui.dialogs.reason import ReasonDialog
-from melgui.ui.pages.page import Services
 from melgui.ui.panels.panel import Cell, DataPanel
+from melgui.ui.services import Services
 from melgui.ui.widgets.basics import Choice, button, label
 
 

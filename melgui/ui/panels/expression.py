@@ -1,11 +1,11 @@
 """Expression matrices and gene sets."""
 
-from melgui.analyses.listing import gene_sets_table, matrix_table, samples_table
+from melgui.listings.records import gene_sets_table, matrix_table, samples_table
 from melgui.records.batch import Batch
 from melgui.records.expression import UNITS
 from melgui.results.result import Table
-from melgui.ui.pages.page import Services
 from melgui.ui.panels.panel import DataPanel
+from melgui.ui.services import Services
 from melgui.ui.widgets.basics import Choice, Item, column, framed, label, row
 from melgui.ui.widgets.tables import TableView
 

@@ -6,10 +6,9 @@ from functools import partial
 from PySide6.QtCore import QModelIndex, Signal
 from PySide6.QtWidgets import QStackedWidget, QTabWidget, QWidget
 
-from melgui.analyses.listing import problems_table
-from melgui.analyses.overview import Overview
-from melgui.analyses.quality import coverage_table
-from melgui.importers import contents_of
+from melgui.importers.summaries import contents_of
+from melgui.listings.overview import Overview
+from melgui.listings.records import coverage_table, problems_table
 from melgui.records.batch import Batch
 from melgui.records.problems import Kind, Problem
 from melgui.records.snapshot import Records
@@ -17,9 +16,9 @@ from melgui.results.formatting import counted
 from melgui.results.result import Table
 from melgui.study.changes import RemoveBatch
 from melgui.ui import theme
+from melgui.ui.dialogs.dialog import confirm
 from melgui.ui.dialogs.matching import MatchingDialog
-from melgui.ui.dialogs.messages import confirm
-from melgui.ui.pages.page import Services
+from melgui.ui.services import Services
 from melgui.ui.widgets.basics import Item, Notice, Scroller, button, clear, column, empty_state, framed, label, row
 from melgui.ui.widgets.tables import TableView
 

@@ -2,15 +2,15 @@
 
 import pandas as pd
 
-from melgui.analyses.listing import wells_table
-from melgui.analyses.quality import plate_map, plates, replicates_table
+from melgui.listings.maps import plate_map, plates
+from melgui.listings.records import replicates_table, wells_table
 from melgui.records.qpcr import level_keys, well_keys
 from melgui.results.formatting import counted
 from melgui.results.result import Table
 from melgui.study.decisions import ChooseRun, ExcludeWell, ReviewLevel
 from melgui.ui.dialogs.reason import ReasonDialog
-from melgui.ui.pages.page import Services
 from melgui.ui.panels.panel import DataPanel
+from melgui.ui.services import Services
 from melgui.ui.widgets.basics import Choice, Scroller, button, column, framed, label, row
 from melgui.ui.widgets.figure_card import FigureCard
 from melgui.ui.widgets.tables import TableView

@@ -2,8 +2,9 @@
 
 from functools import partial
 
-from melgui.analyses.listing import cores_table
-from melgui.analyses.quality import array_map, bridge_chart, bridges_table
+from melgui.listings.bridges import bridge_chart, bridges_table
+from melgui.listings.maps import array_map
+from melgui.listings.records import cores_table
 from melgui.models.rules import RulesModel
 from melgui.models.scales import undeclared_batches
 from melgui.records.batch import Batch
@@ -12,8 +13,8 @@ from melgui.results.result import Table
 from melgui.study.decisions import DeclareScale, SetBridge
 from melgui.ui.dialogs.bridge import BridgeDialog
 from melgui.ui.dialogs.declare_scale import DeclareScaleDialog
-from melgui.ui.pages.page import Services
 from melgui.ui.panels.panel import DataPanel
+from melgui.ui.services import Services
 from melgui.ui.widgets.basics import Choice, Item, Notice, Scroller, button, column, framed, label, row
 from melgui.ui.widgets.figure_card import FigureCard
 from melgui.ui.widgets.tables import TableView

@@ -6,7 +6,7 @@ from typing import Any
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCompleter, QLineEdit, QListWidget, QListWidgetItem, QPushButton, QSizePolicy
 
-from melgui.ui.dialogs.messages import Dialog
+from melgui.ui.dialogs.dialog import Dialog
 from melgui.ui.widgets.basics import Choice, button, label, literal, tip
 
 

@@ -13,9 +13,9 @@ import numpy as np
 import pandas as pd
 
 from melgui.errors import InputError
-from melgui.importers.clinical.words import word_for, yes_or_no
 from melgui.importers.names import split_feature, target_name
 from melgui.importers.text import folded
+from melgui.importers.words import word_for, yes_or_no
 from melgui.models.base import Model
 from melgui.models.library import find_model, published_models
 from melgui.models.scoring import score
@@ -28,11 +28,6 @@ from melgui.results.formatting import show
 
 MOST_LEVELS = 10
 SCORE = " score"
-OF_OUTCOME = ("cause_of_death", "last_contact_date", "death_date", "recurrence_date")
-OUTCOME_HEADER = re.compile(
-    r"death|dead|died|surviv|follow.?up|recurr|relapse|progress|vital|censor"
-    r"|tumou?r.status|new.tumou?r|(^|[\W_])(os|dss|[drp]fs)($|[\W_])"
-)
 _OWN_MODELS: ContextVar[tuple[Model, ...]] = ContextVar("own_models", default=())
 DERIVED = {"node_positive": ("N1 to N3", "n"), "metastatic": ("M1", "m")}
 
@@ -54,12 +49,6 @@ class Variable:
     @property
     def is_number(self) -> bool:
         return self.values.dtype == float
-
-    @property
-    def of_outcome(self) -> bool:
-        if self.key in FIELDS:
-            return FIELDS[self.key].kind in ("status", "event", "duration") or self.key in OF_OUTCOME
-        return self.key.startswith(EXTRA) and OUTCOME_HEADER.search(folded(self.key.removeprefix(EXTRA))) is not None
 
     def grouped(self, cuts: tuple[float, ...] = (), among: pd.Index | None = None) -> "Variable":
         """As categories. Unless `cuts` are given, a number with many values is split at its median `among` these."""
@@ -247,38 +236,6 @@ def variable(records: Records, name: str) -> Variable:
     names = list(catalogue(records))
     raise InputError(
         f"The records have no values of “{name}”. Try: {some_of(get_close_matches(name, names, 5) or names, 12)}."
-    )
-
-
-def predictor(records: Records, name: str) -> Variable:
-    """A variable that may be used to predict survival."""
-    found = variable(records, name)
-    copied = found.key.startswith(EXTRA) and any(
-        _copies(found, records, outcome) for outcome in records.endpoints.tables.values()
-    )
-    if found.of_outcome or copied:
-        raise InputError(
-            f"{found.label} is derived from the outcome, so it cannot be used to predict it. Leave it out."
-        )
-    return found
-
-
-def _copies(found: Variable, records: Records, outcome: pd.DataFrame) -> bool:
-    both = (
-        outcome.reindex(records.specimens["case_id"]).set_axis(found.values.index).assign(value=found.values).dropna()
-    )
-    if len(both) < 30 or both["value"].nunique() < 2:
-        return False
-    if (
-        found.is_number
-        and both["months"].nunique() > 2
-        and abs(both["value"].rank().corr(both["months"].rank())) > 0.995
-    ):
-        return True
-    return (
-        both["value"].nunique() <= 4
-        and both["event"].nunique() == 2
-        and both.groupby("value")["event"].nunique().max() == 1
     )
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from melgui.analyses.variables import Variable, variable
+from melgui.analyses.common.variables import Variable, variable
 from melgui.errors import InputError
 from melgui.records.problems import some_of
 from melgui.records.snapshot import Records

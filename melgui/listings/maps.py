@@ -1,19 +1,16 @@
-"""The pictures and tables by which plates, arrays and bridges are checked."""
+"""Plates and arrays as heat maps."""
 
 import math
 
 import numpy as np
 import pandas as pd
 
-from melgui.records.batch import KIND_TITLES
-from melgui.records.bridging import Bridge
 from melgui.records.places import grid_place
 from melgui.records.problems import column_letters
 from melgui.records.qpcr import NO_TEMPLATE, level_keys
 from melgui.records.snapshot import Records
-from melgui.results.figures import Axis, Chart, HeatMap, Series
+from melgui.results.figures import HeatMap
 from melgui.results.formatting import show
-from melgui.results.result import Column, Table
 
 PLATES = ((8, 12), (16, 24), (32, 48))
 MOST_PLACES = 5000
@@ -137,95 +134,3 @@ def array_map(records: Records, key: str, feature: str) -> HeatMap:
         else "× dropped by QC. The file gives no positions, so cores are in its order."
     )
     return _heat_map("array", f"{feature} on {records.batch(key).name}", cells, places, shape, "Raw score", caption)
-
-
-def replicates_table(records: Records) -> Table:
-    runs = records.qpcr.runs
-    repeated = runs.duplicated(["specimen", "target"], keep=False)
-    state = ("Failed: " + runs["failure"]).fillna("Flagged: " + runs["flag"]).fillna("Passed")
-    undecided = ~runs["used"].groupby([runs["specimen"], runs["target"]]).transform("any")
-    state = state.mask(repeated & ~runs["used"], "Another run is used").mask(
-        repeated & undecided, "Run more than once: choose one"
-    )
-    columns = [
-        Column("sample", "Sample"),
-        Column("target", "Target"),
-        Column("ct", "Mean Ct", missing="not detected"),
-        Column("wells", "Wells", "count"),
-        Column("spread", "Spread", "index"),
-        Column("run", "Run"),
-        Column("state", "QC"),
-    ]
-    return Table("replicates", "Replicates", columns, runs.assign(state=state, ct=runs["ct"].round(3)), listing=True)
-
-
-def bridges_table(records: Records) -> Table:
-    columns = [
-        Column("file", "Batch"),
-        Column("feature", "Marker"),
-        Column("pairs", "Pairs", "count"),
-        Column("slope", "Slope", "index"),
-        Column("intercept", "Intercept", "number"),
-        Column("r2", "R²", "index"),
-        Column("state", "Bridge"),
-    ]
-    rows = [
-        (
-            records.batch(each.batch).name,
-            each.feature,
-            len(each.pairs),
-            each.slope,
-            each.intercept,
-            each.r2,
-            f"Failed: {each.fault}" if each.fault else "Used",
-        )
-        for each in records.tma.bridges
-    ]
-    return Table.of_rows("bridges", "Bridges", columns, rows)
-
-
-def bridge_chart(records: Records, bridge: Bridge) -> Chart:
-    own, other = (bridge.pairs[name].to_numpy() for name in ("own", "other"))
-    series = [Series("Samples in both", own, other, "points", {"Case": bridge.pairs.index.to_numpy()})]
-    caption = f"n = {len(own)}."
-    if not math.isnan(bridge.slope):
-        ends = np.array([own.min(), own.max()])
-        series += [
-            Series("Same score", ends, ends, "guide"),
-            Series("Least squares", ends, ends * bridge.slope + bridge.intercept),
-        ]
-        caption = (
-            f"Slope {show(bridge.slope, 'index')}, intercept {show(bridge.intercept, 'number')}, n = {len(own)}, R² "
-            f"= {show(bridge.r2, 'index')}."
-        )
-    names = [records.batch(key).name for key in (bridge.batch, records.bridges[bridge.batch].to)]
-    return Chart(
-        "bridge",
-        f"Bridge for {bridge.feature}",
-        Axis(names[0]),
-        Axis(names[1]),
-        series,
-        caption + f" Not used: {bridge.fault}." * bool(bridge.fault),
-        square=True,
-    )
-
-
-def coverage_table(records: Records) -> Table:
-    """Which cases have which data."""
-    cases = records.cases.index
-    frame = pd.DataFrame(
-        {
-            "case_id": cases,
-            **{
-                str(kind): pd.array(["–", "yes"], dtype="str").take(cases.isin(records.cases_with(kind)).astype(int))
-                for kind in KIND_TITLES
-            },
-        }
-    )
-    return Table(
-        "coverage",
-        "Which cases have which data",
-        [Column("case_id", "Case"), *(Column(kind, title) for kind, title in KIND_TITLES.items())],
-        frame,
-        listing=True,
-    )

@@ -7,9 +7,9 @@ from typing import Any, get_args
 import numpy as np
 import pandas as pd
 
-from melgui.analyses.charts import bars
-from melgui.analyses.cohort import Cohort, SurvivalCohort
-from melgui.analyses.curves import survival_figure
+from melgui.analyses.common.charts import bars
+from melgui.analyses.common.cohort import Cohort, SurvivalCohort
+from melgui.analyses.common.curves import survival_figure
 from melgui.errors import InputError, NotEstimable
 from melgui.models.base import Outcome, Population, Training
 from melgui.models.library import Kind, sealed

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from melgui.analyses.cohort import SurvivalCohort
+from melgui.analyses.common.cohort import SurvivalCohort
 from melgui.records.problems import some_of
 from melgui.results.figures import SurvivalFigure, SurvivalGroup
 from melgui.results.formatting import show

@@ -9,10 +9,11 @@ import pandas as pd
 from pydantic import Field
 
 from melgui.analyses.base import Seed, Shown
-from melgui.analyses.charts import roc_chart
-from melgui.analyses.classes import Classes, accuracy_values, confusion_table
-from melgui.analyses.cohort import Cohort, CohortSettings, specimen_cohort
-from melgui.analyses.training import require_classes
+from melgui.analyses.common.charts import roc_chart
+from melgui.analyses.common.classes import Classes, accuracy_values, confusion_table
+from melgui.analyses.common.cohort import Cohort, specimen_cohort
+from melgui.analyses.common.settings import CohortSettings
+from melgui.analyses.common.training import require_classes
 from melgui.models.base import ClassOutcome
 from melgui.records.snapshot import Records
 from melgui.results.figures import Chart

@@ -5,9 +5,8 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
-from melgui.analyses.base import traced
-from melgui.analyses.listing import clinical_table, cores_table, problems_table, wells_table
-from melgui.analyses.scores import scores_table
+from melgui.listings.records import clinical_table, cores_table, problems_table, wells_table
+from melgui.listings.scores import scores_table
 from melgui.models.base import Model
 from melgui.models.categories import has_spread
 from melgui.models.scoring import Scores, score
@@ -17,6 +16,7 @@ from melgui.records.problems import Problem
 from melgui.records.snapshot import Records
 from melgui.results.calls import NOT_APPLICABLE, CaseCard, Finding
 from melgui.results.formatting import capitalised, show
+from melgui.results.provenance import traced
 from melgui.results.result import Column, Result, Table, Value
 
 DETAILS = (

@@ -1,16 +1,18 @@
 """Who is in an analysis, and why each of the others is not."""
 
-import operator
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Annotated, Literal, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
 
-from melgui.analyses.base import Settings, Shown
-from melgui.analyses.variables import Variable, variable
+from melgui.analyses.common.settings import (
+    CohortSettings,
+    SurvivalSettings,
+)
+from melgui.analyses.common.subgroups import meeting
+from melgui.analyses.common.variables import Variable
 from melgui.errors import InputError
 from melgui.records.endpoints import ENDPOINT_TITLES
 from melgui.records.snapshot import Records
@@ -24,53 +26,6 @@ ONCE_A_PATIENT = (
 OTHER_SCALES = (
     "Batches on different scales are never pooled. Bridge them, or declare them to be on one scale (--same-scale)."
 )
-ENTRY_LABELS = {"delayed": "Allow for it, where recorded", "ignore": "Ignore it"}
-COMPARISONS = {
-    ">=": operator.ge,
-    "≥": operator.ge,
-    "<=": operator.le,
-    "≤": operator.le,
-    "!=": operator.ne,
-    ">": operator.gt,
-    "<": operator.lt,
-    "=": operator.eq,
-}
-
-
-class CohortSettings(Settings):
-    subgroup: Annotated[
-        str,
-        Shown(
-            "Only these cases", "Such as sentinel_node=no, age>=70, or stage=IIB|IIC. Commas join several.", "subgroups"
-        ),
-    ] = ""
-
-
-class SurvivalSettings(CohortSettings):
-    endpoint: Annotated[str | None, Shown("Endpoint", "Which event ends survival.", "endpoints")] = None
-    entry: Annotated[
-        Literal["delayed", "ignore"],
-        Shown(
-            "Late entry",
-            "A patient whose specimen was taken years after diagnosis could not have died before it.",
-            advanced=True,
-            labels=ENTRY_LABELS,
-        ),
-    ] = "delayed"
-
-
-def lacks_cases(records: Records) -> str:
-    return "" if len(records.cases) else "This needs cases. Import your files first."
-
-
-def lacks_follow_up(records: Records) -> str:
-    if records.endpoints.tables:
-        return ""
-    return "This needs follow-up. Import clinical records with a time and a status, or with dates (--clinical FILE)."
-
-
-def lacks_markers(records: Records) -> str:
-    return "" if records.markers.values.shape[1] else "This needs marker scores. Import a TMA sheet (--tma FILE)."
 
 
 @dataclass(frozen=True, eq=False)
@@ -158,24 +113,6 @@ class Cohort:
         return Table(
             "left_out", "Cases left out", [Column("case_id", "Case"), Column("reason", "Why")], frame, listing=True
         )
-
-
-def meeting(records: Records, condition: str) -> pd.Series:
-    match = re.fullmatch(rf"(.+?)\s*({'|'.join(COMPARISONS)})\s*(.+)", condition)
-    if match is None:
-        raise InputError(
-            f"“{condition}” is not a condition. Write it as in sentinel_node=no or age>=70 (--set subgroup=…)."
-        )
-    found, sign, typed = variable(records, match[1]), match[2], match[3].split("|")
-    if not found.is_number and sign not in ("=", "!="):
-        raise InputError(f"{found.label} is not a number, so it can only be = or != something.")
-    try:
-        wanted = [float(text) if found.is_number else found.level(text) for text in typed]
-    except ValueError:
-        raise InputError(f"{found.label} is a number, and “{match[3]}” is not.") from None
-    if sign in ("=", "!="):
-        return (found.values.isin(wanted) == (sign == "=")) & found.values.notna()
-    return COMPARISONS[sign](found.values, wanted[0])
 
 
 @dataclass(frozen=True, eq=False)
@@ -306,3 +243,6 @@ def groups_of(cohort: Cohort, labels: pd.Series, order: Sequence[str]) -> dict[s
     """Each label that occurs, in order, with its rows."""
     values = cohort.of(labels)
     return {name: rows for name in order if (rows := (values == name).to_numpy(dtype=bool)).any()}
+
+
+IN_TRAINING = "In the model's training cohort"

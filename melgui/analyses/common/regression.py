@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from melgui.analyses.cohort import Cohort, SurvivalCohort
-from melgui.analyses.variables import Variable, predictor
+from melgui.analyses.common.cohort import Cohort, SurvivalCohort
+from melgui.analyses.common.predictors import predictor
+from melgui.analyses.common.variables import Variable
 from melgui.errors import InputError, NotEstimable
 from melgui.records.snapshot import Records
 from melgui.stats.cox import CoxFit, cox

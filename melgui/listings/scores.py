@@ -2,8 +2,7 @@
 
 import pandas as pd
 
-from melgui.analyses.base import traced
-from melgui.analyses.quality import bridge_chart, bridges_table
+from melgui.listings.bridges import bridge_chart, bridges_table
 from melgui.models.rules import RulesModel
 from melgui.models.scales import features_behind
 from melgui.models.scoring import Scores
@@ -11,6 +10,7 @@ from melgui.records.snapshot import Records
 from melgui.records.tma import average_cores
 from melgui.results.calls import NOT_CALLED
 from melgui.results.formatting import capitalised
+from melgui.results.provenance import traced
 from melgui.results.result import Column, Result, Table, Value
 
 QUARTILES = {"lowest": 0.0, "lower_quartile": 0.25, "median": 0.5, "upper_quartile": 0.75, "highest": 1.0}

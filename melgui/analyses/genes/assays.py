@@ -1,4 +1,4 @@
-"""What the analyses of genes share."""
+"""The matrix and the gene sets that an analysis of genes reads."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -12,7 +12,7 @@ from melgui.errors import InputError
 from melgui.importers import read
 from melgui.importers.files import load_source
 from melgui.importers.questions import Answers
-from melgui.models.linear import Library, Profile, detected_share, typical_level
+from melgui.models.expression import Library, Profile, detected_share, typical_level
 from melgui.progress import Progress
 from melgui.records.expression import Assay
 from melgui.records.mirnas import mirna_assay

@@ -5,16 +5,17 @@ from collections.abc import Collection
 import numpy as np
 import pandas as pd
 
-from melgui.analyses.base import traced
-from melgui.analyses.quality import array_map, bridge_chart, bridges_table, plate_map, plates, replicates_table
 from melgui.importers.text import folded
-from melgui.records.batch import stack
+from melgui.listings.bridges import bridge_chart, bridges_table
+from melgui.listings.maps import array_map, plate_map, plates
+from melgui.records.batch import KIND_TITLES, stack
 from melgui.records.endpoints import STATUSES
 from melgui.records.expression import Assay
 from melgui.records.fields import AS_RECORDED, BOUNDED_FIELDS, EXTRA, FIELDS, bound_of, title_of
 from melgui.records.problems import Problem, some_of
 from melgui.records.snapshot import Records
 from melgui.results.figures import Figure
+from melgui.results.provenance import traced
 from melgui.results.result import Column, Result, Table, Value
 
 MOST_FIGURES = 30
@@ -227,3 +228,44 @@ def gene_sets_table(records: Records) -> Table:
         Column("members", "Members"),
     ]
     return Table.of_rows("gene_sets", "Gene sets", columns, rows)
+
+
+def replicates_table(records: Records) -> Table:
+    runs = records.qpcr.runs
+    repeated = runs.duplicated(["specimen", "target"], keep=False)
+    state = ("Failed: " + runs["failure"]).fillna("Flagged: " + runs["flag"]).fillna("Passed")
+    undecided = ~runs["used"].groupby([runs["specimen"], runs["target"]]).transform("any")
+    state = state.mask(repeated & ~runs["used"], "Another run is used").mask(
+        repeated & undecided, "Run more than once: choose one"
+    )
+    columns = [
+        Column("sample", "Sample"),
+        Column("target", "Target"),
+        Column("ct", "Mean Ct", missing="not detected"),
+        Column("wells", "Wells", "count"),
+        Column("spread", "Spread", "index"),
+        Column("run", "Run"),
+        Column("state", "QC"),
+    ]
+    return Table("replicates", "Replicates", columns, runs.assign(state=state, ct=runs["ct"].round(3)), listing=True)
+
+
+def coverage_table(records: Records) -> Table:
+    """Which cases have which data."""
+    cases = records.cases.index
+    frame = pd.DataFrame(
+        {
+            "case_id": cases,
+            **{
+                str(kind): pd.array(["–", "yes"], dtype="str").take(cases.isin(records.cases_with(kind)).astype(int))
+                for kind in KIND_TITLES
+            },
+        }
+    )
+    return Table(
+        "coverage",
+        "Which cases have which data",
+        [Column("case_id", "Case"), *(Column(kind, title) for kind, title in KIND_TITLES.items())],
+        frame,
+        listing=True,
+    )

@@ -1,0 +1,45 @@
+"""What the analyses of many markers at once share."""
+
+from typing import Annotated
+
+import numpy as np
+
+from melgui.analyses.base import Names, Shown
+from melgui.analyses.common.cohort import Cohort, specimen_cohort
+from melgui.analyses.common.predictors import predictor
+from melgui.analyses.common.settings import CohortSettings
+from melgui.analyses.common.variables import Variable, variable
+from melgui.errors import InputError
+from melgui.records.problems import some_of
+from melgui.records.snapshot import Records
+from melgui.results.formatting import counted
+from melgui.results.result import Column
+
+Markers = Annotated[Names, Shown("Markers", "With none, every TMA marker.", "numbers")]
+P_COLUMNS = [Column("p", "P", "p", ""), Column("corrected_p", "Corrected P", "p", "")]
+
+
+def chosen_markers(records: Records, names: tuple[str, ...], to_predict: bool = False) -> list[Variable]:
+    if not names and not records.markers.values.shape[1]:
+        raise InputError("Import a TMA sheet (--tma FILE), or choose the markers (--set markers=…).")
+    if not names:
+        return [
+            Variable(name, name.removesuffix(" total"), values, "marker", name)
+            for name, values in records.markers.values.items()
+        ]
+    markers = [(predictor if to_predict else variable)(records, name) for name in names]
+    for marker in (marker for marker in markers if not marker.is_number):
+        raise InputError(f"{marker.label} is not a number, so it cannot be a marker.")
+    return markers
+
+
+def measured_cohort(records: Records, settings: CohortSettings, markers: list[Variable]) -> Cohort:
+    any_value = np.any([marker.values.notna() for marker in markers], axis=0)
+    cohort = specimen_cohort(records, settings).on_one_scale(records, markers)
+    return cohort.keep(markers[0].values.notna() | any_value, "No marker values").not_empty()
+
+
+def verdict_of_many(one: str, several: str, names: list[str], adjusted: np.ndarray) -> str:
+    shown = [name for name, p in zip(names, adjusted, strict=True) if p < 0.05]
+    found = f"{len(shown) or 'no'} {several if shown[1:] else one}" + f": {some_of(shown, 8)}" * bool(shown)
+    return f"After correction for {counted(int(np.sum(~np.isnan(adjusted))), 'test')}, {found}."

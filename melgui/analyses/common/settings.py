@@ -1,0 +1,44 @@
+"""The settings that choose a cohort, and what the records must hold to give one."""
+
+from typing import Annotated, Literal
+
+from melgui.analyses.base import Settings, Shown
+from melgui.records.snapshot import Records
+
+ENTRY_LABELS = {"delayed": "Allow for it, where recorded", "ignore": "Ignore it"}
+
+
+class CohortSettings(Settings):
+    subgroup: Annotated[
+        str,
+        Shown(
+            "Only these cases", "Such as sentinel_node=no, age>=70, or stage=IIB|IIC. Commas join several.", "subgroups"
+        ),
+    ] = ""
+
+
+class SurvivalSettings(CohortSettings):
+    endpoint: Annotated[str | None, Shown("Endpoint", "Which event ends survival.", "endpoints")] = None
+    entry: Annotated[
+        Literal["delayed", "ignore"],
+        Shown(
+            "Late entry",
+            "A patient whose specimen was taken years after diagnosis could not have died before it.",
+            advanced=True,
+            labels=ENTRY_LABELS,
+        ),
+    ] = "delayed"
+
+
+def lacks_cases(records: Records) -> str:
+    return "" if len(records.cases) else "This needs cases. Import your files first."
+
+
+def lacks_follow_up(records: Records) -> str:
+    if records.endpoints.tables:
+        return ""
+    return "This needs follow-up. Import clinical records with a time and a status, or with dates (--clinical FILE)."
+
+
+def lacks_markers(records: Records) -> str:
+    return "" if records.markers.values.shape[1] else "This needs marker scores. Import a TMA sheet (--tma FILE)."

@@ -1,0 +1,39 @@
+"""A condition such as age>=70, as the cases that meet it."""
+
+import operator
+import re
+
+import pandas as pd
+
+from melgui.analyses.common.variables import variable
+from melgui.errors import InputError
+from melgui.records.snapshot import Records
+
+COMPARISONS = {
+    ">=": operator.ge,
+    "≥": operator.ge,
+    "<=": operator.le,
+    "≤": operator.le,
+    "!=": operator.ne,
+    ">": operator.gt,
+    "<": operator.lt,
+    "=": operator.eq,
+}
+
+
+def meeting(records: Records, condition: str) -> pd.Series:
+    match = re.fullmatch(rf"(.+?)\s*({'|'.join(COMPARISONS)})\s*(.+)", condition)
+    if match is None:
+        raise InputError(
+            f"“{condition}” is not a condition. Write it as in sentinel_node=no or age>=70 (--set subgroup=…)."
+        )
+    found, sign, typed = variable(records, match[1]), match[2], match[3].split("|")
+    if not found.is_number and sign not in ("=", "!="):
+        raise InputError(f"{found.label} is not a number, so it can only be = or != something.")
+    try:
+        wanted = [float(text) if found.is_number else found.level(text) for text in typed]
+    except ValueError:
+        raise InputError(f"{found.label} is a number, and “{match[3]}” is not.") from None
+    if sign in ("=", "!="):
+        return (found.values.isin(wanted) == (sign == "=")) & found.values.notna()
+    return COMPARISONS[sign](found.values, wanted[0])

@@ -1,0 +1,81 @@
+"""Markers against one another."""
+
+from itertools import combinations
+
+import numpy as np
+
+from melgui.analyses.base import Analysis, Correcting
+from melgui.analyses.common.markers import P_COLUMNS, Markers, chosen_markers, measured_cohort, verdict_of_many
+from melgui.analyses.common.settings import CohortSettings, lacks_cases
+from melgui.errors import InputError
+from melgui.progress import Progress
+from melgui.records.snapshot import Records
+from melgui.results.figures import HeatMap
+from melgui.results.result import Column, Result, Table, Value
+from melgui.stats.association import CORRECTIONS, corrected, spearman
+
+MOST_CORRELATED = 300
+
+
+class CorrelationSettings(CohortSettings):
+    markers: Markers = ()
+    correction: Correcting = "holm"
+
+
+def correlations(records: Records, settings: CorrelationSettings, progress: Progress) -> Result:
+    markers = chosen_markers(records, settings.markers)
+    if not 2 <= len(markers) <= MOST_CORRELATED:
+        raise InputError(f"Choose from 2 to {MOST_CORRELATED} markers (--set markers=…).")
+    cohort, names = measured_cohort(records, settings, markers), [marker.label for marker in markers]
+    values, pairs = (
+        [cohort.of(marker.values).to_numpy() for marker in markers],
+        list(combinations(range(len(markers)), 2)),
+    )
+    tests = np.array([spearman(values[one], values[other]) for one, other in progress.each(pairs, "Correlating")])
+    adjusted, matrix = corrected(tests[:, 1], settings.correction), np.full((len(markers),) * 2, np.nan)
+    matrix[tuple(np.array(pairs).T)] = matrix[tuple(np.array(pairs).T[::-1])] = tests[:, 0]
+    marks = {place: "•" for pair, p in zip(pairs, adjusted, strict=True) if p < 0.05 for place in (pair, pair[::-1])}
+    figure = HeatMap(
+        "correlations",
+        "Spearman correlations",
+        matrix,
+        names,
+        names,
+        "ρ",
+        "• corrected P under 0.05.",
+        marks,
+        diverging=True,
+    )
+    rows = [(names[one], names[other], *test, p) for (one, other), test, p in zip(pairs, tests, adjusted, strict=True)]
+    table = Table.of_rows(
+        "pairs",
+        "Each pair",
+        [Column("a", "Marker"), Column("b", "With"), Column("rho", "ρ", "index"), *P_COLUMNS],
+        sorted(rows, key=lambda row: np.nan_to_num(row[3], nan=2)),
+    )
+    methods = (
+        "Spearman's correlation of each pair, on the cases that have both, with the "
+        f"{CORRECTIONS[settings.correction]} correction."
+    )
+    verdict = verdict_of_many(
+        "pair was correlated", "pairs were correlated", [f"{row[0]} and {row[1]}" for row in rows], adjusted
+    )
+    return Result(
+        "Correlations of markers",
+        verdict,
+        [Value("cases", "Cases", len(cohort), "count")],
+        [table, cohort.flow_table()],
+        [figure],
+        cohort.notes,
+        methods,
+    )
+
+
+ANALYSIS = Analysis(
+    "correlations",
+    "Correlations of markers",
+    "A heat map of Spearman correlations.",
+    CorrelationSettings,
+    correlations,
+    lacks_cases,
+)

@@ -1,0 +1,1 @@
+"""The records and their calls, laid out as results. No statistics are made here."""
