@@ -1,4 +1,4 @@
-"""The two failures that a user is told about in plain words."""
+"""The failures that a user is told about in plain words."""
 
 import re
 
@@ -9,6 +9,13 @@ class InputError(Exception):
 
 class NotEstimable(Exception):
     """The data cannot give this statistic. The message is the cause."""
+
+
+class PastFollowUp(NotEstimable):
+    """Nobody was followed as long as the time that was asked about."""
+
+    def __init__(self) -> None:
+        super().__init__("the horizon is past the end of follow-up")
 
 
 def without_options(message: str) -> str:

@@ -22,7 +22,7 @@ from melgui.stats.association import CORRECTIONS, Correction
 class Shown:
     """How a setting appears in a form. `offers` names the list that its value is picked from.
 
-    Levels are those `of` the variable that another setting names.
+    Levels are those `of` the variable that another setting names. One that many analyses share comes `last`.
     """
 
     label: str
@@ -33,6 +33,7 @@ class Shown:
     advanced: bool = False
     labels: Mapping[Any, str] | None = None
     of: str = ""
+    last: bool = False
 
 
 class Settings(BaseModel):
@@ -40,13 +41,11 @@ class Settings(BaseModel):
 
     @classmethod
     def shown(cls) -> dict[str, Shown]:
-        """A class's own settings come before those that it inherits."""
-        names = [
-            name for part in cls.__mro__ for name in vars(part).get("__annotations__", ()) if name in cls.model_fields
-        ]
-        return {
-            name: next(part for part in cls.model_fields[name].metadata if isinstance(part, Shown)) for name in names
+        found = {
+            name: next(part for part in field.metadata if isinstance(part, Shown))
+            for name, field in cls.model_fields.items()
         }
+        return dict(sorted(found.items(), key=lambda each: each[1].last))
 
     def named_models(self) -> list[Model]:
         """Those chosen as models, and those whose calls are used as variables."""
@@ -76,7 +75,7 @@ def listed(value: Any) -> Any:
 Names = Annotated[tuple[str, ...], BeforeValidator(listed)]
 Numbers = Annotated[tuple[float, ...], BeforeValidator(listed)]
 Horizon = Annotated[float, Field(gt=0, le=100), Shown("Horizon (years)", "The time at which survival is stated.")]
-Seed = Annotated[int, Field(ge=0), Shown("Seed", "The same seed gives the same result.", advanced=True)]
+Seed = Annotated[int, Field(ge=0), Shown("Seed", "The same seed gives the same result.", advanced=True, last=True)]
 Correcting = Annotated[Correction, Shown("Correction for many tests", advanced=True, labels=CORRECTIONS)]
 ModelSetting = Annotated[InstanceOf[Model], BeforeValidator(_model)]
 

@@ -49,14 +49,16 @@ def compare(records: Records, settings: CompareSettings, progress: Progress) -> 
         )
     cohort = cohort.with_entry(settings.entry).not_empty()
     follow_up = cohort.follow_up
-    risks = {model.title: model.risk(cohort.of(each["score"]).to_numpy()) for model, each in scores.items()}
+    titles = [model.title for model in scores]
+    names = {model: model.title if titles.count(model.title) == 1 else model.identity for model in scores}
+    risks = {names[model]: model.risk(cohort.of(each["score"]).to_numpy()) for model, each in scores.items()}
     indices = {name: or_cause(c_index, follow_up, risk) for name, risk in risks.items()}
     curves = {name: or_cause(roc_at_horizon, follow_up, risk, settings.horizon) for name, risk in risks.items()}
     rows = [
         (
-            model.title,
-            indices[model.title],
-            getattr(curves[model.title], "auc", curves[model.title]),
+            names[model],
+            indices[names[model]],
+            getattr(curves[names[model]], "auc", curves[names[model]]),
             or_cause(hazard_ratio, follow_up, cohort.of(each["call"]).isin(model.worse_calls).to_numpy()),
         )
         for model, each in scores.items()

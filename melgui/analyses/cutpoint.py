@@ -168,7 +168,7 @@ def cutpoint(records: Records, settings: CutSettings, progress: Progress) -> Res
         f"{SHUFFLES} permutations and, below their reach, by Lausen and Schumacher's formula. "
         f"The hazard ratio is the geometric mean over {REPEATS} repeats of "
         f"{FOLDS}-fold cross-validation, in which each patient is grouped by a cut found without them."
-    ) + " Time counted from entry." * cohort.delayed
+    ) + cohort.clock_method
     notes = [
         "The curves and the apparent hazard ratio use a cut chosen on these same patients, so they overstate the "
         "difference.",

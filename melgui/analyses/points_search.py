@@ -12,18 +12,10 @@ from melgui.analyses.base import Analysis, Horizon, Names, Seed, Shown
 from melgui.analyses.common.charts import shuffle_chart
 from melgui.analyses.common.cohort import patients_with
 from melgui.analyses.common.curves import survival_values
+from melgui.analyses.common.held_out import held_out_curves, held_out_groups, stability_chart
 from melgui.analyses.common.predictors import predictor
 from melgui.analyses.common.settings import SurvivalSettings, lacks_follow_up
-from melgui.analyses.common.training import (
-    beats_chance,
-    held_out_curves,
-    held_out_groups,
-    require_events,
-    risk_fields,
-    stability_chart,
-    trained,
-    verdict_of,
-)
+from melgui.analyses.common.training import Verdict, nesting_of, require_events, risk_fields, trained
 from melgui.analyses.common.variables import Variable, catalogue, cuts_by_key
 from melgui.errors import InputError, NotEstimable
 from melgui.models.library import model_file
@@ -32,7 +24,7 @@ from melgui.progress import Progress
 from melgui.records.fields import FIELDS
 from melgui.records.snapshot import Records
 from melgui.results.formatting import in_words
-from melgui.results.result import Result, Value
+from melgui.results.result import Result
 from melgui.stats.cuts import Cuts, LogRankTerms
 from melgui.stats.followup import FollowUp
 from melgui.stats.resampling import Resampling, discrimination, permutation_p
@@ -142,15 +134,19 @@ def points_search(records: Records, settings: PointsSettings, progress: Progress
         f"{in_words([each.label for each in factors])} were each cut in two, and scored +1, −1, or 0 where unknown. "
         "Of every sum of them, the one with the highest log-rank trend χ² for "
         f"{cohort.title.lower()} was kept, and cut where the log-rank χ² was highest. "
-        f"All of this was repeated within {REPEATS} repeats of 5-fold cross-validation. P compares one "
+        f"All of this was {nesting_of(resampling)}. P compares one "
         f"cross-validation with {SHUFFLES} on shuffled outcomes."
-    ) + " Time counted from entry." * cohort.delayed
-    verdict = verdict_of("The grade", "C-index", validated.mean, p)
+    ) + cohort.clock_method
+    verdict = Verdict("The grade", "C-index", validated.mean, p)
     model = trained(
         RulesModel,
-        ("points-search", "Grade"),
-        (records, cohort),
-        (methods, verdict, beats_chance(validated.mean, p), settings.seed),
+        records,
+        cohort,
+        analysis="points-search",
+        title="Grade",
+        methods=methods,
+        verdict=verdict,
+        seed=settings.seed,
         **risk_fields(cohort, groups, settings.horizon) | {"headline": "{call} grade"},
         stands_beside="ajcc8",
         conditions=[
@@ -164,17 +160,7 @@ def points_search(records: Records, settings: PointsSettings, progress: Progress
         upper_call="high",
         lower_call="low",
     )
-    values = [
-        Value("cv_c_index", "Cross-validated C-index", validated.mean, "index", headline=True),
-        Value("p", "Permutation P", p, "p", headline=True),
-        Value(
-            "apparent_c_index",
-            "Apparent C-index",
-            discrimination(resampling.outcome, grade.predict(np.arange(len(cohort)))[0]),
-            "index",
-            headline=True,
-        ),
-    ]
+    values = verdict.values(apparent=discrimination(resampling.outcome, grade.predict(np.arange(len(cohort)))[0]))
     stability = stability_chart(
         "factor", [[factors[index].label for index in np.flatnonzero(fit.signs)] for fit in validated.fits]
     )
@@ -185,7 +171,7 @@ def points_search(records: Records, settings: PointsSettings, progress: Progress
     ]
     return Result(
         "A grade from clinical factors",
-        verdict,
+        str(verdict),
         values + survival_values(cohort),
         [*model.tables(), cohort.flow_table()],
         figures,

@@ -70,5 +70,5 @@ def write_issued(changes: list[Change], options: Namespace) -> None:
             except InputError as error:
                 raise InputError(
                     f"{str(error).removesuffix(NOTHING_CHANGED)}The reports were issued, and the study holds them. "
-                    "`melgui audit --study FILE --reports FOLDER` writes them again."
+                    "`melgui audit STUDY --reports FOLDER` writes them again."
                 ) from None

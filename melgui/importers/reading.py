@@ -12,9 +12,7 @@ from melgui.importers.table import Column, Table
 from melgui.importers.text import folded
 from melgui.progress import Progress
 from melgui.records.batch import Batch, Source
-from melgui.records.problems import Kind, Level, Place, Problem
-
-MOST_LISTED = 500
+from melgui.records.problems import MOST_LISTED, Kind, Level, Place, Problem
 
 
 @dataclass(eq=False)

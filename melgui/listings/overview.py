@@ -12,7 +12,7 @@ from melgui.models.categories import has_spread
 from melgui.models.scoring import Scores, score
 from melgui.progress import Progress
 from melgui.records.fields import FIELDS
-from melgui.records.problems import Problem
+from melgui.records.problems import MOST_LISTED, Problem
 from melgui.records.snapshot import Records
 from melgui.results.calls import NOT_APPLICABLE, CaseCard, Finding
 from melgui.results.formatting import capitalised, show
@@ -35,7 +35,6 @@ DETAILS = (
     "subtype",
 )
 SECOND_IDENTIFIERS = ("name", "birth_date", "patient_id")
-MOST_DOUBTS = 500
 
 
 @dataclass(frozen=True, eq=False)
@@ -124,7 +123,7 @@ def survey(records: Records, models: Sequence[Model], progress: Progress) -> Ove
         if frame[name].notna().any():
             columns.append(Column(name, each.model.title))
         doubts = each.spread([" ".join(call.doubts) or None for call in each.calls], "str").dropna()
-        doubted = dict(zip(table["case_id"].loc[doubts.index[:MOST_DOUBTS]], doubts, strict=False))
+        doubted = dict(zip(table["case_id"].loc[doubts.index[:MOST_LISTED]], doubts, strict=False))
         problems += records.placed(
             [Problem("clinical", text, case_id=case_id, level="check") for case_id, text in doubted.items()]
         )

@@ -12,7 +12,7 @@ from melgui.records.expression import UNITS, Assay
 from melgui.records.problems import some_of
 from melgui.records.snapshot import Records
 from melgui.results.calls import INDETERMINATE, NO_RESULT, NOT_APPLICABLE, Call, Evidence, ScoreScale
-from melgui.results.formatting import counted, show
+from melgui.results.formatting import counted, show, show_together
 from melgui.results.result import Column, Table
 from melgui.stats.normalising import quantile_normalised
 
@@ -223,12 +223,6 @@ class LinearModel(Model):
             return Call(
                 call, None, f"Every value of {row['missing']} that training saw gives this call.", evidence, notes
             )
-        return Call(
-            call,
-            least,
-            f"The score, {least:.3f}, is {'over' if least > self.cut else 'at or under'} {self.cut:.3f}.".replace(
-                "-", "−"
-            ),
-            evidence,
-            notes,
-        )
+        shown, cut = show_together(least, self.cut)
+        side = "over" if least > self.cut else "at or under"
+        return Call(call, least, f"The score, {shown}, is {side} {cut}.", evidence, notes)

@@ -32,5 +32,5 @@ def unseen(records: Records, model: Model) -> pd.Series:
     if model.training is None:
         return pd.Series(True, table.index)
     found = digests(records, records.cases.index)
-    patients = table["patient_id"].fillna(table["case_id"])
+    patients = records.patients
     return ~patients.isin(patients[table["case_id"].isin(found.index[found.isin(model.training.seen.split())])])

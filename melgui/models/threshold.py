@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from melgui.models.base import Part
 from melgui.results.calls import INDETERMINATE, Call, ScoreScale
+from melgui.results.formatting import show_together
 
 
 class Threshold(Part):
@@ -19,9 +20,12 @@ class Threshold(Part):
     def judge(self, score: float, calls: Sequence[str]) -> tuple[str, str]:
         """The call and its reason."""
         side, low, high = self.side(score), self.value - self.zone, self.value + self.zone
+        shown, lower, upper = show_together(score, low, high)
         if side is None:
-            return INDETERMINATE, f"The score, {score:.3f}, is in the indeterminate zone of {low:.3f} to {high:.3f}."
-        return calls[side], f"The score, {score:.3f}, is {f'{high:.3f} or more' if side else f'{low:.3f} or less'}."
+            return INDETERMINATE, f"The score, {shown}, is in the indeterminate zone of {lower} to {upper}."
+        if side:
+            return calls[1], f"The score, {shown}, is {upper} or more."
+        return calls[0], f"The score, {shown}, is {f'{lower} or less' if self.zone else f'under {lower}'}."
 
     def scale(self, call: Call, calls: Sequence[str]) -> ScoreScale | None:
         if call.score is None:

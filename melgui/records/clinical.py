@@ -9,13 +9,12 @@ import pandas as pd
 from melgui.records.batch import Batch, stack, with_columns
 from melgui.records.corrections import Correction, Target, apply_corrections
 from melgui.records.fields import COMPANIONS, EXTRA, FIELDS, SPECIMEN_FIELDS, bound_of, title_of
-from melgui.records.problems import Place, Problem, some_of
+from melgui.records.problems import MOST_LISTED, Place, Problem, some_of
 
 COLUMNS = {**{name: field.dtype for name, field in FIELDS.items()}, **COMPANIONS}
 SPECIMEN_COLUMNS = [*SPECIMEN_FIELDS, bound_of("tumour_content")]
 SPECIMEN_KEYS = ["accession", "block", "tissue"]
 ORIGIN_COLUMNS = ["batch", "file", "index", "sheet", "row"]
-MOST_LISTED = 500
 
 
 @dataclass(frozen=True, eq=False)

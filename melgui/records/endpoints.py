@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from melgui.records.fields import DAYS_A_MONTH
-from melgui.records.problems import Problem
+from melgui.records.problems import MOST_LISTED, Problem
 
 ALIVE, DEAD, DEAD_OF_MELANOMA, DEAD_OF_OTHER = "alive", "dead", "dead of melanoma", "dead of other cause"
 STATUSES = (ALIVE, DEAD, DEAD_OF_MELANOMA, DEAD_OF_OTHER)
@@ -16,7 +16,6 @@ ENDPOINT_TITLES = {
     "melanoma-specific": "Melanoma-specific survival",
     "recurrence-free": "Recurrence-free survival",
 }
-MOST_LISTED = 500
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,6 +8,10 @@ Kind = Literal["clinical", "tma", "qpcr", "expression"]
 Level = Literal["problem", "check", "note"]
 
 
+# Of any one kind. More would only bury the others.
+MOST_LISTED = 500
+
+
 def column_letters(index: int) -> str:
     """A spreadsheet's name for the column that has this index, counted from 0."""
     return (column_letters(index // 26 - 1) if index >= 26 else "") + chr(ord("A") + index % 26)

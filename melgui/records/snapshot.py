@@ -108,6 +108,11 @@ class Records:
             cases = cases.loc[specimens["case_id"]]
         return pd.concat([specimens, cases.set_axis(specimens.index)], axis=1)
 
+    @property
+    def patients(self) -> pd.Series:
+        """By specimen. A case that names no patient stands for its own."""
+        return self.by_specimen["patient_id"].fillna(self.by_specimen["case_id"])
+
     def cases_with(self, kind: Kind) -> pd.Index:
         if kind == "clinical":
             return self.clinical.cases.index

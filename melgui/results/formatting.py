@@ -63,6 +63,14 @@ def show_beside(value: float, *thresholds: float, decimals: int = 2) -> str:
     return _apart(value, thresholds, decimals).replace("-", "−")
 
 
+def show_together(*values: float) -> list[str]:
+    """A score and its thresholds, with three decimals or as many more as keep different ones different."""
+    decimals = 3
+    while len({round(value, decimals) for value in values}) < len({round(value, 9) for value in values}):
+        decimals += 1
+    return [f"{value:z.{decimals}f}".replace("-", "−") for value in values]
+
+
 def p_is(p: float) -> str:
     text = show(p, "p")
     return f"P {text}" if text.startswith("<") else f"P = {text}"

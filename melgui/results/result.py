@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 import pandas as pd
 
-from melgui.errors import NotEstimable
+from melgui.errors import NotEstimable, PastFollowUp
 from melgui.results.figures import Figure
 from melgui.results.formatting import MISSING, Style, p_is, show
 from melgui.stats.estimate import Estimate
@@ -67,8 +67,10 @@ def or_cause(compute: Callable[..., Any], *arguments: Any) -> Any:
     """For a table's cell: the statistic, or why there is none."""
     try:
         return compute(*arguments)
+    except PastFollowUp:
+        return "past follow-up"
     except NotEstimable as cause:
-        return "past follow-up" if "past the end" in str(cause) else f"not estimable: {cause}".partition(", so")[0]
+        return f"not estimable: {cause}".partition(", so")[0]
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from melgui.errors import NotEstimable
+from melgui.errors import PastFollowUp
 from melgui.stats.estimate import Z95, Estimate
 from melgui.stats.followup import FollowUp
 
@@ -19,7 +19,7 @@ class Incidence:
     def at(self, time: float) -> Estimate:
         """With a log-log interval."""
         if time > self.end:
-            raise NotEstimable("the horizon is past the end of follow-up")
+            raise PastFollowUp
         step = np.searchsorted(self.times, time, "right") - 1
         value = float(self.incidence[step]) if step >= 0 else 0.0
         if not 0 < value < 1:

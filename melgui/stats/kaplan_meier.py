@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from melgui.errors import NotEstimable
+from melgui.errors import NotEstimable, PastFollowUp
 from melgui.stats.estimate import Z95, Estimate, chi2_p
 from melgui.stats.followup import FollowUp
 
@@ -25,7 +25,7 @@ class SurvivalCurve:
     def at(self, time: float) -> Estimate:
         step = int(np.searchsorted(self.times, time, "right")) - 1
         if time > self.end and (step < 0 or self.survival[step] > 0):
-            raise NotEstimable("the horizon is past the end of follow-up")
+            raise PastFollowUp
         if step < 0:
             return Estimate(1.0)
         return Estimate(float(self.survival[step]), float(self.lower[step]), float(self.upper[step]))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from melgui.errors import NotEstimable
+from melgui.errors import PastFollowUp
 from melgui.stats.followup import FollowUp
 from melgui.stats.kaplan_meier import kaplan_meier
 from melgui.stats.roc import Censoring
@@ -13,7 +13,7 @@ def brier_score(follow_up: FollowUp, risk: np.ndarray, horizon: float) -> float:
     follow_up = follow_up.since_entry()
     died, survived = follow_up.event & (follow_up.time <= horizon), follow_up.time > horizon
     if not survived.any():
-        raise NotEstimable("the horizon is past the end of follow-up")
+        raise PastFollowUp
     followed = Censoring(follow_up).before(np.minimum(follow_up.time, np.nextafter(horizon, np.inf)))
     return float(np.mean((died * (1 - risk) ** 2 + survived * risk**2) / followed))
 

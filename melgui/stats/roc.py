@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from melgui.errors import NotEstimable
+from melgui.errors import NotEstimable, PastFollowUp
 from melgui.stats.estimate import Estimate, probability_estimate, wald_estimate
 from melgui.stats.followup import FollowUp
 
@@ -86,7 +86,7 @@ def roc_at_horizon(follow_up: FollowUp, risk: np.ndarray, horizon: float) -> Roc
     follow_up = follow_up.since_entry()
     cases, controls = follow_up.event & (follow_up.time <= horizon), follow_up.time > horizon
     if not controls.any():
-        raise NotEstimable("the horizon is past the end of follow-up")
+        raise PastFollowUp
     if not cases.any():
         raise NotEstimable("there are no events by the horizon")
     censoring = Censoring(follow_up)

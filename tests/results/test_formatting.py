@@ -1,6 +1,7 @@
 import pytest
 
-from melgui.results.formatting import show, show_beside
+from melgui.models.threshold import Threshold
+from melgui.results.formatting import show, show_beside, show_together
 from melgui.stats.estimate import Estimate
 
 
@@ -23,3 +24,9 @@ def test_rounding_never_crosses_a_threshold():
         "12.9799",
         "14.12",
     ]
+
+
+def test_a_score_just_past_its_threshold_never_reads_as_equal_to_it():
+    call, reason = Threshold(value=0.5, zone=0.1).judge(0.5996, ("nevus", "melanoma"))
+    assert (call, reason) == ("indeterminate", "The score, 0.5996, is in the indeterminate zone of 0.4000 to 0.6000.")
+    assert show_together(-0.25, -0.25) == ["−0.250", "−0.250"]

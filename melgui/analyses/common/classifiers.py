@@ -13,7 +13,7 @@ from melgui.analyses.common.charts import roc_chart
 from melgui.analyses.common.classes import Classes, accuracy_values, confusion_table
 from melgui.analyses.common.cohort import Cohort, specimen_cohort
 from melgui.analyses.common.settings import CohortSettings
-from melgui.analyses.common.training import require_classes
+from melgui.errors import InputError
 from melgui.models.base import ClassOutcome
 from melgui.records.snapshot import Records
 from melgui.results.figures import Chart
@@ -23,6 +23,8 @@ from melgui.stats.normalising import standardised
 from melgui.stats.resampling import CrossValidation
 from melgui.stats.roc import roc_of_classes
 
+FEWEST_A_CLASS = 10
+ClassLabel = Annotated[str, Shown("Class label", "The column that holds each case's class.", "categories")]
 Prevalence = Annotated[
     float | None,
     Field(gt=0, lt=1),
@@ -35,7 +37,7 @@ Prevalence = Annotated[
 
 
 class LabelSettings(CohortSettings):
-    label: Annotated[str, Shown("Class label", "The column that holds each case's class.", "categories")]
+    label: ClassLabel
     positive: Annotated[str | None, Shown("Positive class", offers="levels", of="label")] = None
     seed: Seed = 1
 
@@ -50,18 +52,30 @@ class Labelled:
     label: str
 
     @classmethod
-    def of(cls, records: Records, settings: LabelSettings, wanted: Mapping[str, pd.Series]) -> "Labelled":
+    def of(
+        cls,
+        records: Records,
+        settings: LabelSettings,
+        wanted: Mapping[str, pd.Series],
+        fewest: int = FEWEST_A_CLASS,
+        once_a_patient: bool = False,
+    ) -> "Labelled":
         """`wanted` says which specimens to keep, each by the reason for leaving the others out."""
         classes = Classes.of(records, settings.label, settings.positive)
         cohort = specimen_cohort(records, settings)
-        for reason, kept in {
-            **wanted,
-            f"No value of {classes.variable.label}": classes.variable.values.notna(),
-        }.items():
+        for reason, kept in wanted.items():
             cohort = cohort.keep(kept, reason)
+        cohort = cohort.keep(classes.variable.values.notna(), f"No value of {classes.variable.label}")
         cohort = cohort.not_empty().in_order()
+        if once_a_patient:
+            cohort = cohort.keep(~cohort.frame["patient"].duplicated(), "Another specimen of the same patient")
         truth, names = classes.truth(cohort.frame.index), classes.names(cohort.frame.index)
-        require_classes(truth, cohort.patients, names)
+        counts = [len(np.unique(cohort.patients[truth == side])) for side in (False, True)]
+        if min(counts) < fewest:
+            raise InputError(
+                f"This needs at least {fewest} patients in each class. "
+                f"There are {counts[1]} {names[1]} and {counts[0]} {names[0]}."
+            )
         return cls(cohort, truth, names, settings.label)
 
     def by_class(self, values: np.ndarray) -> dict[str, np.ndarray]:

@@ -144,6 +144,11 @@ class SurvivalCohort(Cohort):
             * self.delayed
         )
 
+    @property
+    def clock_method(self) -> str:
+        """For an analysis that counts all time from entry."""
+        return " Time counted from entry." if self.delayed else ""
+
     def since_entry(self) -> "SurvivalCohort":
         """With each patient's clock started at their specimen, as trainers have it."""
         if not self.delayed:
@@ -175,7 +180,7 @@ class SurvivalCohort(Cohort):
 
 def _everyone(records: Records) -> tuple[pd.DataFrame, tuple[tuple[str, None, int]]]:
     table = records.by_specimen
-    frame = table[["case_id"]].assign(patient=table["patient_id"].fillna(table["case_id"]))
+    frame = table[["case_id"]].assign(patient=records.patients)
     return frame, (("Cases" if len(table) == len(records.cases) else "Specimens", None, len(table)),)
 
 

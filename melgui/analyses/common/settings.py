@@ -12,13 +12,16 @@ class CohortSettings(Settings):
     subgroup: Annotated[
         str,
         Shown(
-            "Only these cases", "Such as sentinel_node=no, age>=70, or stage=IIB|IIC. Commas join several.", "subgroups"
+            "Only these cases",
+            "Such as sentinel_node=no, age>=70, or stage=IIB|IIC. Commas join several.",
+            "subgroups",
+            last=True,
         ),
     ] = ""
 
 
 class SurvivalSettings(CohortSettings):
-    endpoint: Annotated[str | None, Shown("Endpoint", "Which event ends survival.", "endpoints")] = None
+    endpoint: Annotated[str | None, Shown("Endpoint", "Which event ends survival.", "endpoints", last=True)] = None
     entry: Annotated[
         Literal["delayed", "ignore"],
         Shown(
@@ -26,6 +29,7 @@ class SurvivalSettings(CohortSettings):
             "A patient whose specimen was taken years after diagnosis could not have died before it.",
             advanced=True,
             labels=ENTRY_LABELS,
+            last=True,
         ),
     ] = "delayed"
 

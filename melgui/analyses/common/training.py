@@ -1,25 +1,24 @@
 """What every trainer shares: the record of how a model was made, and the words for whether it works."""
 
-from collections import Counter
+from dataclasses import dataclass
 from datetime import date
-from typing import Any, get_args
+from typing import Any, Literal, get_args
 
 import numpy as np
 import pandas as pd
 
-from melgui.analyses.common.charts import bars
 from melgui.analyses.common.cohort import Cohort, SurvivalCohort
-from melgui.analyses.common.curves import survival_figure
 from melgui.errors import InputError, NotEstimable
 from melgui.models.base import Outcome, Population, Training
 from melgui.models.library import Kind, sealed
 from melgui.models.seen import digests
 from melgui.records.snapshot import Records
-from melgui.results.figures import Axis, Chart, Figure
 from melgui.results.formatting import counted, p_is, show
+from melgui.results.result import Value
 from melgui.stats.kaplan_meier import kaplan_meier
+from melgui.stats.resampling import Resampling
 
-FEWEST_PATIENTS, FEWEST_EVENTS, FEWEST_A_CLASS = 30, 10, 10
+FEWEST_PATIENTS, FEWEST_EVENTS = 30, 10
 MELANOMA = Population(
     text="cutaneous melanoma like that of its training cohort",
     not_lesions=("nevus", "not melanoma", "not cutaneous"),
@@ -28,7 +27,11 @@ MELANOMA = Population(
 WITHIN_FOLD_P = (
     "P shuffles the held-out scores within each fold, with the variance doubled because folds share patients."
 )
-NOT_SHOWN = "That is not proof that there is no signal: a cohort of this size can miss a real one."
+VALIDATE_IT = "Validate it on a second cohort before you rely on it."
+NOT_SHOWN = (
+    "That is not proof that there is no signal: a cohort of this size can miss a real one. "
+    "It stays off patient reports."
+)
 
 
 def require_events(cohort: SurvivalCohort) -> None:
@@ -36,15 +39,6 @@ def require_events(cohort: SurvivalCohort) -> None:
         have = f"{counted(len(cohort), 'patient')} and {counted(cohort.follow_up.events, 'event')}"
         raise InputError(
             f"Training needs at least {FEWEST_PATIENTS} patients and {FEWEST_EVENTS} events. There are {have}."
-        )
-
-
-def require_classes(truth: np.ndarray, patients: np.ndarray, names: tuple[str, str]) -> None:
-    counts = [len(np.unique(patients[truth == side])) for side in (False, True)]
-    if min(counts) < FEWEST_A_CLASS:
-        raise InputError(
-            f"Training needs at least {FEWEST_A_CLASS} patients in each class. "
-            f"There are {counts[1]} {names[1]} and {counts[0]} {names[0]}."
         )
 
 
@@ -58,18 +52,57 @@ def population_like(records: Records, cohort: Cohort) -> Population:
     return MELANOMA.model_copy(update={"text": text, "not_tissues": (*MELANOMA.not_tissues, *unseen)})
 
 
+@dataclass(frozen=True)
+class Verdict:
+    """Whether a model works, from its cross-validated figure and its permutation P."""
+
+    subject: str
+    measure: Literal["C-index", "AUC"]
+    held_out: float
+    p: float
+
+    @property
+    def beats_chance(self) -> bool:
+        """A P that tests the search is not enough where the held-out figure is no better than a coin."""
+        return self.p < 0.05 and self.held_out > 0.5
+
+    @property
+    def finding(self) -> str:
+        figures = f"cross-validated {self.measure} {show(self.held_out, 'index')}, permutation {p_is(self.p)}"
+        return f"{self.subject} {'beat' if self.beats_chance else 'was not shown to beat'} chance ({figures})."
+
+    def __str__(self) -> str:
+        return f"{self.finding} {VALIDATE_IT if self.beats_chance else NOT_SHOWN}"
+
+    def values(self, apparent: float) -> list[Value]:
+        """The held-out figure leads, and that of the training data comes after."""
+        name = "auc" if self.measure == "AUC" else "c_index"
+        return [
+            Value(f"cv_{name}", f"Cross-validated {self.measure}", self.held_out, "index", headline=True),
+            Value("p", "Permutation P", self.p, "p", headline=True),
+            Value(f"apparent_{name}", f"Apparent {self.measure}", apparent, "index"),
+        ]
+
+
+def nesting_of(resampling: Resampling) -> str:
+    """For a methods paragraph."""
+    repeats = f"{resampling.repeats} repeats of " if resampling.repeats > 1 else ""
+    return f"repeated within {repeats}{resampling.folds}-fold cross-validation"
+
+
 def trained(
     kind: type[Kind],
-    names: tuple[str, str],
-    cases: tuple[Records, Cohort],
-    how: tuple[str, str, bool, int | None],
+    records: Records,
+    cohort: Cohort,
+    *,
+    analysis: str,
+    title: str,
+    methods: str,
+    verdict: Verdict,
+    seed: int,
     **fields: Any,
 ) -> Kind:
-    """`names` are the analysis's and the model's.
-
-    `how` is the methods paragraph, the verdict, whether it beat chance, and the seed.
-    """
-    (analysis, title), (records, cohort), (methods, verdict, works, seed) = names, cases, how
+    """A new, unlocked model with the record of its training. `fields` are those of its kind."""
     simulated = bool(cohort.frame["case_id"].isin(records.simulated_cases).any())
     seen = " ".join(sorted(digests(records, pd.Index(cohort.cases)).tolist()))
     training = Training(
@@ -77,13 +110,13 @@ def trained(
         cases=len(cohort),
         seed=seed,
         methods=methods,
-        beats_chance=works,
+        beats_chance=verdict.beats_chance,
         simulated=simulated,
         seen=seen,
     )
     fields = {
         "population": population_like(records, cohort),
-        "performance": (f"In its {len(cohort):,} training cases: {verdict.partition('). ')[0].removesuffix(').')}).",),
+        "performance": (f"In its {len(cohort):,} training cases: {verdict.finding}",),
         **fields,
         "limits": (*fields.get("limits", ()), "It was trained in one cohort, and may not carry over to others."),
         "kind": get_args(kind.model_fields["kind"].annotation)[0],
@@ -94,16 +127,6 @@ def trained(
     }
     tag = sealed(kind, name="", title="", **fields).sha256[:6]
     return sealed(kind, name=f"{analysis}-{tag}", title=f"{title} {tag}", **fields)
-
-
-def stability_chart(what: str, chosen: list[list[str]]) -> Chart:
-    """`chosen` are the names that each fold picked."""
-    counts = Counter(name for names in chosen for name in names)
-    shares = {name: count / len(chosen) for name, count in counts.most_common(20)}
-    caption = f"A {what} that matters is chosen in most of the {len(chosen)} folds."
-    return bars(
-        "stability", f"How often each {what} was chosen", shares, Axis("Share of folds", (0, 1), percent=True), caption
-    )
 
 
 def survival_outcomes(
@@ -129,31 +152,3 @@ def risk_fields(cohort: SurvivalCohort, groups: dict[str, np.ndarray], years: fl
     outcomes = survival_outcomes(cohort, groups, years, "the training cohort, out of fold")
     calls = {"calls": ("low", "high"), "worse_calls": ("high",), "headline": "{call} risk"}
     return {**calls, "endpoint": cohort.endpoint, "outcomes": outcomes}
-
-
-def held_out_groups(groups: np.ndarray, names: tuple[str, ...] = ("low", "high")) -> dict[str, np.ndarray]:
-    return {name: groups == index for index, name in enumerate(names) if (groups == index).any()}
-
-
-def held_out_curves(cohort: SurvivalCohort, groups: dict[str, np.ndarray], p: float) -> list[Figure]:
-    caption = (
-        "Each patient is grouped by a model that never saw them. An ordinary log-rank test is not valid here; "
-        f"the permutation {p_is(p)}."
-    )
-    return (
-        [survival_figure("cross_validated", "Cross-validated survival", cohort.since_entry(), groups, caption)]
-        if groups
-        else []
-    )
-
-
-def beats_chance(value: float, p: float) -> bool:
-    """A P that tests the search is not enough where the held-out figure is no better than a coin."""
-    return p < 0.05 and value > 0.5
-
-
-def verdict_of(what: str, measure: str, value: float, p: float) -> str:
-    figures = f"cross-validated {measure} {show(value, 'index')}, permutation {p_is(p)}"
-    if beats_chance(value, p):
-        return f"{what} beat chance ({figures}). Validate it on a second cohort before you rely on it."
-    return f"{what} was not shown to beat chance ({figures}). {NOT_SHOWN} It stays off patient reports."

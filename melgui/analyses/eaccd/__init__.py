@@ -12,11 +12,11 @@ from melgui.analyses.common.findings import Findings
 from melgui.analyses.common.settings import lacks_follow_up
 from melgui.analyses.common.training import (
     WITHIN_FOLD_P,
-    beats_chance,
+    Verdict,
+    nesting_of,
     require_events,
     survival_outcomes,
     trained,
-    verdict_of,
 )
 from melgui.analyses.common.variables import variable
 from melgui.analyses.eaccd.comparison import add_curves, add_stage, by_group, neighbours, stages_of
@@ -52,8 +52,8 @@ def build(records: Records, settings: StagingSettings, progress: Progress) -> Re
     validated = resampling.cross_validate(in_fold, progress.part(0.2, 0.4), keep=lambda _: None)
     p, groups, tree = within_fold_p(validated, outcome, settings.seed), staging.group_of(numbers), staging.tree
     verdict, methods = (
-        verdict_of(f"The system of {staging.count} groups", "C-index", validated.mean, p),
-        _methods(cohort, combined, staging, settings),
+        Verdict(f"The system of {staging.count} groups", "C-index", validated.mean, p),
+        _methods(cohort, combined, staging, settings, resampling),
     )
     found = Findings(
         [
@@ -93,9 +93,13 @@ def build(records: Records, settings: StagingSettings, progress: Progress) -> Re
     calls = tuple(members)
     model = trained(
         GroupsModel,
-        ("eaccd", "Prognostic groups"),
-        (records, cohort),
-        (methods, verdict, beats_chance(validated.mean, p), settings.seed),
+        records,
+        cohort,
+        analysis="eaccd",
+        title="Prognostic groups",
+        methods=methods,
+        verdict=verdict,
+        seed=settings.seed,
         calls=calls,
         worse_calls=calls[len(calls) // 2 :],
         headline="Group {call}",
@@ -112,7 +116,7 @@ def build(records: Records, settings: StagingSettings, progress: Progress) -> Re
     values, notes = found.values + survival_values(cohort), [*found.notes, *cohort.notes]
     return Result(
         "Prognostic groups by EACCD",
-        verdict,
+        str(verdict),
         values,
         tables,
         found.figures,
@@ -196,7 +200,9 @@ def _pairs(staging: Staging, names: list[str]) -> Table:
     return Table("pairs", "Dissimilarities", columns, frame, listing=True)
 
 
-def _methods(cohort: SurvivalCohort, combined: Combined, staging: Staging, settings: StagingSettings) -> str:
+def _methods(
+    cohort: SurvivalCohort, combined: Combined, staging: Staging, settings: StagingSettings, resampling: Resampling
+) -> str:
     chosen = "as chosen" if settings.groups else "the fewest that reached 99% of the C-index's rise above 0.5"
     return (
         f"{in_words([factor.label for factor in combined.factors])} formed {len(staging.known)} combinations of "
@@ -205,8 +211,7 @@ def _methods(cohort: SurvivalCohort, combined: Combined, staging: Staging, setti
         f"Their {cohort.title.lower()} was compared by the chance that one outlives the other. Partitioning "
         "around medoids for every K gave the learned dissimilarity, and minimax linkage the tree. "
         f"It was cut into {staging.count} groups, {chosen}, ordered by restricted mean survival. "
-        "All of this was repeated within "
-        f"5-fold cross-validation. {WITHIN_FOLD_P} C-indices were compared by the test of Kang et al."
+        f"All of this was {nesting_of(resampling)}. {WITHIN_FOLD_P} C-indices were compared by the test of Kang et al."
     )
 
 

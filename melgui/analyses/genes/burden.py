@@ -14,7 +14,8 @@ from sklearn.neural_network import MLPClassifier
 from melgui.analyses.base import Analysis, Shown
 from melgui.analyses.common.charts import bars, strips
 from melgui.analyses.common.classifiers import Labelled, LabelSettings, Prevalence, Yardstick
-from melgui.analyses.common.training import WITHIN_FOLD_P, beats_chance, stability_chart, trained, verdict_of
+from melgui.analyses.common.held_out import stability_chart
+from melgui.analyses.common.training import WITHIN_FOLD_P, Verdict, nesting_of, trained
 from melgui.analyses.common.variables import variable
 from melgui.analyses.genes.assays import gene_assay, identifier_of, lacks_genes, profile_of
 from melgui.analyses.genes.burden_fit import MOST_MISSING, BurdenFit, Features, Recalibration
@@ -29,7 +30,7 @@ from melgui.records.problems import some_of
 from melgui.records.snapshot import Records
 from melgui.results.figures import Axis
 from melgui.results.formatting import show
-from melgui.results.result import Column, Result, Table, Value
+from melgui.results.result import Column, Result, Table
 from melgui.stats.resampling import Resampling, discrimination, within_fold_p
 
 # N, stage and node counts would give the answer away.
@@ -116,7 +117,7 @@ def train(records: Records, settings: BurdenSettings, progress: Progress) -> Res
     validated = resampling.cross_validate(trainer, progress.part(0, 0.9), keep=partial(_against_rivals, truth))
     progress.report(0.9, "Fitting on everyone")
     fit, p = resampling.fit(trainer), within_fold_p(validated, truth, settings.seed)
-    verdict, methods = verdict_of("The model", "AUC", validated.mean, p), _methods(settings, len(values))
+    verdict, methods = Verdict("The model", "AUC", validated.mean, p), _methods(settings, len(values), resampling)
     terms = []
     for column, coefficient, centre, spread in zip(
         fit.columns, fit.coefficients[1:], fit.centre, fit.spread, strict=True
@@ -133,9 +134,13 @@ def train(records: Records, settings: BurdenSettings, progress: Progress) -> Res
         raise InputError("No gene passed the screen, so there is no model of expression to make.")
     model = trained(
         LinearModel,
-        ("node-burden", "Node burden"),
-        (records, cohort),
-        (methods, verdict, beats_chance(validated.mean, p), settings.seed),
+        records,
+        cohort,
+        analysis="node-burden",
+        title="Node burden",
+        methods=methods,
+        verdict=verdict,
+        seed=settings.seed,
         **labelled.model_fields(validated),
         **({} if searching else {"population": paper.population}),
         for_regional_nodes=True,
@@ -146,12 +151,7 @@ def train(records: Records, settings: BurdenSettings, progress: Progress) -> Res
         profile=profile_of(assay, cohort.frame.index, values[genes].T),
     )
     accuracy, confusion = labelled.accuracy(validated, settings.prevalence)
-    found = [
-        Value("cv_auc", "Cross-validated AUC", validated.mean, "index", headline=True),
-        Value("p", "Permutation P", p, "p", headline=True),
-        *accuracy,
-        Value("apparent_auc", "Apparent AUC", discrimination(truth, fit.predict(np.arange(len(truth)))[0]), "index"),
-    ]
+    found = [*verdict.values(apparent=discrimination(truth, fit.predict(np.arange(len(truth)))[0])), *accuracy]
     figures = [
         labelled.roc("roc", "Cross-validated ROC curve", {"Ridge logistic": validated}),
         bars(
@@ -182,11 +182,18 @@ def train(records: Records, settings: BurdenSettings, progress: Progress) -> Res
         cohort.flow_table(),
     ]
     return Result(
-        "A model of node burden", verdict, found, tables, figures, cohort.notes, methods, model_file=model_file(model)
+        "A model of node burden",
+        str(verdict),
+        found,
+        tables,
+        figures,
+        cohort.notes,
+        methods,
+        model_file=model_file(model),
     )
 
 
-def _methods(settings: BurdenSettings, features: int) -> str:
+def _methods(settings: BurdenSettings, features: int, resampling: Resampling) -> str:
     steps = (
         f"Of {features:,} genes and clinical features, the 200 with the best one-feature logistic F1 were kept, less "
         "those correlated under 0.2 with the label or over 0.65 with a better one. Forward selection with a ridge "
@@ -199,7 +206,7 @@ def _methods(settings: BurdenSettings, features: int) -> str:
         )
     return (
         f"Counts were made log2 counts per million, and a missing value took the mean. {steps} The call is positive "
-        f"over 0.5. All of this was repeated within 4 repeats of 5-fold cross-validation. {WITHIN_FOLD_P}"
+        f"over 0.5. All of this was {nesting_of(resampling)}. {WITHIN_FOLD_P}"
     )
 
 

@@ -9,9 +9,7 @@ from scipy.cluster.hierarchy import leaves_list, linkage
 
 from melgui.analyses.base import Analysis, Shown
 from melgui.analyses.common.charts import bars, guide
-from melgui.analyses.common.classes import Classes
 from melgui.analyses.common.classifiers import Labelled, LabelSettings
-from melgui.analyses.common.cohort import specimen_cohort
 from melgui.analyses.genes.assays import GeneSetFile, gene_assay, gene_sets_of, lacks_genes
 from melgui.errors import InputError
 from melgui.progress import Progress
@@ -38,29 +36,12 @@ class DifferentialSettings(LabelSettings):
     gene_sets: GeneSetFile = ""
 
 
-def _labelled(records: Records, settings: LabelSettings, measured: pd.Series) -> Labelled:
-    classes = Classes.of(records, settings.label, settings.positive)
-    cohort = specimen_cohort(records, settings)
-    cohort = (
-        cohort.keep(measured, "No expression values")
-        .keep(classes.variable.values.notna(), f"No value of {classes.variable.label}")
-        .in_order()
-    )
-    cohort = cohort.keep(~cohort.frame["patient"].duplicated(), "Another specimen of the same patient").not_empty()
-    truth, names = classes.truth(cohort.frame.index), classes.names(cohort.frame.index)
-    if min(truth.sum(), (~truth).sum()) < FEWEST_A_CLASS:
-        raise InputError(
-            f"This needs {FEWEST_A_CLASS} patients in each class. "
-            f"There are {truth.sum()} {names[1]} and {(~truth).sum()} {names[0]}."
-        )
-    return Labelled(cohort, truth, names, settings.label)
-
-
 def compare(records: Records, settings: DifferentialSettings, progress: Progress) -> Result:
     assay, measured = gene_assay(records)
     if assay.unit != "counts":
         raise InputError(f"DESeq2's method needs raw counts, and {assay.title} holds normalised values.")
-    labelled, sets = _labelled(records, settings, measured), gene_sets_of(records, settings.gene_sets, assay, progress)
+    labelled = Labelled.of(records, settings, {"No expression values": measured}, FEWEST_A_CLASS, once_a_patient=True)
+    sets = gene_sets_of(records, settings.gene_sets, assay, progress)
     counts = assay.values.loc[labelled.cohort.frame.index].to_numpy().T.round()
     tested = np.flatnonzero(counts.sum(axis=1) > 0)
     found = differences(counts[tested], labelled.truth, settings.level, progress.part(0, 0.85))

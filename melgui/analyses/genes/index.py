@@ -11,18 +11,9 @@ from melgui.analyses.base import Analysis, Horizon, Names, Seed, Shown
 from melgui.analyses.common.charts import bars
 from melgui.analyses.common.cohort import SurvivalCohort, survival_cohort
 from melgui.analyses.common.curves import survival_figure, survival_values
+from melgui.analyses.common.held_out import held_out_curves, held_out_groups, stability_chart
 from melgui.analyses.common.settings import SurvivalSettings, lacks_follow_up
-from melgui.analyses.common.training import (
-    WITHIN_FOLD_P,
-    beats_chance,
-    held_out_curves,
-    held_out_groups,
-    require_events,
-    risk_fields,
-    stability_chart,
-    trained,
-    verdict_of,
-)
+from melgui.analyses.common.training import WITHIN_FOLD_P, Verdict, nesting_of, require_events, risk_fields, trained
 from melgui.analyses.common.variables import variable
 from melgui.analyses.genes.assays import GeneSetFile, gene_assay, gene_sets_of, identifier_of, lacks_genes, profile_of
 from melgui.analyses.genes.index_fit import KINDS, REGRESSORS, IndexFit, IndexPlan, markers
@@ -104,22 +95,25 @@ def train(records: Records, settings: IndexSettings, progress: Progress) -> Resu
     progress.report(0.85, "Fitting on everyone")
     fit, p = resampling.fit(trainer), within_fold_p(validated, outcome, settings.seed)
     means = {key: float(pd.Series([fold[key] for _, fold in validated.fits]).mean()) for key in validated.fits[0][1]}
-    verdict, groups = verdict_of("The gene index", "C-index", validated.mean, p), held_out_groups(validated.groups[0])
+    verdict, groups = Verdict("The gene index", "C-index", validated.mean, p), held_out_groups(validated.groups[0])
     methods = (
         "Genes that were zero or missing in over half the samples were dropped, and the rest quantile-normalised. "
         "Each was split at "
         f"its median in a Cox model of {cohort.title.lower()}, and kept at P < 0.05 with a hazard ratio beyond 1.2. "
         f"{'A forest on log-rank scores then halved them while its out-of-bag C-index was best. ' * settings.hunting}"
         "The index is the sum of coefficient times expression, cut at its median. "
-        "All of this was repeated within 2 repeats of 5-fold "
-        f"cross-validation. {WITHIN_FOLD_P}{' Time counted from entry.' * cohort.delayed}"
+        f"All of this was {nesting_of(resampling)}. {WITHIN_FOLD_P}{cohort.clock_method}"
     )
     terms = _terms(assay, fit)
     model = trained(
         LinearModel,
-        ("gene-index", "Gene index"),
-        (records, cohort),
-        (methods, verdict, beats_chance(validated.mean, p), settings.seed),
+        records,
+        cohort,
+        analysis="gene-index",
+        title="Gene index",
+        methods=methods,
+        verdict=verdict,
+        seed=settings.seed,
         **risk_fields(cohort, groups, settings.horizon),
         terms=terms,
         cut=round(fit.cut - sum(term.coefficient * term.centre for term in terms), 6),
@@ -127,10 +121,8 @@ def train(records: Records, settings: IndexSettings, progress: Progress) -> Resu
         quantiles=Quantiles(genes=names[fit.genes].tolist(), reference=fit.reference.tolist()),
     )
     found = [
-        Value("cv_c_index", "Cross-validated C-index", validated.mean, "index", headline=True),
-        Value("p", "Permutation P", p, "p", headline=True),
+        *verdict.values(apparent=discrimination(outcome, fit.scores)),
         Value("genes", "Genes in the index", len(terms), "count", headline=True),
-        Value("apparent_c_index", "Apparent C-index", discrimination(outcome, fit.scores), "index"),
         Value("genes_screened", "Genes screened", len(fit.genes), "count"),
     ]
     sources = {name: means[name] for name in SOURCES if name in means}
@@ -172,7 +164,7 @@ def train(records: Records, settings: IndexSettings, progress: Progress) -> Resu
     )
     return Result(
         "A prognostic gene index",
-        verdict,
+        str(verdict),
         found + survival_values(cohort),
         tables,
         figures,

@@ -11,18 +11,10 @@ from melgui.analyses.base import Analysis, Horizon, Seed, Shown
 from melgui.analyses.common.charts import shuffle_chart
 from melgui.analyses.common.cohort import SurvivalCohort, patients_with
 from melgui.analyses.common.curves import survival_figure, survival_values
+from melgui.analyses.common.held_out import held_out_curves, held_out_groups, stability_chart
 from melgui.analyses.common.markers import Markers, chosen_markers
 from melgui.analyses.common.settings import SurvivalSettings, lacks_follow_up, lacks_markers
-from melgui.analyses.common.training import (
-    beats_chance,
-    held_out_curves,
-    held_out_groups,
-    require_events,
-    risk_fields,
-    stability_chart,
-    trained,
-    verdict_of,
-)
+from melgui.analyses.common.training import Verdict, nesting_of, require_events, risk_fields, trained
 from melgui.analyses.common.variables import Variable
 from melgui.analyses.panel_search.final import RUNS, FinalSearch, final_search
 from melgui.analyses.panel_search.trainer import PRESETS, PanelTrainer, RidgeCox
@@ -89,13 +81,20 @@ def panel_search(records: Records, settings: PanelSettings, progress: Progress) 
         *resampling.permute(trainer.fitness_by_size, preset.shuffles, checking.part(0.45, 1))
     )
     p, groups = permutation_p(observed, shuffles), held_out_groups(validated.groups[0])
-    verdict, methods = verdict_of("The panel", "C-index", validated.mean, p), _methods(cohort, settings, len(markers))
+    verdict, methods = (
+        Verdict("The panel", "C-index", validated.mean, p),
+        _methods(cohort, settings, len(markers), resampling),
+    )
     chosen = [markers[index] for index in final.best.markers]
     model = trained(
         RulesModel,
-        ("panel-search", "Panel"),
-        (records, cohort),
-        (methods, verdict, beats_chance(validated.mean, p), settings.seed),
+        records,
+        cohort,
+        analysis="panel-search",
+        title="Panel",
+        methods=methods,
+        verdict=verdict,
+        seed=settings.seed,
         **risk_fields(cohort, groups, settings.horizon),
         conditions=[
             _condition(marker, cohort, *rest)
@@ -121,11 +120,9 @@ def panel_search(records: Records, settings: PanelSettings, progress: Progress) 
         apparent,
     ]
     found = [
-        Value("cv_c_index", "Cross-validated C-index", validated.mean, "index", headline=True),
-        Value("p", "Permutation P", p, "p", headline=True),
+        *verdict.values(apparent=discrimination(outcome, fitted.predict(everyone)[0])),
         Value("ridge_cv_c_index", "Ridge Cox on all markers, same folds", yardstick.mean, "index", headline=True),
         Value("share_scored", "Patients scored in cross-validation", validated.share_scored, "percent"),
-        Value("apparent_c_index", "Apparent C-index", discrimination(outcome, fitted.predict(everyone)[0]), "index"),
         Value("chi2", "Apparent log-rank χ² across categories, as in the paper", chi2),
         Value("size", "Markers in the panel", len(chosen), "count"),
         Value(
@@ -144,7 +141,7 @@ def panel_search(records: Records, settings: PanelSettings, progress: Progress) 
     tables = [_conditions(model), categories, _runs(final, markers), cohort.flow_table()]
     return Result(
         "A panel of markers",
-        verdict,
+        str(verdict),
         found + survival_values(cohort),
         tables,
         figures,
@@ -229,7 +226,7 @@ def _runs(final: FinalSearch, markers: list[Variable]) -> Table:
     )
 
 
-def _methods(cohort: SurvivalCohort, settings: PanelSettings, markers: int) -> str:
+def _methods(cohort: SurvivalCohort, settings: PanelSettings, markers: int, resampling: Resampling) -> str:
     preset = PRESETS[settings.preset]
     size = (
         f"{settings.size} markers"
@@ -244,10 +241,9 @@ def _methods(cohort: SurvivalCohort, settings: PanelSettings, markers: int) -> s
         f"for {size}, in {RUNS} runs of {preset.run_steps:,} steps. At least {settings.least_complete:.0%} of "
         f"patients had to be complete, {settings.least_side:.0%} on each side of a cut, "
         f"and {settings.least_category:.0%} and two events in each category. "
-        f"Flagging, the choice of size and a shorter search were repeated within {preset.repeats} repeats of 5-fold "
-        "cross-validation. "
+        f"Flagging, the choice of size and a shorter search were {nesting_of(resampling)}. "
         f"P compares a shorter search at each size with the same on {preset.shuffles} shuffles of the outcomes."
-    ) + " Time counted from entry." * cohort.delayed
+    ) + cohort.clock_method
 
 
 ANALYSIS = Analysis(

@@ -11,6 +11,7 @@ from melgui.progress import Progress
 from melgui.stats.cox import ridge_cox
 from melgui.stats.cuts import LogRankTerms
 from melgui.stats.followup import FollowUp
+from melgui.stats.normalising import standardised
 from melgui.stats.panel import Constraints, Panel, PanelSearch, best_split, category_starts
 from melgui.stats.resampling import discrimination, make_folds
 
@@ -164,10 +165,7 @@ class RidgeCox:
     """The yardstick: every marker, standardised, with a missing value at the mean."""
 
     def __init__(self, values: np.ndarray, rows: np.ndarray, outcome: FollowUp, _: np.random.Generator) -> None:
-        training = pd.DataFrame(values[rows])
-        self.standard = np.nan_to_num(
-            (values - training.mean().to_numpy()) / training.std().replace(0, np.nan).to_numpy()
-        )
+        self.standard = standardised(values, rows)[0]
         self.coefficients = ridge_cox(outcome, self.standard[rows], max(outcome.events, values.shape[1]))
 
     def predict(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -13,7 +13,7 @@ from sklearn.naive_bayes import GaussianNB
 from melgui.analyses.base import Analysis, Shown
 from melgui.analyses.common.charts import shuffle_chart
 from melgui.analyses.common.classifiers import Labelled, Yardstick
-from melgui.analyses.common.training import beats_chance, trained, verdict_of
+from melgui.analyses.common.training import Verdict, nesting_of, trained
 from melgui.analyses.ratios.figures import confounder_charts, dilution_chart, ratio_strips, ratios_table, score_strips
 from melgui.analyses.ratios.forest import TREES, FoldForest, ForestSettings, Levels, forest_fields
 from melgui.models.library import model_file, published_models
@@ -82,22 +82,26 @@ def train(records: Records, settings: RatioSettings, progress: Progress) -> Resu
     small = partial(FoldForest, levels.ratios, cohort.patients, settings.zone, trees=50)
     observed, shuffles = resampling.permute(resampling.cross_validated(small), SHUFFLES, progress.part(0.6, 0.85))
     p = permutation_p(observed, shuffles)
-    verdict = verdict_of("The classifier", "AUC", validated.mean, p)
+    verdict = Verdict("The classifier", "AUC", validated.mean, p)
     methods = (
         f"A random forest of {TREES} trees told {labelled.names[1]} from {labelled.names[0]} by eight log2 ratios from "
         f"{platform}. A non-detect counted as its bound. "
         "The threshold was Youden's on out-of-bag scores, with no call within "
         f"{settings.zone:g} of it. "
-        f"All of this was repeated within {resampling.repeats} repeats of 5-fold cross-validation. "
+        f"All of this was {nesting_of(resampling)}. "
         f"P compares the cross-validated AUC of 50 trees with the same on {SHUFFLES} shuffles of the labels."
     )
     by_cohort = _by_cohort(records, labelled, resampling, trainers, progress.part(0.85, 0.9))
     progress.report(0.9, "Growing the forest that is kept")
     model = trained(
         RatioClassifier,
-        ("ratio-classifier", "miRNA classifier"),
-        (records, cohort),
-        (methods, verdict, beats_chance(validated.mean, p), settings.seed),
+        records,
+        cohort,
+        analysis="ratio-classifier",
+        title="miRNA classifier",
+        methods=methods,
+        verdict=verdict,
+        seed=settings.seed,
         **labelled.model_fields(validated),
         **forest_fields(records, labelled, levels, fitted, settings.seed),
         platform=platform,
@@ -107,14 +111,12 @@ def train(records: Records, settings: RatioSettings, progress: Progress) -> Resu
     )
     accuracy, confusion = labelled.accuracy(validated, settings.prevalence)
     found = [
-        Value("cv_auc", "Cross-validated AUC", validated.mean, "index", headline=True),
-        Value("raw_cv_auc", "The same on raw levels", runs[FOREST, "raw levels"].mean, "index", headline=True),
-        Value("p", "Permutation P", p, "p", headline=True),
+        *verdict.values(apparent=discrimination(truth, model.trees.forest.predict(fitted.values))),
+        Value(
+            "raw_cv_auc", "Cross-validated AUC on raw levels", runs[FOREST, "raw levels"].mean, "index", headline=True
+        ),
         *accuracy,
         Value("threshold", "Threshold", model.threshold.value),
-        Value(
-            "apparent_auc", "Apparent AUC", discrimination(truth, model.trees.forest.predict(fitted.values)), "index"
-        ),
     ]
     figures = [
         labelled.roc("roc", "Ratios against raw levels", {kind.capitalize(): runs[FOREST, kind] for kind in inputs}),
@@ -137,7 +139,7 @@ def train(records: Records, settings: RatioSettings, progress: Progress) -> Resu
     ]
     return Result(
         "A classifier on miRNA ratios",
-        verdict,
+        str(verdict),
         found,
         tables,
         figures,

@@ -12,7 +12,8 @@ from scipy.spatial.distance import squareform
 
 from melgui.analyses.base import Analysis, Shown
 from melgui.analyses.common.classifiers import Labelled
-from melgui.analyses.common.training import WITHIN_FOLD_P, beats_chance, stability_chart, trained, verdict_of
+from melgui.analyses.common.held_out import stability_chart
+from melgui.analyses.common.training import WITHIN_FOLD_P, Verdict, nesting_of, trained
 from melgui.analyses.ratios.figures import CONFOUNDERS, confounder_charts, ratio_strips, ratios_table, score_strips
 from melgui.analyses.ratios.forest import FoldForest, ForestSettings, Levels, forest_fields
 from melgui.errors import InputError
@@ -22,7 +23,7 @@ from melgui.progress import Progress
 from melgui.records.mirnas import MATRIX, matrix_cycles, mirna_assay
 from melgui.records.snapshot import Records
 from melgui.results.figures import Figure, HeatMap
-from melgui.results.result import Column, Result, Table, Value
+from melgui.results.result import Column, Result, Table
 from melgui.stats.resampling import Resampling, discrimination, within_fold_p
 from melgui.stats.trees import boruta
 
@@ -135,7 +136,7 @@ def discover(records: Records, settings: DiscoverySettings, progress: Progress) 
     )
     progress.report(0.8, "Selecting on everyone")
     fitted, p = resampling.fit(trainer), within_fold_p(validated, labelled.truth, settings.seed)
-    verdict, levels = verdict_of("The discovered classifier", "AUC", validated.mean, p), fitted.levels
+    verdict, levels = Verdict("The discovered classifier", "AUC", validated.mean, p), fitted.levels
     methods = (
         f"Up to {MOST_MIRNAS} miRNAs, detected in half of the samples, were clustered by correlation (average "
         "linkage, cut at "
@@ -143,25 +144,24 @@ def discover(records: Records, settings: DiscoverySettings, progress: Progress) 
         "A module was dropped if its first component went with age or tumour content (P < 0.01) more than with the "
         "class. Boruta chose among the rest, and a random forest used each enriched over each depleted miRNA. "
         "All of this was "
-        f"repeated within 2 repeats of 5-fold cross-validation. {WITHIN_FOLD_P}"
+        f"{nesting_of(resampling)}. {WITHIN_FOLD_P}"
     )
     model = trained(
         RatioClassifier,
-        ("ratio-discovery", "Discovered ratios"),
-        (records, cohort),
-        (methods, verdict, beats_chance(validated.mean, p), settings.seed),
+        records,
+        cohort,
+        analysis="ratio-discovery",
+        title="Discovered ratios",
+        methods=methods,
+        verdict=verdict,
+        seed=settings.seed,
         **labelled.model_fields(validated),
         **forest_fields(records, labelled, levels, fitted.forest, settings.seed),
         platform=MATRIX,
     )
     accuracy, confusion = labelled.accuracy(validated, settings.prevalence)
     apparent = discrimination(labelled.truth, model.trees.forest.predict(fitted.forest.values))
-    found = [
-        Value("cv_auc", "Cross-validated AUC", validated.mean, "index", headline=True),
-        Value("p", "Permutation P", p, "p", headline=True),
-        *accuracy,
-        Value("apparent_auc", "Apparent AUC", apparent, "index"),
-    ]
+    found = [*verdict.values(apparent), *accuracy]
     columns = [
         Column("mirna", "miRNA"),
         Column("log2_change", f"log2 change in {labelled.names[1]}", "number"),
@@ -188,7 +188,7 @@ def discover(records: Records, settings: DiscoverySettings, progress: Progress) 
     tables = [chosen, confusion, cohort.flow_table(), ratios_table(labelled, levels)]
     return Result(
         "New miRNA ratios",
-        verdict,
+        str(verdict),
         found,
         tables,
         figures,

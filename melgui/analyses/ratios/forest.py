@@ -9,7 +9,7 @@ from pydantic import Field
 from sklearn.ensemble import RandomForestClassifier
 
 from melgui.analyses.base import Shown
-from melgui.analyses.common.classifiers import Labelled, LabelSettings, Prevalence, youden
+from melgui.analyses.common.classifiers import ClassLabel, Labelled, LabelSettings, Prevalence, youden
 from melgui.models.base import Population
 from melgui.models.ratio_classifier import Trees, log_ratios
 from melgui.models.threshold import Threshold
@@ -22,8 +22,7 @@ UNAMBIGUOUS = "The paper tested unambiguous lesions only."
 
 
 class ForestSettings(LabelSettings):
-    label: Annotated[str, Shown("Class label", "The column that holds each case's class.", "categories")] = "diagnosis"
-    positive: Annotated[str | None, Shown("Positive class", offers="levels", of="label")] = None
+    label: ClassLabel = "diagnosis"
     zone: Annotated[
         float,
         Field(ge=0, le=0.3),

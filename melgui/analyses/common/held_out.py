@@ -1,0 +1,37 @@
+"""What a cross-validation shows: the groups of held-out patients, and how steady the choices were."""
+
+from collections import Counter
+
+import numpy as np
+
+from melgui.analyses.common.charts import bars
+from melgui.analyses.common.cohort import SurvivalCohort
+from melgui.analyses.common.curves import survival_figure
+from melgui.results.figures import Axis, Chart, Figure
+from melgui.results.formatting import p_is
+
+
+def stability_chart(what: str, chosen: list[list[str]]) -> Chart:
+    """`chosen` are the names that each fold picked."""
+    counts = Counter(name for names in chosen for name in names)
+    shares = {name: count / len(chosen) for name, count in counts.most_common(20)}
+    caption = f"A {what} that matters is chosen in most of the {len(chosen)} folds."
+    return bars(
+        "stability", f"How often each {what} was chosen", shares, Axis("Share of folds", (0, 1), percent=True), caption
+    )
+
+
+def held_out_groups(groups: np.ndarray, names: tuple[str, ...] = ("low", "high")) -> dict[str, np.ndarray]:
+    return {name: groups == index for index, name in enumerate(names) if (groups == index).any()}
+
+
+def held_out_curves(cohort: SurvivalCohort, groups: dict[str, np.ndarray], p: float) -> list[Figure]:
+    caption = (
+        "Each patient is grouped by a model that never saw them. An ordinary log-rank test is not valid here; "
+        f"the permutation {p_is(p)}."
+    )
+    return (
+        [survival_figure("cross_validated", "Cross-validated survival", cohort.since_entry(), groups, caption)]
+        if groups
+        else []
+    )
