@@ -13,10 +13,10 @@ from melgui.ui.reporting import Selection
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder, Watched() as watched:
         files.choose_folder = lambda *_: Path(folder)
-        window = watched.window
+        window, desk = watched.window, watched.desk
         watched.run(window.start.demo.click)
-        selection = Selection(window.workspace.study.records.specimens.index[:200].tolist(), {})
-        took, stall = watched.run(lambda: window.cases.reporter.save_drafts(selection))
+        selection = Selection(desk.workspace.study.records.specimens.index[:200].tolist(), {})
+        took, stall = watched.run(lambda: desk.cases.reporter.save_drafts(selection))
         assert len(list(Path(folder).iterdir())) == 200
         fonts = typst.Fonts(include_system_fonts=False)
         blank = seconds(lambda: [typst.compile(f"{number}".encode(), font_paths=fonts) for number in range(200)])

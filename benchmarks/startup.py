@@ -1,4 +1,4 @@
-"""How long the window takes to show, against a bare one."""
+"""How long the window takes to show, and to take its first click, against a bare one."""
 
 import os
 import subprocess
@@ -8,20 +8,15 @@ from functools import partial
 
 from common import report, seconds
 
-SCRIPT = (
-    "import os; {0}; from PySide6.QtWidgets import QApplication; a = QApplication([]); w = {1}(); w.show(); "
-    "a.processEvents(); os._exit(0)"
-)
-WINDOWS = {
-    "import pyqtgraph": "pyqtgraph.PlotWidget",
-    "import melgui.cli, melgui.ui.application as ui": "ui.MainWindow",
-}
+QT = "from PySide6.QtWidgets import QApplication; application = QApplication([])"
+BARE = f"{QT}; import pyqtgraph; window = pyqtgraph.PlotWidget(); window.show(); application.processEvents()"
+SHOWN = f"{QT}; import melgui.cli, melgui.ui.application as ui; window = ui.show_window()"
+READY = f"{SHOWN}; ui.set_up_desk(window); application.processEvents()"
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as home:
         os.environ |= {"XDG_CONFIG_HOME": home, "XDG_DATA_HOME": home}
-        commands = ([sys.executable, "-c", SCRIPT.format(*each)] for each in WINDOWS.items())
-        bare, ours = (seconds(partial(subprocess.run, command, check=True)) for command in commands)
-    report(
-        "Start, times a bare window's", ours / bare, "1.5", ours / bare <= 1.5, f"{ours:.2f} s against {bare:.2f} s."
-    )
+        commands = ([sys.executable, "-c", f"{script}; import os; os._exit(0)"] for script in (BARE, SHOWN, READY))
+        bare, shown, ready = (seconds(partial(subprocess.run, command, check=True), 5) for command in commands)
+    detail = f"{shown:.2f} s against {bare:.2f} s. It takes its first click after {ready:.2f} s."
+    report("Start, times a bare window's", shown / bare, "1.5", shown / bare <= 1.5, detail)

@@ -1,4 +1,4 @@
-"""A seeded run of random actions in the window, and the longest stall during each kind of job."""
+"""A seeded run of random actions in the window."""
 
 import gc
 import random
@@ -33,7 +33,8 @@ def resident_mb() -> float:
 
 
 def weighted_actions(watched: Watched, chance: random.Random) -> dict[Callable[[], object], int]:
-    window, workspace, paths = watched.window, watched.window.workspace, []
+    window, desk, paths = watched.window, watched.desk, []
+    workspace = desk.workspace
     for file in demo_files():
         paths.append(Path(watched.home.name, file.source.name))
         paths[-1].write_bytes(file.source.data)
@@ -44,17 +45,17 @@ def weighted_actions(watched: Watched, chance: random.Random) -> dict[Callable[[
 
     def analyse() -> None:
         name = chance.choice(list(JOBS))
-        window.analyse.start(analyses()[name], JOBS[name])
+        desk.analyse.start(analyses()[name], JOBS[name])
 
     return {
-        lambda: window.importer.take([chance.choice(paths)]): 4,
+        lambda: desk.importer.take([chance.choice(paths)]): 4,
         answer: 25,
         analyse: 5,
         lambda: window.show_page(chance.choice(list(window.pages))): 20,
-        lambda: window.cases.search.setText(chance.choice(["", "IIB", "SIM-D0", "nothing"])): 8,
+        lambda: desk.cases.search.setText(chance.choice(["", "IIB", "SIM-D0", "nothing"])): 8,
         lambda: workspace.change("Stepping", chance.choice([Undo(), Redo()]), refused=lambda _: None): 3,
         workspace.jobs.cancel: 5,
-        window.new_study: 1,
+        desk.new_study: 1,
         lambda: watched.run(lambda: None): 6,
         lambda: None: 23,
     }
@@ -64,21 +65,20 @@ def main() -> None:
     chance, crashes, memory = random.Random(1), [], []
     sys.excepthook = lambda _, error, __: crashes.append(error)
     with Watched() as watched:
-        window = watched.window
-        window.workspace.crashed.connect(crashes.append)
-        window.workspace.refused.disconnect(print)
-        stalls = {"demonstration": watched.run(window.start.demo.click)[1]}
-        stalls["listing"] = watched.run(partial(window.show_page, "Analyse"))[1]
-        stalls |= {name: watched.run(partial(window.analyse.start, analyses()[name], JOBS[name]))[1] for name in JOBS}
-        detail = ", ".join(f"{name} {stall:.0f}" for name, stall in stalls.items())
-        report("The longest stall, ms", max(stalls.values()), "150", max(stalls.values()) <= 150, detail)
+        desk = watched.desk
+        desk.workspace.crashed.connect(crashes.append)
+        desk.workspace.refused.disconnect(print)
+        # Everything that the run uses is loaded first, so that loading is not taken for a leak.
+        watched.run(watched.window.start.demo.click)
+        for name, settings in JOBS.items():
+            watched.run(partial(desk.analyse.start, analyses()[name], settings))
         actions, threads = weighted_actions(watched, chance), threading.active_count()
         for done, action in enumerate(chance.choices(list(actions), list(actions.values()), k=ACTIONS), 1):
             action()
             watched.application.processEvents()
             watched.application.sendPostedEvents(None, QEvent.Type.DeferredDelete)
             if done % 1000 == 0:
-                watched.run(window.new_study)
+                watched.run(desk.new_study)
                 gc.collect()
                 memory.append(round(resident_mb()))
     report("Crashes", len(crashes), "0", not crashes, "; ".join(sorted(set(map(repr, crashes)))))

@@ -9,8 +9,7 @@ from itertools import pairwise
 from PySide6.QtCore import QEventLoop, QTimer
 from PySide6.QtWidgets import QApplication
 
-from melgui.ui.application import share_the_interpreter
-from melgui.ui.window import MainWindow
+from melgui.ui.application import set_up_desk, show_window
 
 
 class Watched:
@@ -18,10 +17,9 @@ class Watched:
         self.home = tempfile.TemporaryDirectory()
         os.environ |= {"XDG_CONFIG_HOME": self.home.name, "XDG_DATA_HOME": self.home.name}
         self.application = QApplication([] if "DISPLAY" in os.environ else ["", "-platform", "offscreen"])
-        self.collector = share_the_interpreter()
-        self.window = MainWindow()
-        self.window.workspace.refused.connect(print)
-        self.window.show()
+        self.window = show_window()
+        self.desk = set_up_desk(self.window)
+        self.desk.workspace.refused.connect(print)
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -34,7 +32,7 @@ class Watched:
 
         def tick() -> None:
             ticks.append(time.perf_counter())
-            if not self.window.workspace.jobs.busy:
+            if not self.desk.workspace.jobs.busy:
                 loop.quit()
 
         timer.timeout.connect(tick)

@@ -27,7 +27,7 @@ if __name__ == "__main__":
     )
     cases = pd.DataFrame({"months": follow_up.time * 60 % 300, "died": follow_up.event * 1, "level": risk[0]})[:2000]
     with Watched() as watched:
-        page = watched.window.analyse
+        page = watched.desk.analyse
         watched.run(lambda: page.workspace.change("Import", AddBatch(records_of(clinical=cases).batches[0])))
         watched.run(lambda: watched.window.show_page("Analyse"))
         watched.run(lambda: page.start(analyses()["cutpoint"], {"marker": "level"}))

@@ -8,6 +8,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QWidget
 
 from melgui.demo import demo_files
+from melgui.ui.desk import Desk
 from melgui.ui.window import MainWindow
 
 IMAGES = Path(__file__).parent / "images"
@@ -18,12 +19,13 @@ def main(scratch: Path) -> None:
         os.environ[name] = str(scratch)
     application = QApplication([])
     window = MainWindow()
+    desk = Desk(window)
     window.resize(1366, 728)
     window.show()
 
     def settle() -> None:
         QTest.qWait(200)
-        while window.workspace.jobs.busy:
+        while desk.workspace.jobs.busy:
             application.processEvents()
         QTest.qWait(200)
 
@@ -33,20 +35,20 @@ def main(scratch: Path) -> None:
 
     window.start.demo.click()
     settle()
-    window.cases.show_case("SIM-D002")
+    desk.cases.show_case("SIM-D002")
     save("cases")
-    window.data.show_kind("tma")
+    desk.data.show_kind("tma")
     save("data")
     window.show_page("Analyse")
     settle()
-    window.analyse.form.editors["model"].setCurrentText("Five-marker panel")
-    window.analyse.run.click()
+    desk.analyse.form.editors["model"].setCurrentText("Five-marker panel")
+    desk.analyse.run.click()
     save("analyse")
     source = demo_files()[0].source
     (scratch / source.name).write_bytes(source.data)
-    window.importer.take([scratch / source.name])
+    desk.importer.take([scratch / source.name])
     settle()
-    save("import", window.importer.dialog)
+    save("import", desk.importer.dialog)
     window.close()
 
 

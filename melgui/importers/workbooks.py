@@ -8,12 +8,12 @@ from datetime import date, datetime
 from typing import Any
 
 import numpy as np
-from openpyxl.utils import column_index_from_string
 from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from melgui.importers.files import check_size, damaged, is_zip
 from melgui.importers.sheets import Sheet
 from melgui.progress import Progress
+from melgui.records.problems import column_number
 
 OLD_WORKBOOK = b"\xd0\xcf\x11\xe0"
 
@@ -61,7 +61,7 @@ def _check_extent(data: bytes, name: str) -> None:
         for xml in parts:
             far_columns = set(re.findall(rb'<c r="([A-Z]{2,3})\d+"[^>/]*>', xml))
             last = re.search(rb'<c r="[A-Z]+(\d+)"', xml[xml.rfind(b"<c r=", 0, xml.rfind(b"</c>")) :])
-            width = max((column_index_from_string(letters.decode()) for letters in far_columns), default=1)
+            width = max((column_number(letters.decode()) for letters in far_columns), default=1)
             check_size(name, int(last[1]) if last else 0, width)
     except (OSError, EOFError, ValueError, RuntimeError, zlib.error, zipfile.BadZipFile):
         raise damaged(name) from None

@@ -2,6 +2,8 @@
 
 import re
 
+from melgui.records.problems import column_number
+
 POSITION = re.compile(r"([A-Z]{1,2})[-_ ]?(\d{1,3})|R?(\d{1,3})[-_, C]+(\d{1,3})")
 
 
@@ -10,10 +12,6 @@ def grid_place(position: str) -> tuple[int, int] | None:
     match = POSITION.fullmatch(position.strip().upper())
     if match is None:
         return None
-    row = (
-        int(match[3])
-        if match[3]
-        else sum((ord(letter) - 64) * 26**power for power, letter in enumerate(reversed(match[1])))
-    )
+    row = int(match[3]) if match[3] else column_number(match[1])
     column = int(match[2] or match[4])
     return (row - 1, column - 1) if row and column else None

@@ -17,6 +17,11 @@ def column_letters(index: int) -> str:
     return (column_letters(index // 26 - 1) if index >= 26 else "") + chr(ord("A") + index % 26)
 
 
+def column_number(letters: str) -> int:
+    """From 1 for A."""
+    return sum((ord(letter) - ord("A") + 1) * 26**power for power, letter in enumerate(reversed(letters)))
+
+
 @dataclass(frozen=True)
 class Place:
     file: str = ""

@@ -6,7 +6,7 @@ from uuid import uuid4
 
 from platformdirs import user_data_path
 
-from melgui.study.store import Store
+from melgui.study.lock import is_in_use
 
 
 def _folder() -> Path:
@@ -25,7 +25,7 @@ def is_unnamed(path: Path) -> bool:
 def recoverable() -> list[Path]:
     """Those that no window has open, the latest first."""
     return sorted(
-        (path for path in _folder().glob("*.melgui") if not Store(path).is_in_use()),
+        (path for path in _folder().glob("*.melgui") if not is_in_use(path)),
         key=lambda path: -path.stat().st_mtime,
     )
 

@@ -11,12 +11,11 @@ from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
-from filelock import BaseFileLock, FileLock, Timeout
-
 from melgui.errors import InputError
 from melgui.progress import Progress
 from melgui.results.reports import Stored
 from melgui.study.codec import decode, encode
+from melgui.study.lock import WriterLock
 from melgui.study.study import Entry, Study
 
 APPLICATION_ID = 0x4D656C47  # "MelG"
@@ -48,9 +47,7 @@ class Store:
 
     def __init__(self, path: Path) -> None:
         self.path, self.read_only = path.absolute(), ""
-        self._lock: BaseFileLock = FileLock(
-            self.path.resolve().with_name(f".{self.path.resolve().name}.lock"), timeout=0, thread_local=False
-        )
+        self._lock = WriterLock(self.path)
         self._revision = self._entries = 0
         # The parts of the last snapshot, by their identity, so that none is encoded twice.
         self._known: dict[int, tuple[Any, str]] = {}
@@ -62,7 +59,7 @@ class Store:
         store = cls(path)
         with store._connection("opened") as database:
             store._check_format(database)
-        store.read_only = store._take_lock() if to_change else "It was opened to be read."
+        store.read_only = store._lock.take() if to_change else "It was opened to be read."
         try:
             return store, store._load(progress)
         except BaseException:
@@ -77,7 +74,7 @@ class Store:
             raise InputError(f"{path.name} already exists, and a study is never written over. Choose another name.")
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
-            if reason := store._take_lock():
+            if reason := store._lock.take():
                 raise InputError(f"{path.name} could not be saved. {reason}")
             partial.touch()
             with store._connection("saved", partial) as database:
@@ -107,22 +104,8 @@ class Store:
         with self._connection("read") as database:
             return self._part(database, stored.sha256)
 
-    def is_in_use(self) -> bool:
-        reason = self._take_lock()
-        self.close()
-        return bool(reason)
-
     def close(self) -> None:
         self._lock.release()
-
-    def _take_lock(self) -> str:
-        try:
-            self._lock.acquire()
-        except Timeout:
-            return "It is open in another MelGUI, here or on another computer."
-        except OSError as error:
-            return f"Its folder cannot be written to ({error.strerror})."
-        return ""
 
     @contextmanager
     def _connection(self, verb: str, path: Path | None = None) -> Iterator[sqlite3.Connection]:

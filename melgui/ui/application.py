@@ -1,11 +1,22 @@
 """The process round the window: Qt's start, garbage collection, and errors that nobody expected."""
 
+import gc
 import os
 import sys
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from pyqtgraph.util.garbage_collector import GarbageCollector
-from PySide6.QtCore import QEvent, QMessageLogContext, QObject, QTimer, QtMsgType, qInstallMessageHandler
+from PySide6.QtCore import (
+    QDeadlineTimer,
+    QEvent,
+    QEventLoop,
+    QMessageLogContext,
+    QObject,
+    QTimer,
+    QtMsgType,
+    Signal,
+    qInstallMessageHandler,
+)
 from PySide6.QtGui import QFileOpenEvent, QIcon
 from PySide6.QtWidgets import QApplication
 
@@ -15,17 +26,18 @@ from melgui.ui.crashes import report_unexpected
 from melgui.ui.warm_up import compile_kernels
 from melgui.ui.window import MainWindow
 
+if TYPE_CHECKING:
+    from melgui.ui.desk import Desk
+
 
 class _Opener(QObject):
     """macOS hands over a double-clicked study as an event, and not as an argument."""
 
-    def __init__(self, window: MainWindow) -> None:
-        super().__init__(window)
-        self.window = window
+    opened = Signal(object)
 
     def eventFilter(self, _: QObject, event: QEvent) -> bool:
         if isinstance(event, QFileOpenEvent) and event.file().endswith(".melgui"):
-            self.window.open_study(Path(event.file()))
+            self.opened.emit(Path(event.file()))
         return False
 
 
@@ -54,10 +66,30 @@ def _start_qt() -> QApplication:
     return application
 
 
-def share_the_interpreter() -> GarbageCollector:
+def show_window() -> MainWindow:
+    """Returns once it has been painted. Clicks wait in the queue until the rest has loaded."""
+    gc.disable()
+    window = MainWindow()
+    window.show()
+    deadline = QDeadlineTimer(500)
+    while not window.windowHandle().isExposed() and not deadline.hasExpired():
+        QApplication.processEvents(QEventLoop.ProcessEventsFlag.ExcludeUserInputEvents)
+    window.repaint()
+    return window
+
+
+def set_up_desk(window: MainWindow) -> "Desk":
+    from pyqtgraph.util.garbage_collector import GarbageCollector
+
+    from melgui.ui.desk import Desk
+
     sys.setswitchinterval(0.0005)  # so that the window gets its turn while a job is running
+    desk = Desk(window)
     # A collection on the worker would destroy Qt objects from the wrong thread.
-    return GarbageCollector(interval=1.0)
+    collector = GarbageCollector(interval=1.0)
+    window.closing.connect(lambda: collector.timer.stop())
+    gc.freeze()  # what is loaded stays, so no collection need look through it
+    return desk
 
 
 def run_application(study: Path | None) -> int:
@@ -65,15 +97,16 @@ def run_application(study: Path | None) -> int:
     application.setApplicationName("MelGUI")
     application.setDesktopFileName("melgui")
     application.setWindowIcon(QIcon(str(RESOURCES / "icon.svg")))
-    collector = share_the_interpreter()
-    window = MainWindow()
-    sys.excepthook = lambda _, error, __: report_unexpected(window, error)
-    window.show()
-    if study is not None:
-        window.open_study(study)
+    opener = _Opener(application)
     if sys.platform == "darwin":
-        application.installEventFilter(_Opener(window))
+        application.installEventFilter(opener)
+    wanted = [study] if study else []
+    opener.opened.connect(wanted.append)
+    window = show_window()
+    sys.excepthook = lambda _, error, __: report_unexpected(window, error)
+    desk = set_up_desk(window)
+    opener.opened.connect(desk.open_study)
+    for path in wanted[-1:]:
+        desk.open_study(path)
     QTimer.singleShot(2000, window, compile_kernels)
-    status = application.exec()
-    collector.timer.stop()
-    return status
+    return application.exec()

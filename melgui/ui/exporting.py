@@ -10,7 +10,6 @@ from PySide6.QtWidgets import QMenu, QPushButton, QWidget
 
 from melgui.export.cohort_report import cohort_report, figure_pdf, figure_png
 from melgui.export.excel import write_coded_excel, write_excel
-from melgui.export.files import write_whole
 from melgui.export.templates import write_templates
 from melgui.models.base import Model
 from melgui.models.library import model_file
@@ -23,24 +22,11 @@ from melgui.ui.dialogs import files
 from melgui.ui.widgets.basics import button
 from melgui.ui.workspace import Workspace
 
-PDF = {"pdf": "PDF document"}
-
 
 class Exporter(QObject):
     def __init__(self, window: QWidget, workspace: Workspace) -> None:
         super().__init__(window)
         self.window, self.workspace = window, workspace
-
-    def _save(self, path: Path, make: Callable[[], bytes]) -> None:
-        def work(_: Study, progress: Progress) -> None:
-            data = make()
-            progress.see_through()
-            write_whole(path, data)
-
-        self.workspace.run(f"Writing {path.name}", work, lambda _: self._saved(path))
-
-    def _saved(self, path: Path) -> None:
-        self.workspace.announced.emit(f"Saved {path}", path)
 
     def excel(self, name: str, result: Callable[[], Result], coded: bool = False) -> None:
         def work(path: Path, study: Study, progress: Progress) -> None:
@@ -52,7 +38,7 @@ class Exporter(QObject):
         if path := files.choose_target(
             self.window, "Export to Excel", name + " coded" * coded, {"xlsx": "Excel workbook"}
         ):
-            self.workspace.run(f"Writing {path.name}", partial(work, path), lambda _: self._saved(path))
+            self.workspace.run(f"Writing {path.name}", partial(work, path), lambda _: self.workspace.say_saved(path))
 
     def excel_button(self, name: Callable[[], str], result: Callable[[], Callable[[], Result]]) -> QPushButton:
         """`result` is called on a click, and what it gives on the worker."""
@@ -67,22 +53,22 @@ class Exporter(QObject):
     def templates(self) -> None:
         if folder := files.choose_folder(self.window, "Choose a folder for the blank templates"):
             self.workspace.run(
-                "Writing the templates", lambda *_: write_templates(folder), lambda _: self._saved(folder)
+                "Writing the templates", lambda *_: write_templates(folder), lambda _: self.workspace.say_saved(folder)
             )
 
     def cohort_pdf(self, result: Result) -> None:
-        if path := files.choose_target(self.window, "Save the report", result.title, PDF):
+        if path := files.choose_target(self.window, "Save the report", result.title, files.PDF):
             svgs = [figure_svg(figure) for figure in result.figures]
-            self._save(path, lambda: cohort_report(result, svgs, self.workspace.study.profile))
+            self.workspace.write(path, lambda: cohort_report(result, svgs, self.workspace.study.profile))
 
     def figure(self, figure: Figure) -> None:
         path = files.choose_target(
-            self.window, "Save the figure", figure.title, {"png": "PNG image", "svg": "SVG drawing", **PDF}
+            self.window, "Save the figure", figure.title, {"png": "PNG image", "svg": "SVG drawing", **files.PDF}
         )
         if path is not None:
             svg = figure_svg(figure)
             convert = {".svg": lambda _, svg: svg.encode(), ".pdf": figure_pdf}.get(path.suffix.lower(), figure_png)
-            self._save(path, lambda: convert(figure.title, svg))
+            self.workspace.write(path, lambda: convert(figure.title, svg))
 
     def copy_figure(self, figure: Figure) -> None:
         def copy(png: bytes) -> None:
@@ -94,4 +80,4 @@ class Exporter(QObject):
 
     def model(self, model: Model) -> None:
         if path := files.choose_target(self.window, "Export the model", model.name, {"json": "MelGUI model"}):
-            self._save(path, lambda: model_file(model))
+            self.workspace.write(path, lambda: model_file(model))

@@ -18,7 +18,7 @@ from melgui.ui.preferences import preference, recent_studies
 from melgui.ui.widgets.basics import literal
 
 if TYPE_CHECKING:
-    from melgui.ui.window import MainWindow
+    from melgui.ui.desk import Desk
 
 Keys = QKeySequence.StandardKey
 
@@ -30,33 +30,33 @@ def _add(menu: QMenu, text: str, action: Callable[[], object], keys: Keys | str 
     return entry
 
 
-def add_menus(window: "MainWindow") -> None:
-    for title, fill in (("&File", _file), ("&Edit", _edit), ("&View", _view), ("&Help", _help)):
-        fill(window, window.menuBar().addMenu(title))
+def fill_menus(desk: "Desk") -> None:
+    for fill, menu in zip((_file, _edit, _view, _help), desk.window.menus, strict=True):
+        fill(desk, menu)
 
 
-def _file(window: "MainWindow", menu: QMenu) -> None:
+def _file(desk: "Desk", menu: QMenu) -> None:
     def list_recent() -> None:
         recent.clear()
         for path in recent_studies():
-            _add(recent, literal(str(path)), partial(window.open_study, path))
+            _add(recent, literal(str(path)), partial(desk.open_study, path))
         if recent.isEmpty():
             recent.addAction("None yet").setEnabled(False)
 
-    _add(menu, "&New study", window.new_study, Keys.New)
-    _add(menu, "&Open a study…", window.choose_study, Keys.Open)
+    _add(menu, "&New study", desk.new_study, Keys.New)
+    _add(menu, "&Open a study…", desk.choose_study, Keys.Open)
     recent = menu.addMenu("Open &recent")
     recent.aboutToShow.connect(list_recent)
-    _add(menu, "&Save the study as…", window.name_study, Keys.Save)
+    _add(menu, "&Save the study as…", desk.name_study, Keys.Save)
     menu.addSeparator()
-    _add(menu, "&Import files…", window.importer.choose, "Ctrl+I")
-    _add(menu, "New &case…", window.cases.new_case, "Ctrl+Shift+N")
+    _add(menu, "&Import files…", desk.importer.choose, "Ctrl+I")
+    _add(menu, "New &case…", desk.cases.new_case, "Ctrl+Shift+N")
     menu.addSeparator()
-    _add(menu, "&Quit", window.close, "Ctrl+Q").setMenuRole(QAction.MenuRole.QuitRole)
+    _add(menu, "&Quit", desk.window.close, "Ctrl+Q").setMenuRole(QAction.MenuRole.QuitRole)
 
 
-def _edit(window: "MainWindow", menu: QMenu) -> None:
-    workspace = window.workspace
+def _edit(desk: "Desk", menu: QMenu) -> None:
+    workspace = desk.workspace
 
     def announce() -> None:
         workspace.announced.emit(workspace.study.audit[-1].what, None)
@@ -68,31 +68,31 @@ def _edit(window: "MainWindow", menu: QMenu) -> None:
 
     undo = _add(menu, "&Undo", lambda: workspace.change("Undoing", Undo(), announce), Keys.Undo)
     redo = _add(menu, "&Redo", lambda: workspace.change("Redoing", Redo(), announce), Keys.Redo)
-    _add(menu, "&Find a case", window.cases.start_search, Keys.Find)
+    _add(menu, "&Find a case", desk.cases.start_search, Keys.Find)
     workspace.changed.connect(enable)
     enable()
 
 
-def _view(window: "MainWindow", menu: QMenu) -> None:
-    for number, title in enumerate(window.pages, 1):
-        _add(menu, title, partial(window.show_page, title), f"Ctrl+{number}")
+def _view(desk: "Desk", menu: QMenu) -> None:
+    for number, title in enumerate(desk.window.pages, 1):
+        _add(menu, title, partial(desk.window.show_page, title), f"Ctrl+{number}")
     menu.addSeparator()
     themes = QActionGroup(menu)
     for name, text in (("system", "Light or dark as the system"), ("light", "&Light"), ("dark", "&Dark")):
-        entry = themes.addAction(_add(menu, text, partial(window.set_theme, name)))
+        entry = themes.addAction(_add(menu, text, partial(desk.window.set_theme, name)))
         entry.setCheckable(True)
         entry.setChecked(name == preference("theme", "system"))
 
 
-def _help(window: "MainWindow", menu: QMenu) -> None:
+def _help(desk: "Desk", menu: QMenu) -> None:
     def check(_: Study, progress: Progress) -> Result:
         from melgui.analyses.self_check import self_check  # brings in the compiler
 
         return self_check(progress)
 
     def checked(result: Result) -> None:
-        show_self_check(window, result, window.analyse.exporter.cohort_pdf)
+        show_self_check(desk.window, result, desk.exporter.cohort_pdf)
 
-    _add(menu, "&Manual", partial(show_manual, window), "F1")
-    _add(menu, "&Self-check…", lambda: window.workspace.run("Checking the installation", check, checked, "self-check"))
-    _add(menu, "&About MelGUI", partial(show_about, window)).setMenuRole(QAction.MenuRole.AboutRole)
+    _add(menu, "&Manual", partial(show_manual, desk.window), "F1")
+    _add(menu, "&Self-check…", lambda: desk.workspace.run("Checking the installation", check, checked, "self-check"))
+    _add(menu, "&About MelGUI", partial(show_about, desk.window)).setMenuRole(QAction.MenuRole.AboutRole)

@@ -21,8 +21,6 @@ from melgui.ui.dialogs.issue import IssueDialog
 from melgui.ui.dialogs.preview import show_preview
 from melgui.ui.workspace import Workspace
 
-PDF = {"pdf": "PDF document"}
-
 
 @dataclass(frozen=True)
 class Selection:
@@ -79,7 +77,7 @@ class Reporter(QObject):
             )
 
         if len(specimens) == 1:
-            self._write(files.choose_target(self.window, "Save the draft report", specimens[0], PDF), one)
+            self._write(files.choose_target(self.window, "Save the draft report", specimens[0], files.PDF), one)
         else:
             self._write(
                 files.choose_folder(self.window, f"Choose a folder for {counted(len(specimens), 'report')}"), several

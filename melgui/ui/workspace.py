@@ -8,6 +8,7 @@ from typing import Any
 from PySide6.QtCore import QObject, Signal
 
 from melgui.errors import InputError
+from melgui.export.files import write_whole
 from melgui.listings.overview import Overview, survey
 from melgui.progress import Progress
 from melgui.study import recovery
@@ -35,9 +36,9 @@ class Workspace(QObject):
     refused = Signal(str)
     crashed = Signal(object)
 
-    def __init__(self, parent: QObject) -> None:
-        super().__init__(parent)
-        self.jobs = JobRunner(self)
+    def __init__(self, jobs: JobRunner) -> None:
+        super().__init__(jobs)
+        self.jobs = jobs
         self.store: Store | None = None
         self.study = Study(profile=usual_profile())
         self.overview: Overview | None = None
@@ -97,6 +98,19 @@ class Workspace(QObject):
         self._replace_state(
             title, work, done, lasting=not callable(propose) and not isinstance(propose, AddBatch), **options
         )
+
+    def write(self, path: Path, make: Callable[[], bytes]) -> None:
+        """Makes a file on the worker, and says where it went."""
+
+        def work(_: Study, progress: Progress) -> None:
+            data = make()
+            progress.see_through()
+            write_whole(path, data)
+
+        self.run(f"Writing {path.name}", work, lambda _: self.say_saved(path))
+
+    def say_saved(self, path: Path) -> None:
+        self.announced.emit(f"Saved {path}", path)
 
     def open(self, path: Path, done: Callable[[], None] = lambda: None) -> None:
         def work(_: Study, progress: Progress) -> State:

@@ -5,6 +5,7 @@ from PySide6.QtCore import QEvent, QMimeData, QPoint, QPointF, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QApplication, QDialog, QLabel, QPushButton
 
+from melgui.ui.desk import Desk
 from melgui.ui.dialogs import files
 from melgui.ui.window import MainWindow
 
@@ -12,11 +13,11 @@ from melgui.ui.window import MainWindow
 class User:
     """Drives the window as a person would. Files are saved in `folder`."""
 
-    def __init__(self, qtbot, window, folder):
-        self.qtbot, self.window, self.folder = qtbot, window, folder
+    def __init__(self, qtbot, desk, folder):
+        self.qtbot, self.desk, self.window, self.folder = qtbot, desk, desk.window, folder
 
     def wait(self):
-        self.qtbot.waitUntil(lambda: not self.window.workspace.jobs.busy, timeout=120_000)
+        self.qtbot.waitUntil(lambda: not self.desk.workspace.jobs.busy, timeout=120_000)
         QApplication.processEvents()
 
     def drop(self, *paths, on=None):
@@ -29,7 +30,7 @@ class User:
 
     def add(self, *paths):
         self.drop(*paths)
-        while self.window.importer.dialog is not None:
+        while self.desk.importer.dialog is not None:
             self.press(self.dialog.confirm.text())
 
     @property
@@ -53,7 +54,7 @@ class User:
         )
 
     def enter_profile(self):
-        page = self.window.reports
+        page = self.desk.reports
         self.press("Reports")
         page.tabs.setCurrentWidget(page.profile)
         page.profile.name.setText("Test laboratory")
@@ -61,7 +62,7 @@ class User:
         self.press("Save the profile")
 
     def run(self, analysis, **settings):
-        page = self.window.analyse
+        page = self.desk.analyse
         self.press("Analyse")
         page.picker.choose(analysis)
         for name, value in settings.items():
@@ -89,12 +90,13 @@ def user(qtbot, tmp_path, monkeypatch):
     )
     monkeypatch.setattr(files, "choose_folder", lambda *_: folder)
     window, crashes = MainWindow(), []
-    window.workspace.crashed.connect(crashes.append)
+    desk = Desk(window)
+    desk.workspace.crashed.connect(crashes.append)
     window.resize(1366, 728)
     window.show()
-    yield User(qtbot, window, folder)
+    yield User(qtbot, desk, folder)
     window.close()
-    assert not window.workspace.jobs._worker.isRunning()
+    assert not desk.workspace.jobs._worker.isRunning()
     window.deleteLater()
     QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
     gc.collect()

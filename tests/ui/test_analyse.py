@@ -9,7 +9,7 @@ from tests.helpers import pdf_text
 def test_dragging_a_cut(user, demo):
     user.add(demo / "clinical_discovery.xlsx")
     best = user.run("cutpoint", marker="breslow_mm").value("cut").value
-    page = user.window.analyse
+    page = user.desk.analyse
     handle = page.view.cards["strip"].view.drawn.handle
     handle.setValue(1.0)
     handle.sigDragged.emit(handle)
@@ -22,7 +22,7 @@ def test_dragging_a_cut(user, demo):
 def test_a_roc_threshold_changes_the_confusion_matrix(user, demo):
     user.add(demo / "clinical_lesions.xlsx", demo / "qpcr_plate_1.txt")
     user.run("roc", marker="miR-21-5p/miR-211-5p", label="diagnosis")
-    page = user.window.analyse
+    page = user.desk.analyse
     assert page.form.editors["positive"].count() == 2
     view = page.view.cards["threshold"].view
     view.drawn.handle.setValue(-99)
@@ -33,7 +33,7 @@ def test_a_roc_threshold_changes_the_confusion_matrix(user, demo):
 def test_ticking_covariates(user, demo):
     user.add(demo / "clinical_discovery.xlsx")
     user.press("Analyse")
-    user.window.analyse.picker.choose("cox")
+    user.desk.analyse.picker.choose("cox")
     user.press("Run")
     assert user.sees("Choose “Covariates”")
     user.press("Choose…")
@@ -41,7 +41,7 @@ def test_ticking_covariates(user, demo):
     user.dialog.typed.setText("age")
     user.press("OK")
     user.press("Run")
-    assert user.window.analyse.shown.result.table("terms").frame["term"].tolist() == ["ulceration", "age"]
+    assert user.desk.analyse.shown.result.table("terms").frame["term"].tolist() == ["ulceration", "age"]
 
 
 def test_train_keep_lock_validate_and_export(user):
@@ -53,14 +53,14 @@ def test_train_keep_lock_validate_and_export(user):
     user.press("Lock")
     user.press("Validate")
     user.press("Run")
-    assert "In the model's training cohort" in user.window.analyse.shown.result.table("flow").frame["step"].tolist()
+    assert "In the model's training cohort" in user.desk.analyse.shown.result.table("flow").frame["step"].tolist()
     user.press("Add to the model's card")
     assert user.sees("Locked · validated · simulated")
     user.press("Export…")
-    user.window.new_study()
+    user.desk.new_study()
     user.wait()
     user.drop(next(user.folder.iterdir()))
-    assert user.window.workspace.study.own_models[0].title == "Our grade"
+    assert user.desk.workspace.study.own_models[0].title == "Our grade"
 
 
 def test_the_architecture_pages_example_is_a_whole_analysis(request, demo, monkeypatch):

@@ -3,13 +3,13 @@ from tests.helpers import shared
 
 
 def records(user):
-    return user.window.workspace.study.records
+    return user.desk.workspace.study.records
 
 
 def test_correcting_a_value(user, tmp_path):
     (tmp_path / "c.csv").write_text("Case,Breslow,Ulceration,N,M\nA,1.2,no,N0,M0\n")
     user.add(tmp_path / "c.csv")
-    user.window.data.panels["clinical"].table.go_to(0, "breslow_mm")
+    user.desk.data.panels["clinical"].table.go_to(0, "breslow_mm")
     user.press("Correct…")
     user.dialog.value.setText("250")
     user.press("Correct")
@@ -19,8 +19,8 @@ def test_correcting_a_value(user, tmp_path):
     assert user.sees("outside 0 to 100")
     user.dialog.value.setText("2,5 mm")
     user.press("Correct")
-    assert user.window.workspace.overview.scores["ajcc8"].of("A").call == "IIA"
-    user.window.data.panels["clinical"].table.go_to(0, "breslow_mm")
+    assert user.desk.workspace.overview.scores["ajcc8"].of("A").call == "IIA"
+    user.desk.data.panels["clinical"].table.go_to(0, "breslow_mm")
     user.press("Use the file's value")
     assert records(user).cases["breslow_mm"].item() == 1.2
 
@@ -43,7 +43,7 @@ def test_excluding_a_well_and_matching_identifiers(user, tmp_path):
     (tmp_path / "c.csv").write_text("Case,Age\nS24-001,50\n")
     (tmp_path / "p.csv").write_text("Well,Sample,Target,Ct\nA1,s24 001,miR-21,24\nB2,s24 001,miR-21,27\n")
     user.add(tmp_path / "c.csv", tmp_path / "p.csv")
-    panel = user.window.data.panels["qpcr"]
+    panel = user.desk.data.panels["qpcr"]
     panel.table.go_to(1, "ct")
     user.press("Exclude well…")
     user.dialog.reason.setText("bubble")
@@ -73,13 +73,13 @@ def test_bridging(user, demo):
     assert user.sees("R² =")
     user.press("Check the scale…")
     user.press("Declare it the same scale")
-    assert user.window.workspace.overview.scores["five-marker"].frame()["made"].sum() > 420
+    assert user.desk.workspace.overview.scores["five-marker"].frame()["made"].sum() > 420
 
 
 def test_every_tab_of_the_demonstration_and_a_real_file_closes_it(user, tmp_path):
     user.press("Explore the demonstration lab")
-    for kind, panel in user.window.data.panels.items():
-        user.window.data.show_kind(kind)
+    for kind, panel in user.desk.data.panels.items():
+        user.desk.data.show_kind(kind)
         for index in range(panel.tabs.count()):
             panel.tabs.setCurrentIndex(index)
             assert not panel.grab().isNull()

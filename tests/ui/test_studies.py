@@ -17,14 +17,14 @@ def one_case(user, tmp_path):
 def test_unnamed_work_is_recovered_then_named(user, tmp_path):
     one_case(user, tmp_path)
     assert not recovery.recoverable()
-    user.window.new_study()
+    user.desk.new_study()
     user.wait()
     user.press("Start")
     user.press("Recover")
     assert user.sees("Stage IB")
     user.press("Name this study…")
     assert user.window.windowTitle() == "Study – MelGUI"
-    user.window.new_study()
+    user.desk.new_study()
     user.wait()
     assert not recovery.recoverable()
     user.press("Start")
@@ -41,7 +41,7 @@ def test_undo_and_redo(user, tmp_path):
     assert user.sees("Drop clinical records here")
     redo.trigger()
     user.wait()
-    assert len(user.window.workspace.study.records.cases) == 1
+    assert len(user.desk.workspace.study.records.cases) == 1
 
 
 def test_a_study_that_is_open_elsewhere(user, tmp_path, melgui, demo):

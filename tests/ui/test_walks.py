@@ -58,14 +58,14 @@ def test_a_registrar_builds_a_staging_system(user, lab, qtbot):
     place = view.mapFromScene(view.drawn.view.mapViewToScene(QPointF(4, 0.7)))
     qtbot.mouseClick(view.viewport(), Qt.MouseButton.LeftButton, pos=place)
     user.wait()
-    assert user.window.analyse.shown.result.value("groups").value == 4
+    assert user.desk.analyse.shown.result.value("groups").value == 4
     user.press("PDF report")
     assert "Look-up table" in pdf_text(user.folder / "Prognostic groups by EACCD.pdf")
 
 
 def correct(user, field, value):
-    user.window.data.show_kind("clinical")
-    user.window.data.panels["clinical"].table.go_to(0, field)
+    user.desk.data.show_kind("clinical")
+    user.desk.data.panels["clinical"].table.go_to(0, field)
     user.press("Correct…")
     user.dialog.value.setText(value)
     user.dialog.reason.setText("read again")
@@ -73,7 +73,7 @@ def correct(user, field, value):
 
 
 def reopen(user, path):
-    user.window.new_study()
+    user.desk.new_study()
     user.wait()
     user.drop(path)
 
@@ -95,8 +95,8 @@ def test_a_technicians_morning(user, melgui, tmp_path):
     user.press("Tick all")
     user.press("Apply")
     correct(user, "breslow_mm", "1.5")
-    user.window.data.show_kind("qpcr")
-    user.window.data.panels["qpcr"].table.go_to(90, "ct")
+    user.desk.data.show_kind("qpcr")
+    user.desk.data.panels["qpcr"].table.go_to(90, "ct")
     user.press("Exclude well…")
     user.dialog.reason.setText("bubble")
     user.press("Exclude")
@@ -122,7 +122,7 @@ def issued(user, melgui, tmp_path):
     user.enter_profile()
     issue(user)
     reopen(user, tmp_path / "s.melgui")
-    return user.window.workspace.study.issued[0]
+    return user.desk.workspace.study.issued[0]
 
 
 def test_a_pathologist_issues_and_later_amends(user, issued):
@@ -140,7 +140,7 @@ def test_a_quality_manager_traces_a_printed_number(user, issued, tmp_path):
     (tmp_path / "c.csv").unlink()
     user.press("Sources")
     assert user.sees("The cell is C2")
-    assert any(issued.pdf.sha256 in entry.new for entry in user.window.workspace.study.audit)
+    assert any(issued.pdf.sha256 in entry.new for entry in user.desk.workspace.study.audit)
 
 
 def test_a_fellow_goes_from_raw_arrays_to_a_locked_panel_and_its_figures(user, lab):
@@ -157,7 +157,7 @@ def test_a_fellow_goes_from_raw_arrays_to_a_locked_panel_and_its_figures(user, l
     user.run("panel-search", subgroup="cohort=Discovery", markers=markers, preset="Quick")
     for text in ("PDF report", "Keep the model", "Lock…", "Lock", "Validate", "Run", "PDF report", "Excel"):
         user.press(text)
-    assert user.window.analyse.shown.result.value("cases").value == 246
-    model = user.window.workspace.study.own_models[0]
+    assert user.desk.analyse.shown.result.value("cases").value == 246
+    model = user.desk.workspace.study.own_models[0]
     assert user.run("cox", covariates=(model.name, "breslow_mm")).value("cases").value <= 246
     assert (model.locked, len(list(user.folder.iterdir()))) == (True, 3)

@@ -26,7 +26,7 @@ def test_from_drop_to_pdf(user):
 
 
 def test_questions_hold_the_import_until_answered(user):
-    user.drop(shared(DANISH), on=user.window.data.cards["clinical"])
+    user.drop(shared(DANISH), on=user.desk.data.cards["clinical"])
     dialog = user.dialog
     assert not dialog.confirm.isEnabled()
     dialog.questions.editors["time-unit:time"].choose("days")
@@ -34,14 +34,14 @@ def test_questions_hold_the_import_until_answered(user):
     dialog.mapping.mapped.emit("year", "(leave out)")
     user.wait()
     user.press("Import")
-    records = user.window.workspace.study.records
+    records = user.desk.workspace.study.records
     assert records.endpoints.tables["recorded"]["event"].sum() == 57
     assert "extra:year" not in records.cases
 
 
 def test_bad_cancelled_and_repeated_imports_change_nothing(user, demo, tmp_path):
     user.add(demo / "qpcr_plate_1.txt")
-    before = user.window.workspace.study
+    before = user.desk.workspace.study
     (tmp_path / "bad.xlsx").write_bytes(b"PK\x03\x04 cut")
     user.drop(tmp_path / "bad.xlsx")
     assert user.sees("bad.xlsx is damaged")
@@ -50,17 +50,17 @@ def test_bad_cancelled_and_repeated_imports_change_nothing(user, demo, tmp_path)
     user.press("Cancel")
     user.add(demo / "qpcr_plate_1.txt")
     assert user.sees("Nothing was added")
-    assert user.window.workspace.study is before
+    assert user.desk.workspace.study is before
 
 
 def test_a_scale_is_declared_after_seeing_the_quartiles(user, demo):
     user.add(demo / "clinical_discovery.xlsx", demo / "tma_discovery.csv")
-    assert not user.window.workspace.overview.scores["five-marker"].frame()["made"].any()
+    assert not user.desk.workspace.overview.scores["five-marker"].frame()["made"].any()
     user.run("validate", model="AJCC 8 stage")
     user.press("Data")
     user.press("Check the scale…")
     user.press("Declare it the same scale")
-    assert user.window.workspace.overview.scores["five-marker"].frame()["made"].sum() > 180
+    assert user.desk.workspace.overview.scores["five-marker"].frame()["made"].sum() > 180
     user.press("Analyse")
     assert user.sees("The data have changed")
 
@@ -68,7 +68,7 @@ def test_a_scale_is_declared_after_seeing_the_quartiles(user, demo):
 def test_a_problem_leads_to_its_cell(user, tmp_path):
     (tmp_path / "c.csv").write_text("Case,Age\nA,50\nB,250\n001,60\n")
     user.add(tmp_path / "c.csv")
-    panel = user.window.data.panels["clinical"]
+    panel = user.desk.data.panels["clinical"]
     panel.tabs.setCurrentWidget(panel.problems)
     panel.problems.clicked.emit(panel.problems.frame.index(0, 0))
     assert (panel.table.currentIndex().row(), panel.table.currentIndex().column()) == (1, 1)
@@ -96,7 +96,7 @@ def test_typing_in_a_case(user):
 
 def test_the_demonstration_lab(user):
     user.press("Explore the demonstration lab")
-    cases = user.window.cases
+    cases = user.desk.cases
     assert user.sees("Simulated data")
     cases.search.setText("sim-d00")
     user.qtbot.waitUntil(lambda: cases.table.frame.rowCount() == 9)
@@ -108,7 +108,7 @@ def test_the_demonstration_lab(user):
     assert "Five-marker" in text
     assert "Risk Grade" not in text
     result = user.run("validate", model="Five-marker panel")
-    view, group = user.window.analyse.view.cards["survival"].view, result.figures[0].groups[1]
+    view, group = user.desk.analyse.view.cards["survival"].view, result.figures[0].groups[1]
     assert "At 5.0 years" in view.drawn.read(5, 0.5)
     place = view.mapFromScene(view.drawn.view.mapViewToScene(QPointF(5, group.curve.at(5).value)))
     user.qtbot.mouseClick(view.viewport(), Qt.MouseButton.LeftButton, pos=place)
@@ -122,7 +122,7 @@ def test_counts_stay_under_their_ticks(user, demo, width):
     user.run("validate", model="AJCC 8 stage")
     user.window.resize(width, 728)
     user.wait()
-    view = user.window.analyse.view.cards["survival"].view
+    view = user.desk.analyse.view.cards["survival"].view
     view.grab()
     rows = next(item for item in view.scene().items() if isinstance(item, CountRows))
     axis = view.ci.getItem(1, 0).getAxis("bottom")
@@ -132,7 +132,7 @@ def test_counts_stay_under_their_ticks(user, demo, width):
 
 
 def test_each_job_ends_one_way_and_off_the_gui_thread(user):
-    workspace, ends, started = user.window.workspace, [], threading.Event()
+    workspace, ends, started = user.desk.workspace, [], threading.Event()
 
     def endless(_, progress):
         started.set()

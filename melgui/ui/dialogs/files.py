@@ -8,10 +8,9 @@ from PySide6.QtWidgets import QFileDialog, QWidget
 from melgui.export.files import file_stem
 from melgui.ui.preferences import preference, remember
 
-DATA_FILES = (
-    "Tables and exports (*.xlsx *.xlsm *.xls *.ods *.csv *.tsv *.txt *.gz *.rdml *.gct *.gmt *.out *.tab);;All "
-    "files (*)"
-)
+DATA_ENDINGS = "*.xlsx *.xlsm *.xls *.ods *.csv *.tsv *.txt *.gz *.rdml *.gct *.gmt *.out *.tab"
+DATA_FILES = f"Tables and exports ({DATA_ENDINGS});;All files (*)"
+PDF = {"pdf": "PDF document"}
 
 
 def _folder() -> str:

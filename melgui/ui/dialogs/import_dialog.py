@@ -3,7 +3,6 @@
 from functools import partial
 from typing import Any
 
-import pandas as pd
 from PySide6.QtWidgets import QAbstractSpinBox, QCheckBox, QMenu, QSpinBox, QTabWidget, QWidget
 
 from melgui.importers import read
@@ -12,11 +11,11 @@ from melgui.importers.grids import MAPS, read_grid
 from melgui.importers.questions import IGNORE, KEEP
 from melgui.importers.reading import Reading
 from melgui.importers.summaries import summary_of
+from melgui.listings.cells import cells_table
 from melgui.listings.records import problems_table
 from melgui.records.batch import KIND_TITLES
-from melgui.records.problems import column_letters
 from melgui.results.formatting import capitalised
-from melgui.results.result import Column, Table
+from melgui.results.result import Table
 from melgui.ui.dialogs import files
 from melgui.ui.dialogs.dialog import Dialog
 from melgui.ui.dialogs.import_mapping import MappingTable
@@ -205,9 +204,4 @@ def _sheet_table(reading: Reading) -> Table:
         (sheet for sheet in reading.sheets if reading.table and sheet.name == reading.table.sheet), reading.sheets[0]
     )
     cells = sheet.cells[: max(500, reading.table.header_row + 200 if reading.table else 0), :100]
-    frame = pd.DataFrame(cells, columns=[column_letters(index) for index in range(cells.shape[1])]).assign(
-        Row=range(1, len(cells) + 1)
-    )
-    return Table(
-        "sheet", "The sheet", [Column("Row", "Row"), *(Column(name, name) for name in frame if name != "Row")], frame
-    )
+    return cells_table("The sheet", cells)

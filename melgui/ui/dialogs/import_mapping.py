@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from PySide6.QtCore import QAbstractItemModel, QModelIndex, QPersistentModelIndex, Qt, QTimer, Signal
+from PySide6.QtCore import QAbstractItemModel, Qt, QTimer, Signal
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import (
     QAbstractItemView,
@@ -18,8 +18,8 @@ from melgui.importers import ROLES
 from melgui.importers.reading import Reading
 from melgui.ui import theme
 from melgui.ui.widgets.basics import Choice
+from melgui.ui.widgets.table_model import Index
 
-Index = QModelIndex | QPersistentModelIndex
 MOST_COLUMNS = 1000
 
 

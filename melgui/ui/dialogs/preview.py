@@ -7,7 +7,6 @@ from PySide6.QtGui import QImage, QPainter, QPixmap
 from PySide6.QtPrintSupport import QPrintDialog, QPrinter
 from PySide6.QtWidgets import QLabel, QWidget
 
-from melgui.export.files import write_whole
 from melgui.export.pdf import page_images
 from melgui.progress import Progress
 from melgui.study.study import Study
@@ -52,11 +51,9 @@ class PreviewDialog(Dialog):
         self.resize(920, parent.window().height() - 40)
 
     def _save(self) -> None:
-        if path := files.choose_target(self, "Save the report", self.name, {"pdf": "PDF document"}):
-            pdf, workspace = self.pdf, self.workspace
-            workspace.run(
-                "Saving", lambda *_: write_whole(path, pdf), lambda _: workspace.announced.emit(f"Saved {path}", path)
-            )
+        if path := files.choose_target(self, "Save the report", self.name, files.PDF):
+            pdf = self.pdf
+            self.workspace.write(path, lambda: pdf)
             self.accept()
 
     def _choose_printer(self) -> None:

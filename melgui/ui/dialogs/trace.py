@@ -3,11 +3,10 @@
 import pandas as pd
 from PySide6.QtWidgets import QWidget
 
-from melgui.export.files import write_whole
 from melgui.importers.opening import read_sheets
+from melgui.listings.cells import cells_table
 from melgui.progress import Progress
-from melgui.records.problems import column_letters
-from melgui.results.result import Column, Table
+from melgui.results.result import Table
 from melgui.study.study import Study
 from melgui.ui.dialogs import files
 from melgui.ui.dialogs.dialog import Dialog
@@ -58,16 +57,8 @@ class TraceDialog(Dialog):
         def work(_: Study, progress: Progress) -> Table:
             if source.sha256 not in read:
                 read[source.sha256] = read_sheets(source, progress)
-            cells = next(sheet for sheet in read[source.sha256] if sheet.name == origin["sheet"]).cells[
-                first : first + 2 * ROWS_AROUND
-            ]
-            frame = pd.DataFrame(cells, columns=[column_letters(index) for index in range(cells.shape[1])])
-            return Table(
-                "cells",
-                source.name,
-                [Column(name, name) for name in ("Row", *frame)],
-                frame.assign(Row=frame.index + first + 1),
-            )
+            sheet = next(sheet for sheet in read[source.sha256] if sheet.name == origin["sheet"])
+            return cells_table(source.name, sheet.cells[first : first + 2 * ROWS_AROUND], first + 1)
 
         def show(table: Table) -> None:
             position = origin["row"] - 1 - first
@@ -83,8 +74,4 @@ class TraceDialog(Dialog):
             if path := files.choose_target(
                 self, "Save a copy", stem or ending, {ending if dot else "txt": "The file as imported"}
             ):
-                workspace.run(
-                    "Saving",
-                    lambda *_: write_whole(path, source.data),
-                    lambda _: workspace.announced.emit(f"Saved {path}", path),
-                )
+                workspace.write(path, lambda: source.data)

@@ -20,8 +20,7 @@ from melgui.study.history import now
 from melgui.study.library import AddModel
 from melgui.study.study import PastResult, Study
 from melgui.ui import theme
-from melgui.ui.pages.page import Page
-from melgui.ui.services import Services
+from melgui.ui.services import Services, StudyPage
 from melgui.ui.widgets.basics import Choice, Notice, Scroller, button, column, empty_state, framed, label, row
 from melgui.ui.widgets.result_view import ResultView
 from melgui.ui.widgets.settings_form import SettingsForm
@@ -30,8 +29,8 @@ STALE = "The data have changed since this result was made. Run it again to bring
 JOB = "analysis"
 
 
-class AnalysePage(Page):
-    title, icon = "Analyse", "chart-timeline-variant"
+class AnalysePage(StudyPage):
+    title = "Analyse"
     cases_clicked = Signal(list)
     model_kept = Signal(str)
 

@@ -16,16 +16,15 @@ from melgui.study.reports import has_changed
 from melgui.ui import theme
 from melgui.ui.dialogs.new_case import NewCaseDialog
 from melgui.ui.dialogs.trace import TraceDialog
-from melgui.ui.pages.page import Page
 from melgui.ui.reporting import Selection
-from melgui.ui.services import Services
+from melgui.ui.services import Services, StudyPage
 from melgui.ui.widgets.basics import Notice, Scroller, button, column, empty_state, framed, label, row
 from melgui.ui.widgets.case_card import case_card
 from melgui.ui.widgets.tables import TableView
 
 
-class CasesPage(Page):
-    title, icon = "Cases", "account-box-multiple-outline"
+class CasesPage(StudyPage):
+    title = "Cases"
 
     def __init__(self, services: Services) -> None:
         super().__init__(services)

@@ -10,13 +10,12 @@ from melgui.listings.overview import Overview
 from melgui.records.batch import KIND_TITLES
 from melgui.records.problems import Kind
 from melgui.results.formatting import counted
-from melgui.ui.pages.page import Page
 from melgui.ui.panels.clinical import ClinicalPanel
 from melgui.ui.panels.expression import ExpressionPanel
 from melgui.ui.panels.qpcr import QpcrPanel
 from melgui.ui.panels.tma import TmaPanel
 from melgui.ui.reporting import Selection
-from melgui.ui.services import Services
+from melgui.ui.services import Services, StudyPage
 from melgui.ui.widgets.basics import button, column, label, row, set_role
 from melgui.ui.widgets.dropping import FileDrops
 
@@ -24,7 +23,7 @@ from melgui.ui.widgets.dropping import FileDrops
 class KindCard(QFrame):
     chosen = Signal()
 
-    def __init__(self, kind: Kind, page: Page) -> None:
+    def __init__(self, kind: Kind, page: StudyPage) -> None:
         super().__init__()
         self.kind = kind
         self.summary, self.trouble = label(role="muted", wrap=False), label(role="caution", wrap=False)
@@ -60,8 +59,8 @@ class KindCard(QFrame):
             super().keyPressEvent(event)
 
 
-class DataPage(Page):
-    title, icon = "Data", "table-large"
+class DataPage(StudyPage):
+    title = "Data"
     cases_clicked = Signal(list)
 
     def __init__(self, services: Services) -> None:

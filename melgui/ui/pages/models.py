@@ -14,16 +14,15 @@ from melgui.study.reports import SetProfile
 from melgui.ui.dialogs import files
 from melgui.ui.dialogs.dialog import confirm
 from melgui.ui.dialogs.text import TextDialog
-from melgui.ui.pages.page import Page
 from melgui.ui.preferences import remember_profile
-from melgui.ui.services import Services
+from melgui.ui.services import Services, StudyPage
 from melgui.ui.widgets.basics import button, column, row
 from melgui.ui.widgets.dropping import FileDrops
 from melgui.ui.widgets.result_view import ResultView
 
 
-class ModelsPage(Page):
-    title, icon = "Models", "cube-outline"
+class ModelsPage(StudyPage):
+    title = "Models"
     validation_wanted = Signal(object)
 
     def __init__(self, services: Services) -> None:

@@ -4,25 +4,34 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
 
-from melgui.ui.services import Services
 from melgui.ui.widgets.basics import Item, column, label, row
+
+# The side bar's pages, in the order of the work.
+ICONS = {
+    "Start": "home-outline",
+    "Data": "table-large",
+    "Cases": "account-box-multiple-outline",
+    "Analyse": "chart-timeline-variant",
+    "Models": "cube-outline",
+    "Reports": "file-document-multiple-outline",
+}
 
 
 class Page(QWidget):
-    """A page redraws when the study changes, or if hidden, when it is next shown."""
+    """A page redraws when it is invalidated or, if hidden, when it is next shown."""
 
     title = ""
-    icon = ""
     go = Signal(str)
 
-    def __init__(self, services: Services) -> None:
+    def __init__(self) -> None:
         super().__init__()
-        self.workspace, self.importer, self.exporter = services.workspace, services.importer, services.exporter
-        self.reporter = services.reporter
         self.setObjectName("page")
         self.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
         self._stale = True
-        self.workspace.changed.connect(self.invalidate)
+
+    @property
+    def icon(self) -> str:
+        return ICONS[self.title]
 
     def lay_out(self, *items: Item, actions: tuple[Item, ...] = ()) -> None:
         """The last item takes the spare height."""

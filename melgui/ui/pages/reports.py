@@ -10,16 +10,15 @@ from melgui.results.result import Result, Table
 from melgui.study.audit import audit_table
 from melgui.study.reports import reports_table
 from melgui.study.study import specimen_of
-from melgui.ui.pages.page import Page
 from melgui.ui.reporting import Selection
-from melgui.ui.services import Services
+from melgui.ui.services import Services, StudyPage
 from melgui.ui.widgets.basics import button, column, empty_state, framed, label, row
 from melgui.ui.widgets.profile_form import ProfileForm
 from melgui.ui.widgets.tables import TableView
 
 
-class ReportsPage(Page):
-    title, icon = "Reports", "file-document-multiple-outline"
+class ReportsPage(StudyPage):
+    title = "Reports"
 
     def __init__(self, services: Services) -> None:
         super().__init__(services)

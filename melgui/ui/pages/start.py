@@ -12,7 +12,6 @@ from melgui.ui import theme
 from melgui.ui.dialogs.dialog import confirm
 from melgui.ui.pages.page import Page
 from melgui.ui.preferences import recent_studies
-from melgui.ui.services import Services
 from melgui.ui.widgets.basics import Notice, Scroller, button, card, clear, column, label, row
 
 STEPS = (
@@ -35,23 +34,25 @@ def _offer(icon: str, heading: str, text: str, *actions: QPushButton) -> QFrame:
 
 
 class StartPage(Page):
-    title, icon = "Start", "home-outline"
+    title = "Start"
+    import_wanted = Signal()
+    templates_wanted = Signal()
     demo_wanted = Signal(bool)
     case_wanted = Signal()
     new_wanted = Signal()
     open_wanted = Signal(object)
 
-    def __init__(self, services: Services) -> None:
-        super().__init__(services)
+    def __init__(self) -> None:
+        super().__init__()
         self.demo = button("Explore the demonstration lab", lambda: self.demo_wanted.emit(False))
         registry = button("Or a registry of 46,000", lambda: self.demo_wanted.emit(True), role="flat")
-        templates = button("Blank Excel templates…", self.exporter.templates, role="flat")
+        templates = button("Blank Excel templates…", self.templates_wanted.emit, role="flat")
         offers = row(
             _offer(
                 "tray-arrow-down",
                 "Your own files",
                 "Excel workbooks or text exports, just as they were saved.",
-                button("Import files…", self.importer.choose, role="primary"),
+                button("Import files…", self.import_wanted.emit, role="primary"),
                 templates,
             ),
             _offer(

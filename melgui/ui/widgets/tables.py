@@ -13,7 +13,6 @@ from PySide6.QtCore import (
     QItemSelectionModel,
     QItemSelectionRange,
     QMimeData,
-    QObject,
     Qt,
 )
 from PySide6.QtGui import QAction, QGuiApplication, QKeySequence, QResizeEvent
@@ -26,11 +25,9 @@ ROW_HEIGHT = 28
 
 
 class TableView(QTableView):
-    def __init__(
-        self, table: Table | None = None, whole_rows: bool = False, model: Callable[[QObject], FrameModel] = FrameModel
-    ) -> None:
+    def __init__(self, table: Table | None = None, whole_rows: bool = False) -> None:
         super().__init__()
-        self.frame = model(self)
+        self.frame = FrameModel(self)
         self.setModel(self.frame)
         self.setShowGrid(False)
         self.setWordWrap(False)
