@@ -74,7 +74,7 @@ def csv(*rows):
 
 
 def call(model, study, case="A"):
-    return score(published_models()[model], study, Progress()).of(case)
+    return score(published_models().get(model, model), study, Progress()).of(case)
 
 
 def plain(values):
@@ -94,3 +94,7 @@ def run(analysis, study, **settings):
 @cache
 def demo_study(registry=False):
     return apply_changes(Study(), demo_changes(registry, Progress()))
+
+
+def lines(*rows):
+    return "\n".join(rows) + "\n"

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, InstanceOf, ValidationError, ValidationInfo
 
@@ -52,6 +52,18 @@ class Settings(BaseModel):
         values = [each for _, value in self for each in (value if isinstance(value, tuple) else (value,))]
         found = [named_model(each) if isinstance(each, str) else each for each in values]
         return [each for each in found if isinstance(each, Model)]
+
+    def with_whole_headers(self, records: Records) -> Self:
+        """Mends a header such as “LDH, U/L”, which a list's commas have cut in two."""
+        headers = [header for batch in records.batches for header in batch.headers.values() if "," in header]
+        changes = {}
+        for name, value in self:
+            if headers and isinstance(value, tuple) and all(isinstance(part, str) for part in value):
+                text = "\0" + "\0".join(value) + "\0"
+                for header in headers:
+                    text = text.replace("\0" + "\0".join(listed(header)) + "\0", f"\0{header}\0")
+                changes[name] = tuple(filter(None, text.split("\0")))
+        return self.model_copy(update=changes)
 
     def described(self) -> dict[str, str]:
         values = {shown.label: getattr(self, name) for name, shown in self.shown().items()}
@@ -121,7 +133,7 @@ class Analysis:
             raise InputError(lacking)
         try:
             with knowing(own_models):
-                result = self.compute(records, settings, progress)
+                result = self.compute(records, settings.with_whole_headers(records), progress)
         except NotEstimable as cause:
             raise InputError(f"That is not estimable: {cause}.") from None
         return traced(with_checklist(result, self.checklist, settings.described()), records, settings.described())

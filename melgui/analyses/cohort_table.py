@@ -53,6 +53,7 @@ def cohort_table(records: Records, settings: TableSettings, progress: Progress) 
         cohort = cohort.keep(~cohort.frame["case_id"].duplicated(), "Another specimen of the same case")
     groups = {"All": np.ones(len(cohort), dtype=bool)}
     for each in (each.grouped(among=cohort.frame.index) for each in named):
+        cohort = cohort.sorted_by(each)
         if len(groups := groups_of(cohort, each.values, each.levels[:500])) > MOST_GROUPS:
             raise InputError(f"{each.label} has over {MOST_GROUPS} different values. Choose another grouping.")
     variables = [

@@ -90,6 +90,8 @@ def compare(records: Records, settings: CompareSettings, progress: Progress) -> 
         f"On the same {counted(len(cohort), 'patient')}, "
         f"{in_words(better) or 'no model was shown to rank patients better than another'}."
     )
+    if causes := [each for each in indices.values() if isinstance(each, str)]:
+        verdict = f"A C-index is {causes[0]}." + f" {verdict}" * (len(causes) < len(indices) - 1)
     figures = [forest("c_indices", "C-index", list(indices), {"C-index": list(indices.values())}, "C-index")]
     if drawn := {name: curve for name, curve in curves.items() if isinstance(curve, RocCurve)}:
         figures.append(roc_chart("roc", f"ROC curves at {show(settings.horizon)} years", drawn))

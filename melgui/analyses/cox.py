@@ -47,6 +47,9 @@ def regress(records: Records, settings: CoxSettings, progress: Progress) -> Resu
         raise InputError("Cuts and reference levels must be of the covariates (--set covariates=…).")
     # Naming a reference level makes a coded number a category.
     variables = [each.grouped(cuts.get(each.key, ())) if each.key in cuts | references else each for each in variables]
+    for each in variables:
+        cohort = cohort.sorted_by(each)
+    cohort = cohort.noting_bounds(variables)
     terms = [terms_of(each, cohort, references) for each in variables]
     whole = [or_cause(_whole_p, cohort, terms, each) for each in terms]
     crude = [ratio for each in progress.each(terms, "Fitting") for ratio in hazard_ratios(cohort, [each])]

@@ -93,7 +93,7 @@ def cutpoint(records: Records, settings: CutSettings, progress: Progress) -> Res
     found = predictor(records, settings.marker)
     if not found.is_number:
         raise InputError(f"{found.label} is not a number, so it cannot be cut.")
-    cohort = patients_with(records, settings, [found]).in_order()
+    cohort = patients_with(records, settings, [found]).noting_bounds([found]).in_order()
     marker, follow_up, pair = cohort.of(found.values).to_numpy(), cohort.follow_up.since_entry(), settings.groups == 3
     title = f"Cut-point of {found.label}"
     try:

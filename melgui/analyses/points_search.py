@@ -1,6 +1,6 @@
 """A grade like Risk Grade, from a lab's own factors."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import product
 from typing import Annotated
@@ -15,13 +15,13 @@ from melgui.analyses.common.curves import survival_values
 from melgui.analyses.common.held_out import held_out_curves, held_out_groups, stability_chart
 from melgui.analyses.common.predictors import predictor
 from melgui.analyses.common.settings import SurvivalSettings, lacks_follow_up
-from melgui.analyses.common.training import Verdict, nesting_of, require_events, risk_fields, trained
+from melgui.analyses.common.training import Verdict, melanoma_only, nesting_of, require_events, risk_fields, trained
 from melgui.analyses.common.variables import Variable, catalogue, cuts_by_key
 from melgui.errors import InputError, NotEstimable
 from melgui.models.library import model_file
 from melgui.models.rules import Condition, RulesModel
 from melgui.progress import Progress
-from melgui.records.fields import FIELDS
+from melgui.records.fields import FIELDS, ORDERED_FIELDS
 from melgui.records.snapshot import Records
 from melgui.results.formatting import in_words
 from melgui.results.result import Result
@@ -46,23 +46,23 @@ class PointsSettings(SurvivalSettings):
 
 @dataclass(frozen=True, eq=False)
 class Grade:
-    """`values` has a column a factor; a category's are its levels' numbers.
+    """`spans` are the lowest and the highest values, with a column a factor. A category's are its levels' numbers.
 
     `signs` are 0 for a factor that is not used.
     """
 
-    values: np.ndarray
+    spans: np.ndarray
     cuts: np.ndarray
     signs: np.ndarray
     least_high: float = np.inf
 
     def points(self, rows: np.ndarray) -> np.ndarray:
-        values = self.values[rows]
-        return np.where(np.isnan(values), 0.0, np.where(values > self.cuts, 1, -1)) * self.signs
+        lowest, highest = self.spans[:, rows]
+        return ((lowest > self.cuts).astype(float) - (highest <= self.cuts)) * self.signs
 
     def predict(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        score = self.points(rows).sum(axis=1)
-        reach = np.isnan(self.values[rows]) @ np.abs(self.signs)
+        points = self.points(rows)
+        score, reach = points.sum(axis=1), (points == 0) @ np.abs(self.signs)
         return score, np.where(
             score - reach >= self.least_high, 1, np.where(score + reach < self.least_high, 0, np.nan)
         )
@@ -76,6 +76,7 @@ def _middle_cut(values: np.ndarray) -> float:
 
 def _train(
     values: np.ndarray,
+    spans: np.ndarray,
     given: np.ndarray,
     subsets: np.ndarray,
     rows: np.ndarray,
@@ -84,15 +85,15 @@ def _train(
 ) -> Grade:
     cuts = np.where(np.isnan(given), [_middle_cut(column) for column in values[rows].T], given)
     terms = LogRankTerms(outcome)
-    excess, variance = terms.of_scores(Grade(values, cuts, np.ones(len(cuts))).points(rows))
+    excess, variance = terms.of_scores(Grade(spans, cuts, np.ones(len(cuts))).points(rows))
     weights = subsets * np.where(excess < 0, -1, 1) * np.isfinite(cuts)
     spread = np.einsum("si,ij,sj->s", weights, variance, weights)
-    grade = Grade(values, cuts, weights[np.argmax((weights @ excess) ** 2 / np.maximum(spread, 1e-9))])
+    grade = Grade(spans, cuts, weights[np.argmax((weights @ excess) ** 2 / np.maximum(spread, 1e-9))])
     try:
         splits = Cuts.of(grade.predict(rows)[0], 0.1)
     except NotEstimable:
         return grade
-    return Grade(values, cuts, grade.signs, splits.values[np.argmax(splits.strip(terms))] + 1)
+    return Grade(spans, cuts, grade.signs, splits.values[np.argmax(splits.strip(terms))] + 1)
 
 
 def _condition(factor: Variable, cut: float, sign: float) -> Condition:
@@ -108,22 +109,17 @@ def points_search(records: Records, settings: PointsSettings, progress: Progress
     factors = [predictor(records, name) for name in settings.factors or [name for name in USUAL if name in offered]]
     if not factors or any(each.source != "clinical" for each in factors):
         raise InputError("Choose clinical factors (--set factors=…). For markers, use the panel search.")
-    for each in (each for each in factors if len(each.levels) > 2 and each.key not in ("t", "n", "m", "stage")):
+    for each in (each for each in factors if len(each.levels) > 2 and each.key not in ORDERED_FIELDS):
         raise InputError(f"{each.label} has more than two values in no order, so it cannot be cut in two.")
-    cohort = patients_with(records, settings, factors, every=False).in_order()
+    cohort = melanoma_only(
+        records, patients_with(records, settings, factors, every=False), of_specimens=False
+    ).in_order()
     require_events(cohort)
-    columns = [
-        cohort.of(
-            each.values
-            if each.is_number
-            else each.values.map({level: index for index, level in enumerate(each.levels)})
-        )
-        for each in factors
-    ]
+    numbers = [each if each.is_number else _numbered(each) for each in factors]
+    values = np.column_stack([cohort.of(each.values) for each in numbers])
+    spans = np.array([np.column_stack([cohort.of(each.span[end]) for each in numbers]) for end in (0, 1)])
     subsets = np.array(sorted(product((0, 1), repeat=len(factors)), key=sum)[1:])
-    trainer = partial(
-        _train, np.column_stack(columns).astype(float), _given_cuts(records, factors, settings.cuts), subsets
-    )
+    trainer = partial(_train, values, spans, _given_cuts(records, factors, settings.cuts), subsets)
     resampling = Resampling(cohort.follow_up.since_entry(), cohort.patients, settings.seed, repeats=REPEATS)
     grade, validated = resampling.fit(trainer), resampling.cross_validate(trainer, progress.part(0, 0.1))
     if not np.isfinite(grade.least_high):
@@ -160,7 +156,7 @@ def points_search(records: Records, settings: PointsSettings, progress: Progress
         upper_call="high",
         lower_call="low",
     )
-    values = verdict.values(apparent=discrimination(resampling.outcome, grade.predict(np.arange(len(cohort)))[0]))
+    found = verdict.values(apparent=discrimination(resampling.outcome, grade.predict(np.arange(len(cohort)))[0]))
     stability = stability_chart(
         "factor", [[factors[index].label for index in np.flatnonzero(fit.signs)] for fit in validated.fits]
     )
@@ -172,13 +168,18 @@ def points_search(records: Records, settings: PointsSettings, progress: Progress
     return Result(
         "A grade from clinical factors",
         str(verdict),
-        values + survival_values(cohort),
+        found + survival_values(cohort),
         [*model.tables(), cohort.flow_table()],
         figures,
         cohort.notes,
         methods,
         model_file=model_file(model),
     )
+
+
+def _numbered(category: Variable) -> Variable:
+    numbers = {level: float(index) for index, level in enumerate(category.levels)}
+    return replace(category, values=category.values.map(numbers).astype(float))
 
 
 def _given_cuts(records: Records, factors: list[Variable], typed: tuple[str, ...]) -> np.ndarray:

@@ -37,6 +37,7 @@ def _quartile_rows(cohort: SurvivalCohort, marker: Variable, covariates: list[Va
         return [[marker.label, "not estimable: it does not vary", len(own), "", np.nan, "", np.nan]]
     edges = np.unique(own.of(marker.values).quantile([0.25, 0.5, 0.75], interpolation="lower"))
     quartiles = marker.grouped(tuple(edges))
+    own = own.keep(quartiles.values.notna(), "")
     complete = own.keep(
         marker.values.notna() & np.all([each.values.notna() for each in [marker, *covariates]], axis=0), ""
     )
@@ -92,6 +93,10 @@ def quartiles(records: Records, settings: QuartileSettings, progress: Progress) 
         **({"Adjusted": [block[-1][5] for block in best]} if covariates else {}),
     }
     figure = forest("forest", "Top quartile against bottom", [block[0][0] for block in best], estimates)
+    names = [marker.label for marker in markers]
+    verdict = verdict_of_many("marker went with survival", "markers went with survival", names, crude)
+    if not cohort.follow_up.events:
+        verdict = "The hazard ratios are not estimable: there are no events."
     methods = (
         f"Each marker was divided into quartiles, and {cohort.title.lower()} was modelled by Cox regression against "
         "the lowest. P is the likelihood-ratio test of the whole marker, "
@@ -102,9 +107,7 @@ def quartiles(records: Records, settings: QuartileSettings, progress: Progress) 
     tables = [Table.of_rows("quartiles", "Hazard ratios by quartile", columns, rows), cohort.flow_table()]
     return Result(
         "Markers and survival, by quartile",
-        verdict_of_many(
-            "marker went with survival", "markers went with survival", [marker.label for marker in markers], crude
-        ),
+        verdict,
         survival_values(cohort),
         tables,
         [figure],

@@ -10,7 +10,7 @@ from melgui.analyses.base import Analysis, Horizon, Shown
 from melgui.analyses.common.charts import roc_chart
 from melgui.analyses.common.classes import Classes, accuracy_values, confusion_table
 from melgui.analyses.common.cohort import Cohort, patients_with, specimen_cohort
-from melgui.analyses.common.predictors import predictor
+from melgui.analyses.common.predictors import names_outcome, predictor
 from melgui.analyses.common.settings import SurvivalSettings, lacks_cases, lacks_follow_up
 from melgui.analyses.common.variables import Variable, variable
 from melgui.errors import InputError, NotEstimable
@@ -43,18 +43,17 @@ def _numeric(found: Variable) -> Variable:
 
 
 def roc(records: Records, settings: RocSettings, progress: Progress) -> Result:
-    find, sign = variable if settings.label else predictor, 1 if settings.direction == "higher" else -1
+    of_survival = not settings.label or names_outcome(variable(records, settings.label).key)
+    find = predictor if of_survival else variable
+    sign = 1 if settings.direction == "higher" else -1
     markers = [_numeric(find(records, name)) for name in (settings.marker, settings.compare) if name]
     cohort: Cohort
     if settings.label:
         classes = Classes.of(records, settings.label, settings.positive)
         cohort = specimen_cohort(records, settings, [*markers, classes.variable])
+        cohort = cohort.once_a_class(classes.truth(cohort.frame.index))
         truth, names = classes.truth(cohort.frame.index).astype(float), classes.names(cohort.frame.index)
         methods = "The AUC's interval, and the test of two AUCs on the same cases, are DeLong's."
-        if not cohort.frame["patient"].is_unique:
-            cohort = cohort.noting(
-                "Some patients have several specimens. Each counts as a case, so the interval is a little too narrow."
-            )
     elif lacking := lacks_follow_up(records):
         raise InputError(f"Choose a class label (--set label=…), or use survival. {lacking}")
     else:
@@ -69,6 +68,7 @@ def roc(records: Records, settings: RocSettings, progress: Progress) -> Result:
             "Sensitivity, specificity and predictive values are weighted likewise; "
             "the confusion matrix counts those not censored earlier."
         ) + patients.entry_method
+    cohort = cohort.noting_bounds(markers)
     scores = [cohort.of(each.values).to_numpy() for each in markers]
     title, values = (
         f"ROC curve of {markers[0].label}",

@@ -47,12 +47,14 @@ class CurveSettings(SurvivalSettings):
 def survival(records: Records, settings: CurveSettings, progress: Progress) -> Result:
     named = [predictor(records, settings.group)] if settings.group else []
     cohort = patients_with(records, settings, named)
-    follow_up, years = cohort.follow_up, sorted({settings.horizon, *settings.years})
+    years = sorted({settings.horizon, *settings.years})
     groups, by = {"All": np.ones(len(cohort), dtype=bool)}, ""
     for each in (each.grouped(settings.cuts, cohort.frame.index) for each in named):
+        cohort = cohort.sorted_by(each)
         groups, by = groups_of(cohort, each.values, each.levels[: MOST_GROUPS * 50]), f" by {each.label}"
         if len(groups) > MOST_GROUPS:
             raise InputError(f"{each.label} has over {MOST_GROUPS} different values. Choose another grouping.")
+    follow_up = cohort.follow_up
     number = np.argmax(list(groups.values()), axis=0)
     test = Value.of("p", "Log-rank P", lambda: log_rank(follow_up, number).p, "p", True)
     values = (

@@ -20,8 +20,9 @@ from melgui.models.rules import RulesModel
 from melgui.progress import Progress
 from melgui.records.bridging import BridgeRule
 from melgui.records.markers import OWN_SCALE
-from melgui.records.problems import Kind
+from melgui.records.problems import Kind, some_of
 from melgui.records.snapshot import Records
+from melgui.results.result import Table
 from melgui.study.changes import AddBatch, Change, already_imported
 from melgui.study.decisions import DeclareScale, SetBridge
 from melgui.study.history import apply_changes
@@ -42,10 +43,11 @@ def import_files(study: Study, options: Namespace, progress: Progress) -> Study:
     for (kind, path), part in progress.parts(files):
         source = load_source(path)
         reading = read(kind, source, answers, part)
-        if options.sheet and any(folded(sheet.name) == folded(options.sheet) for sheet in reading.sheets):
-            reading = read(kind, source, answers.but(sheet=options.sheet), part, reading.sheets)
-        reading.sheets = [replace(sheet, cells=sheet.cells[:0].copy()) for sheet in reading.sheets]
-        readings.append(reading)
+        named = [sheet.name for sheet in reading.sheets if folded(sheet.name) in map(folded, options.sheet)]
+        for each in [read(kind, source, answers.but(sheet=name), part, reading.sheets) for name in named] or [reading]:
+            # Only their names are needed from here on.
+            each.sheets = [replace(sheet, cells=sheet.cells[:0].copy()) for sheet in each.sheets]
+            readings.append(each)
     _check_used(options, readings)
     for reading in readings:
         batch = reading.require()
@@ -53,6 +55,7 @@ def import_files(study: Study, options: Namespace, progress: Progress) -> Study:
         if earlier and earlier.likely and not options.replace:
             raise InputError(
                 f"{batch.name} is a changed version of {earlier.earlier.name} in the study ({earlier.summary}). "
+                f"{_first_changes(earlier.table)}"
                 "To replace that, give --replace."
             )
         study = apply_changes(study, [AddBatch(batch, earlier.earlier.key if earlier and earlier.likely else None)])
@@ -65,6 +68,11 @@ def import_files(study: Study, options: Namespace, progress: Progress) -> Study:
             raise InputError("--bridge-to needs another batch to bridge (--tma FILE).")
         study = apply_changes(study, [SetBridge(batch.key, rule) for batch in others])
     return study
+
+
+def _first_changes(changes: Table) -> str:
+    lines = [f"{case} {what}: {old or 'nothing'} → {new or 'nothing'}" for case, what, old, new in changes.texts()]
+    return f"{some_of(lines, 10)}. " if lines else ""
 
 
 def decide(study: Study, models: Sequence[Model], options: Namespace) -> Study:
@@ -106,8 +114,8 @@ def _check_used(options: Namespace, readings: list[Reading]) -> None:
     if any(reading.table is None for reading in readings):
         return
     sheets = [sheet.name for reading in readings for sheet in reading.sheets if sheet.name]
-    if options.sheet and folded(options.sheet) not in map(folded, sheets):
-        raise InputError(f"--sheet: no file has a sheet “{options.sheet}”. There are: {', '.join(sheets) or 'none'}.")
+    if absent := [name for name in options.sheet if folded(name) not in map(folded, sheets)]:
+        raise InputError(f"--sheet: no file has a sheet “{absent[0]}”. There are: {', '.join(sheets) or 'none'}.")
     for field, column in options.map:
         having = [
             reading

@@ -58,7 +58,9 @@ def _with_data(parser: ArgumentParser) -> None:
     )
     for topic, (choices, about) in REPLIES.items():
         answers.add_argument(f"--{topic}", choices=choices, help=about)
-    answers.add_argument("--sheet", metavar="NAME", help="the sheet to read, in workbooks that have it")
+    answers.add_argument(
+        "--sheet", metavar="NAME", action="append", default=[], help="a sheet to read, in workbooks that have it"
+    )
     answers.add_argument("--header-row", metavar="N", type=_positive, help="the row that holds the headers")
     answers.add_argument("--blank-m0", action="store_true", help="a blank M means M0")
     answers.add_argument(

@@ -6,6 +6,7 @@ from datetime import date, timedelta
 from melgui.importers.questions import Question
 from melgui.importers.reading import Reading
 from melgui.importers.table import Column
+from melgui.importers.text import folded
 
 MONTHS = [
     "january",
@@ -24,6 +25,8 @@ MONTHS = [
 TIME_OF_DAY = re.compile(r"(?:,? |t)\d{1,2}:\d\d(?::\d\d(?:[.,]\d+)?)? ?(?:[ap]m|z|utc|gmt|[-+]\d\d:?\d\d)?$")
 WEEKDAY = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? ")
 THREE_NUMBERS = re.compile(r"(\d{1,4})(?:[-/.] ?| |年)(\d{1,2})(?:[-/.] ?| |月)(\d{1,4})[.日]?")
+# As a header may state them.
+FORMS = {"dmy": re.compile(r"\bdd?[-/.]mm?[-/.]yy"), "mdy": re.compile(r"\bmm?[-/.]dd?[-/.]yy")}
 EXCEL_DAY_0 = date(1899, 12, 30)
 
 
@@ -66,8 +69,17 @@ def date_order(reading: Reading, columns: list[Column]) -> int:
             day_first, month_first = readings_of(text)
             if day_first != month_first:
                 examples.setdefault("either" if day_first and month_first else "dmy" if day_first else "mdy", text)
-    if ("dmy" in examples) != ("mdy" in examples) or not examples:
-        return int("mdy" in examples)
+    given = reading.answers.replies_to("date-order")
+    shown = [order for order in FORMS if order in examples]
+    if len(shown) == 1 and given and shown[0] not in given:
+        first = "day" if shown == ["dmy"] else "month"
+        reading.note(
+            f"The {first} is taken to come first, since “{examples[shown[0]]}” fits no other order.", level="check"
+        )
+    if not shown and not given:
+        shown = [order for order, form in FORMS.items() if any(form.search(folded(each.title)) for each in columns)]
+    if len(shown) == 1 or not examples:
+        return int(shown == ["mdy"])
     if "dmy" in examples:
         text = (
             f"The dates are in two orders (“{examples['dmy']}” and “{examples['mdy']}”). "

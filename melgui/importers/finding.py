@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import replace
 
 import numpy as np
 
@@ -12,7 +11,7 @@ from melgui.importers.names import is_compartment
 from melgui.importers.reading import Reading
 from melgui.importers.sheets import Sheet
 from melgui.importers.table import Column, Table
-from melgui.importers.text import folded, identifier, is_missing
+from melgui.importers.text import folded, is_missing
 from melgui.records.problems import Place, column_letters
 
 # How much a row looks like the header. 0 is not at all.
@@ -22,7 +21,7 @@ NUMBER = re.compile(r"[-+<>≥≤]?\s*[\d.,/ :-]*\d\s*%?")
 UNIT = re.compile(
     r"[(\[]?(mm|cm|μm|um|%|days?|weeks?|months?|years?|yrs|y/n|yes/no|0/1|(per |/)mm2|a\.?u\.?|units?|cycles?)[)\]]?"
 )
-SUMMARY = re.compile(r"(grand |sub)?(totals?|sum|mean|average|median|sd|count|min|max|n ?= ?\d+)\b[^\d]*")
+REPLICATE = re.compile(r"(c[tqp]|rep(licate)?|core|spot)[ _.#]?\d|(c[tq] )?(mean|avg|average|sd)( c[tq])?")
 
 
 def header_index(sheet: Sheet, likeness: Likeness) -> tuple[float, int]:
@@ -82,6 +81,8 @@ def cut_table(
         if column.title in column.texts and column.title:
             repeats += column.spread([text == column.title for text in column.texts], bool)
     wanted = (filled > 0) & (repeats < np.maximum(filled * 0.8, 1))
+    if columns:
+        _refuse_another_header(table, wanted)
     if sheet.widths is not None:
         table = _without_broken_lines(reading, table, sheet, header, wanted)
     return table.keeping(wanted)
@@ -90,27 +91,53 @@ def cut_table(
 def _titles(sheet: Sheet, header: int, likeness: Likeness | None) -> tuple[list[str], int]:
     """The columns' titles, with any second row of units or compartments, and the index of the first row of values."""
     titles, start = sheet.row(header), header + 1
-    if header and any(is_compartment(title) for title in titles) and sum(map(bool, sheet.row(header - 1))) > 1:
+    if header and any(lower := _need_a_group(titles)) and sum(map(bool, sheet.row(header - 1))) > 1:
         titles = [
-            _joined(above, title) if is_compartment(title) else title
-            for above, title in zip(_filled_right(sheet.row(header - 1)), titles, strict=True)
+            _joined(above, title) if needs else title
+            for above, title, needs in zip(_filled_right(sheet.row(header - 1)), titles, lower, strict=True)
         ]
     if start < len(sheet.cells):
         below = [cell if cell != title else "" for cell, title in zip(sheet.row(start), titles, strict=True)]
         words = [cell for cell in below if not is_missing(folded(cell))]
-        qualifiers = [bool(UNIT.fullmatch(folded(cell))) or is_compartment(cell) for cell in below]
+        qualifiers = [
+            needs or bool(UNIT.fullmatch(folded(cell))) for cell, needs in zip(below, _need_a_group(below), strict=True)
+        ]
         first = next((index for index, title in enumerate(titles) if title), 0)
-        under_groups = not below[first] and "" in titles[first : len(words)] and likeness is not None
+        spanned = any(cell and not title for cell, title in zip(below[first:], titles[first:], strict=True))
+        under_groups = not below[first] and spanned and likeness is not None
         wordy = words and not any(re.search(r"^\W*\d", cell) and cell != "0/1" for cell in words)
         qualifying = any(qualifiers) and (not below[first] or 2 * sum(qualifiers) >= len(words))
         if wordy and (under_groups or qualifying):
             for index, group in enumerate(_filled_right(titles)):
                 if qualifiers[index]:
                     titles[index] = _joined(group, below[index])
-                elif under_groups:
-                    titles[index] = below[index] or titles[index]
+                elif under_groups and below[index] and likeness is not None:
+                    titles[index] = max(below[index], _joined(group, below[index]), key=lambda each: likeness([each]))
             start += 1
     return [" ".join(title.split()) for title in titles], start
+
+
+def _need_a_group(titles: list[str]) -> list[bool]:
+    """Which titles mean something only under another: a compartment, or a replicate that each group repeats."""
+    counts = Counter(titles)
+    return [
+        is_compartment(title) or (counts[title] > 1 and bool(REPLICATE.fullmatch(folded(title)))) for title in titles
+    ]
+
+
+def _refuse_another_header(table: Table, is_data: np.ndarray) -> None:
+    """A second table with other columns would be read under the first one's titles."""
+    titles = {column.title for column in table.columns if len(column.title) > 1}
+    first = table.columns[0]
+    if titles.isdisjoint(first.texts):
+        return
+    for index in np.flatnonzero(first.spread([text in titles for text in first.texts], bool) & is_data):
+        cells = [text for column in table.columns if (text := column.texts[column.codes[index]])]
+        if index > 1 and sum(text in titles for text in cells) >= max(len(cells) / 2, 2):
+            raise InputError(
+                f"{table.place(int(index))} heads a second table, whose columns differ from the first's. "
+                "Give them the same columns in the same order, or save each as a file of its own."
+            )
 
 
 def _joined(above: str, below: str) -> str:
@@ -158,53 +185,6 @@ def _without_broken_lines(reading: Reading, table: Table, sheet: Sheet, header: 
         )
         wanted[-1] = False
     return table
-
-
-def identified(reading: Reading, table: Table, column: Column, what: str) -> Table:
-    """The rows that have an identifier, without totals and footers. Others that hold values are listed."""
-    names = [identifier(text) for text in column.texts]
-    names_by_row = column.spread(names)
-    wanted = column.spread([name is not None for name in names], bool)
-    nameless = np.flatnonzero(~wanted)
-    filled = np.zeros(len(nameless), dtype=int)
-    for other in table.columns if len(nameless) else ():
-        filled += other.present[other.codes[nameless]]
-    reading.list_cells(
-        table,
-        column,
-        nameless[filled > 0],
-        lambda _: f"This {what} has no identifier, so it is left out. Fill it in and import again.",
-    )
-    summaries = [
-        code
-        for code, name in enumerate(names)
-        if name and not name[-1].isdigit() and SUMMARY.fullmatch(name.casefold())
-    ]
-    # Among cases that go by initials or names, SD and Max are cases.
-    numbered = sum(bool(re.search(r"\d", name or "")) for name in names[:100]) > len(names[:100]) / 2
-    footer = wanted & np.isin(
-        column.codes, [code for code in summaries if numbered or "total" in str(names[code]).casefold()]
-    )
-    for index in range(len(table) - 1, max(len(table) - 40, 0), -1):
-        if wanted[index] and not footer[index]:
-            if not _is_remark(table, index, names_by_row):
-                break
-            footer[index] = True
-    for index in np.flatnonzero(footer)[:20]:
-        reading.note(f"Taken for a total or a footer, not a {what}.", table.place(index))
-    return replace(table, identifiers=names_by_row).keeping(wanted & ~footer)
-
-
-def _is_remark(table: Table, index: int, names: np.ndarray) -> bool:
-    name, first = names[index], next((name for name in names if name), "")
-    filled = sum(bool(column.texts[column.codes[index]]) for column in table.columns)
-    prose = (
-        len(name.split()) > len(first.split()) + 1
-        or (":" in name and ":" not in first)
-        or (not name[0].isalnum() and first[0].isalnum())
-    )
-    unlike = not re.search(r"\d", name) and bool(re.search(r"\d", first))
-    return (prose and filled <= 3) or (unlike and filled <= min(2, len(table.columns) / 2))
 
 
 def no_rows(table: Table) -> InputError:

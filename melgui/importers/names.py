@@ -20,6 +20,7 @@ FILLER = re.compile(
     f"{EDGE_BEFORE}(?:aqua|(?<!h-)(?<!h )scores?|in|compartment|target|a\\.?u\\.?){EDGE_AFTER}", re.IGNORECASE
 )
 REPLICATE = re.compile(f"{EDGE_BEFORE}(?:core|spot|rep|replicate)[-_. #]*(\\d+|[a-d]){EDGE_AFTER}", re.IGNORECASE)
+STATISTIC = re.compile(r"^cell\W+|(?:[\s_:]+(?:od|mean|avg|average|intensity))+$", re.IGNORECASE)
 MIRNA = re.compile(
     r"(?:\d+_mir[ _-]+)?(?:(?:hsa|has)[-_. ]?)?(?P<family>mir|mirna|microrna|let)[-_. ]?(?P<number>\d+[a-z]{0,2}?"
     r"(?:[-_.]\d)??)"
@@ -75,6 +76,8 @@ def split_feature(header: str) -> tuple[str, str | None, str]:
             replicate, after = number[1], ""
         text = f"{before} {after}"
     text = re.sub(r"\([\s_]*\)|\[[\s_]*\]", " ", FILLER.sub(" ", text)).strip(" -_.:,/")
+    if known_marker(bare := STATISTIC.sub("", text)):
+        text = bare
     if (numbered := re.fullmatch(r"(.+)[-_. ](\d)", text)) and not known_marker(text) and known_marker(numbered[1]):
         text, replicate = numbered.groups()
     return marker_name(text), compartment, replicate

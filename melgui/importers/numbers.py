@@ -18,7 +18,8 @@ BOUNDS = {
     **dict.fromkeys(("<=", "=<", "≤", "at most", "up to", "or less"), "≤"),
 }
 TYPED = re.compile(
-    r"'?(?P<before>>=|<=|=>|=<|[<>≥≤]|over|under|more than|greater than|less than|at least|at most|up to|min)?\.? ?"
+    r"'?(?P<before>>=|<=|=>|=<|[<>≥≤]|over|under|more than|greater than|less than|at least|at most|up to|min)?"
+    r"(?:(?<=min)\.)? ?"
     r"(?:~|approx\.?|about|ca\.?)? ?(?P<digits>[-+]?(?:\d{1,3}(?:[ ']\d{3})+(?:[.,]\d+)?|[.,]?\d(?:[\d.,]*\d)?)"
     r"(?:e[-+]?\d+)?)\.?"
     r" ?(?P<plus>\+)? ?(?P<unit>.*?)\.?(?: ?\(?(?P<after>at least|or more|or less)\)?)?"
@@ -51,7 +52,7 @@ def parse_numbers(
     numbers = Numbers(values, {}, {}, {})
     codes = np.flatnonzero(column.present)
     texts = [column.folded[code] for code in codes]
-    if SIMPLE.fullmatch("\n".join(texts)) and not (table.separator and table.has_decimal_commas):
+    if SIMPLE.fullmatch("\n".join(texts)) and not table.may_group_with_points:
         try:
             values[codes] = np.array(texts, dtype=float)
             if not np.isinf(values).any():
@@ -114,12 +115,10 @@ def _thousands_mark(
     for mark, other in (",.", ".,"):
         if not doubtful[mark] or mark in decimal:
             continue
-        if mark == "." and not (table.separator and table.has_decimal_commas):
+        among_whole_numbers = any(text.isdigit() for text in digits)
+        if mark == "." and not (table.may_group_with_points and (table.has_decimal_commas or among_whole_numbers)):
             continue
-        if (
-            max(abs(float(text.replace(mark, ""))) for text in doubtful[mark]) > limits[1]
-            and min(abs(float(text.replace(mark, ""))) for text in doubtful[mark]) > limits[1]
-        ):
+        if min(abs(float(text.replace(mark, ""))) for text in doubtful[mark]) > limits[1]:
             continue
         if other in decimal:
             return mark

@@ -14,6 +14,7 @@ from melgui.progress import Progress
 from melgui.records.batch import Source
 
 START_BYTES, START_LINES = 200_000, 400
+MARKUP = (b"<!doctype", b"<html", b"<table", b"<?xml", b"<meta")
 
 
 def read_sheets(source: Source, progress: Progress, only_start: bool = False) -> list[Sheet]:
@@ -23,6 +24,10 @@ def read_sheets(source: Source, progress: Progress, only_start: bool = False) ->
         sheets = [Sheet("", np.array(wells, dtype=object))]
     elif is_workbook(data):
         sheets = read_workbook(data, source.name, progress)
+    elif data[:500].lstrip(b"\xef\xbb\xbf \r\n").lower().startswith(MARKUP):
+        raise InputError(
+            f"{source.name} is a web page or XML, whatever its name says. Open it in Excel and save it as .xlsx."
+        )
     elif only_start and len(data) > START_BYTES:
         lines = as_text(data, source.name).split("\n", START_LINES)
         start = split_text("\n".join(lines[:START_LINES]).replace('"', "") + "\n", source.name, progress)

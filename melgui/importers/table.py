@@ -109,6 +109,16 @@ class Table:
         texts = (text for column in self.columns for text in column.texts[:200])
         return any(re.fullmatch(r"-?(\d+,(\d{1,2}|\d{4,})|0,\d+)\s*%?", text) for text in texts)
 
+    @cached_property
+    def may_group_with_points(self) -> bool:
+        """Whether 1.234 could be over a thousand, as in a text saved where semicolons part the cells."""
+        texts = (text for column in self.columns for text in column.texts[:200])
+        if self.separator and self.has_decimal_commas:
+            return True
+        return self.separator == ";" and not any(
+            re.fullmatch(r"-?(\d+\.(\d\d?|\d{4,})|0?\.\d+)", text) for text in texts
+        )
+
     @property
     def simulated(self) -> bool:
         named = self.identifiers is not None and any(str(name).startswith("SIM-") for name in self.identifiers[:50])

@@ -28,7 +28,8 @@ BLANKS = frozenset(
 )
 UNKNOWN = re.compile(
     r"\?+|\[[a-z ]+\]|unk|unkn?own|missing|n/?k|n/?r|pending|indeterminate|cannot be (assessed|determined)"
-    r"|not (available|applicable|known|reported|recorded|assessed|evaluated|stated|specified|done|performed|measured)"
+    r"|not (available|applicable|assessable|evaluable|known"
+    r"|reported|recorded|assessed|evaluated|stated|specified|done|performed|measured)"
 )
 
 
@@ -53,8 +54,15 @@ def is_missing(text: str) -> bool:
     return text in BLANKS or UNKNOWN.fullmatch(text) is not None
 
 
+def is_rounded(text: str) -> bool:
+    """Whether it is a long number as Excel writes it, such as 5.00002E+12, with its last digits lost."""
+    return "+" in text and re.fullmatch(r"\d([.,]\d+)?[eE]\+\d\d", text) is not None
+
+
 def identifier(text: str) -> str | None:
     text = plain(text)
+    if is_rounded(text):
+        return None
     if text[-1:].isdigit():
         # A column of numbers that has passed through a statistics program comes back as 17.0.
         return text[:-2] if text.endswith(".0") and text[:-2].isdigit() else text

@@ -3,8 +3,10 @@
 import re
 from collections.abc import Callable
 from functools import cache
+from typing import Literal
 
 from melgui.assets import load_toml
+from melgui.importers.text import UNKNOWN, is_missing
 
 PREFIX = r"(?:[yr]?[pc]|[yr])? ?"
 SUFFIX = r"(?: ?\(?(?:m|sn|mi|nos|[0-9])\)?)*"
@@ -25,9 +27,25 @@ def word_for(vocabulary: str, text: str) -> str | None:
     return next((word for word, pattern in _patterns(vocabulary) if pattern.fullmatch(text)), None)
 
 
-def yes_or_no(text: str) -> bool | None:
-    word = word_for("yes_no", text) or word_for("yes_no", re.split(r" ?[,;(]", text)[0])
-    return None if word is None else word == "yes"
+def yes_or_no(text: str, field: str = "") -> bool | None:
+    """A remark may follow the answer, unless it gives the other answer or casts doubt."""
+
+    def word(part: str) -> str | None:
+        return word_for("yes_no", part) or (word_for(field, part) if field in load_toml("clinical_words") else None)
+
+    answer, *remarks = (part.strip() for part in re.split(r"[,;()]", text))
+    found = word_for("yes_no", text) or word(answer)
+    for remark in filter(None, remarks) if found and not word_for("yes_no", text) else ():
+        if UNKNOWN.fullmatch(remark) or (not remark.isdigit() and word(remark) not in (None, found)):
+            return None
+    return None if found is None else found == "yes"
+
+
+def is_excluded(text: str, column_says: Literal["omit", "include"]) -> bool:
+    """In a column of exclusions, any mark or reason counts."""
+    if column_says == "include":
+        return yes_or_no(text) is False or word_for("quality", text) == "failed"
+    return not is_missing(text) and yes_or_no(text) is not False and word_for("quality", text) != "passed"
 
 
 def _category(letter: str, pattern: str) -> Callable[[str], str | None]:
@@ -61,9 +79,20 @@ def edition(text: str) -> str | None:
 
 
 _node_category = _category("n", r"0|[1-3](?: ?[abc])?")
+_metastasis_category = _category("m", r"0|1(?: ?[a-d])?")
+
+
+def _metastasis(text: str) -> str | None:
+    """Its site may follow, as in M1b (lung)."""
+    return _metastasis_category(
+        re.sub(r"(?<=m1)([a-d])?[ ,:(-]+(?!.*(?:\?|m0|suspect|possibl))[a-z]{3}.*", r"\1", text)
+    )
+
+
 # Each parser takes folded text and gives None for what does not fit. With it goes what was expected.
 PARSERS: dict[str, tuple[Callable[[str], str | bool | None], str]] = {
     "yes_no": (yes_or_no, "yes or no"),
+    "deep_margin_involved": (lambda text: yes_or_no(text, "deep_margin_involved"), "involved or clear"),
     "sex": (lambda text: word_for("sex", text), "female or male"),
     "tissue": (lambda text: word_for("tissue", text), "primary, metastasis, nevus or normal"),
     "cause_of_death": (lambda text: word_for("cause_of_death", text), "melanoma or other"),
@@ -73,7 +102,7 @@ PARSERS: dict[str, tuple[Callable[[str], str | bool | None], str]] = {
         lambda text: (found := _node_category(text)) and f"c{found.lstrip('c')}",
         "an N category, such as cN0",
     ),
-    "m": (_category("m", r"0|1(?: ?[a-d])?"), "M0 or M1"),
+    "m": (_metastasis, "M0 or M1"),
     "stage": (stage, "a stage group, such as IIB"),
     "ajcc_edition": (edition, "an edition, such as 8th"),
 }

@@ -5,6 +5,7 @@ from collections.abc import Collection
 import numpy as np
 import pandas as pd
 
+from melgui.importers.specimens import ROLES as SPECIMEN_ROLES
 from melgui.importers.text import folded
 from melgui.listings.bridges import bridge_chart, bridges_table
 from melgui.listings.maps import array_map, plate_map, plates
@@ -113,6 +114,10 @@ def clinical_table(records: Records, also: Collection[str] = ()) -> Table:
     return Table("clinical", "Clinical records", columns, frame, listing=True, only_for="excel")
 
 
+def _specimen_columns(measured: pd.DataFrame) -> dict[str, str]:
+    return {name: label for name, label in SPECIMEN_ROLES.items() if name in measured}
+
+
 def cores_table(records: Records, with_dropped: bool = False) -> Table:
     cores = records.tma.cores
     cores = cores if with_dropped else cores[cores["dropped"].isna()]
@@ -120,6 +125,7 @@ def cores_table(records: Records, with_dropped: bool = False) -> Table:
     names = {
         "case_id": "Case",
         "sample": "Identifier in file",
+        **_specimen_columns(cores),
         "core": "Core",
         "marker": "Marker",
         "compartment": "Compartment",
@@ -148,6 +154,7 @@ def wells_table(records: Records, with_omitted: bool = False) -> Table:
         Column("ct", "Ct", missing="not detected"),
         Column("position", "Well", missing=""),
         Column("role", "Task"),
+        *(Column(name, label, missing="") for name, label in _specimen_columns(wells).items()),
         *([Column("omitted", "Left out", missing="")] if with_omitted else []),
         Column("run", "Run"),
     ]

@@ -1,54 +1,21 @@
 """What every frozen model has, whatever its kind."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
-from pydantic import BaseModel, ConfigDict
+from pydantic import Field
 
-from melgui.records.lesion import Lesion, lesion_of
+from melgui.models.part import Part, Row
+from melgui.models.population import Population
 from melgui.records.snapshot import Records
 from melgui.results.calls import NOT_APPLICABLE, Call, ScoreScale
 from melgui.results.formatting import show
 from melgui.results.result import Column, Table
 
-# One case's inputs. A missing one is None.
-Row = Mapping[str, Any]
 FORMAT_VERSION = 1
 TRAINED_ON = "The model was trained on this patient, so the call is no independent test."
-LESION_WORDS = {
-    "nevus": "the lesion is a nevus",
-    "not melanoma": "the diagnosis is not melanoma",
-    "not cutaneous": "the melanoma is not cutaneous",
-    "in situ": "the melanoma is in situ",
-}
-
-
-class Part(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
-
-
-class Population(Part):
-    """Whom the model is for, and what shows a case to lie outside."""
-
-    text: str
-    not_lesions: tuple[Lesion, ...] = ()
-    not_tissues: tuple[str, ...] = ()
-    not_t: tuple[str, ...] = ()
-
-    def excludes(self, row: Row) -> str:
-        lesion = lesion_of(row["diagnosis"], row["subtype"])
-        if lesion == "in situ" and row["invasive"]:
-            lesion = "melanoma"
-        if lesion in self.not_lesions:
-            return LESION_WORDS[lesion]
-        if row["tissue"] in self.not_tissues:
-            return f"the specimen is {'normal tissue' if row['tissue'] == 'normal' else 'a ' + row['tissue']}"
-        if row["t"] in self.not_t and not row["invasive"]:
-            return f"the tumour is {row['t']}"
-        return ""
 
 
 class Outcome(Part):
@@ -93,7 +60,7 @@ class ClassOutcome(Part):
 
 
 class Training(Part):
-    """How a lab made the model. `seen` holds a digest for each training case, which only its file can be matched to."""
+    """How a lab made the model. `seen` holds digests of the training cases, which only their data can match."""
 
     date: str
     cases: int
@@ -130,7 +97,7 @@ class Model(Part):
     headline: str = "{call}"
     endpoint: str | None = None
     label: str | None = None
-    outcomes: dict[str, Outcome | ClassOutcome] = {}
+    outcomes: dict[str, Outcome | ClassOutcome] = Field(default={})
     performance: tuple[str, ...] = ()
     limits: tuple[str, ...] = ()
     on_reports: bool = True
@@ -246,4 +213,4 @@ class Model(Part):
             reason = f"This model is for {self.population.text}, and {outside}."
             return Call(NOT_APPLICABLE, reason=reason, tested=row.get("tested", True))
         call = self.judge(row)
-        return replace(call, notes=[*call.notes, TRAINED_ON]) if row["trained on"] and call.made else call
+        return replace(call, notes=[*call.notes, TRAINED_ON]) if row["trained_on"] and call.made else call

@@ -3,7 +3,10 @@
 import math
 from dataclasses import dataclass
 
-from melgui.models.base import Row
+import numpy as np
+import pandas as pd
+
+from melgui.models.part import Row
 from melgui.records.fields import bound_of
 from melgui.results.formatting import show
 
@@ -41,3 +44,17 @@ def recorded(row: Row, field: str, unit: str = "") -> str:
         return "not recorded"
     digits = f"{row[field]:.12g}" if isinstance(row[field], float) else show(row[field])
     return " ".join(part for part in (bound_in(row, field), digits, unit) if part)
+
+
+def spans_of(table: pd.DataFrame, field: str) -> tuple[pd.Series, pd.Series]:
+    """Each row's `Span`, as its lowest and its highest. Both are missing where the value is."""
+    values = pd.to_numeric(table.get(field, pd.Series(math.nan, table.index)), errors="coerce").astype(float)
+    bounds = table.get(bound_of(field), pd.Series(index=table.index, dtype="str"))
+    if field == "breslow_mm":
+        bounds = bounds.mask(table["deep_margin_involved"].fillna(False).astype(bool) & (bounds != ">"), "≥")
+    bounds = bounds.where(values.notna())
+    if bounds.isna().all():
+        return values, values
+    lowest = values.mask(bounds == ">", np.nextafter(values, math.inf)).mask(bounds.isin(["<", "≤"]), -math.inf)
+    highest = values.mask(bounds == "<", np.nextafter(values, -math.inf)).mask(bounds.isin([">", "≥"]), math.inf)
+    return lowest, highest

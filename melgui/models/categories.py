@@ -7,8 +7,8 @@ from functools import lru_cache
 from itertools import product
 from typing import NamedTuple
 
-from melgui.models.base import Row
 from melgui.models.bounds import Span, bound_in, recorded
+from melgui.models.part import Row
 from melgui.records.lesion import lesion_of
 
 # The thinnest and thickest of each step, in tenths of a mm, with its category without and with ulceration.
@@ -149,6 +149,10 @@ def _possible_n(values: tuple) -> Possible:
     elif clinical_n is not None and not examined:
         involved = [state for state in states if state.category != "N0"]
         states = [state for state in involved if _means(clinical_n[1:], state.category, row)] or involved
+    if row["nodes_clinically_detected"] and not any(state.involved for state in states):
+        doubts.append(
+            "Nodes are recorded as clinically detected, but the other findings, which are used, have none involved."
+        )
     lacking = tuple(name for part, name in enumerate(NODE_INPUTS) if _matters(states, part))
     if not examined and clinical_n is None and lacking:
         lacking = ("N",)

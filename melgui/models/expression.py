@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from melgui.models.base import Part
+from melgui.models.part import Part
 from melgui.records.expression import Assay
 from melgui.stats.normalising import per_million
 

@@ -7,8 +7,9 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from melgui.models.base import Model, Part, Row
-from melgui.records.fields import bound_of
+from melgui.models.base import Model
+from melgui.models.bounds import spans_of
+from melgui.models.part import Part, Row
 from melgui.records.snapshot import Records
 from melgui.results.calls import INDETERMINATE, NO_RESULT, Call, Evidence, ScoreScale
 from melgui.results.formatting import in_words, show
@@ -16,6 +17,9 @@ from melgui.results.result import Column, Table
 
 # Parts the levels that a value known only as a bound could have.
 OR = "\t"
+
+
+LETTERS = {"t": "ab", "n": "abc", "m": "abcd"}
 
 
 class Factor(Part):
@@ -33,35 +37,30 @@ class Factor(Part):
 
     def levels_of(self, table: pd.DataFrame) -> pd.Series:
         """Each row's level, or all that it could be."""
-        values = table.get(self.key, pd.Series(np.nan, table.index))
         if self.cuts:
-            return self._bands_of(pd.to_numeric(values, errors="coerce"), table.get(bound_of(self.key)))
-        codes, distinct = pd.factorize(values)
+            return self._bands_of(*spans_of(table, self.key))
+        codes, distinct = pd.factorize(table.get(self.key, pd.Series(np.nan, table.index)))
         spellings = {level.casefold(): level for level in self.levels}
         texts = [spellings.setdefault(text.casefold(), text) for text in map(show, distinct)]
         return pd.Series(pd.array(texts, dtype="str").take(codes, allow_fill=True), table.index)
 
     def possible(self, text: str | None) -> Sequence[str]:
-        """The training levels that it could be. T2 is T2a or T2b, and N3a is N3 where training went no finer."""
+        """The levels that it could be. T2 is T2a or T2b, and N3a is N3 where training went no finer."""
         if text is None:
             return self.levels
         same = [level for level in text.split(OR) if level in self.levels]
-        if same or self.key not in ("t", "n", "m"):
+        if same or self.key not in LETTERS:
             return same
-        return [level for level in self.levels if level.startswith(text) or text.startswith(level)]
+        if any(level.startswith(text) for level in self.levels):
+            return [text + letter for letter in LETTERS[self.key]]
+        return [level for level in self.levels if text.startswith(level)]
 
-    def _bands_of(self, values: pd.Series, bounds: pd.Series | None) -> pd.Series:
-        def band(numbers: np.ndarray) -> np.ndarray:
-            return np.searchsorted(self.cuts, numbers, "left" if self.key == "breslow_mm" else "right")
-
-        bands, numbers = self.bands, values.to_numpy(dtype=float)
-        first = last = band(numbers)
-        if bounds is not None and bounds.notna().any():
-            first = np.select([bounds.isin(["<", "≤"]), bounds == ">"], [0, band(numbers + 1e-9)], first)
-            last = np.select([bounds.isin([">", "≥"]), bounds == "<"], [len(bands) - 1, band(numbers - 1e-9)], last)
+    def _bands_of(self, lowest: pd.Series, highest: pd.Series) -> pd.Series:
+        bands, side = self.bands, "left" if self.key == "breslow_mm" else "right"
+        first, last = (pd.Index(self.cuts).searchsorted(ends, side) for ends in (lowest, highest))
         spans = [OR.join(bands[low : high + 1]) for low, high in product(range(len(bands)), repeat=2)]
-        codes = np.where(np.isnan(numbers), -1, first * len(bands) + last)
-        return pd.Series(pd.array(spans, dtype="str").take(codes, allow_fill=True), values.index)
+        codes = np.where(lowest.isna(), -1, first * len(bands) + last)
+        return pd.Series(pd.array(spans, dtype="str").take(codes, allow_fill=True), lowest.index)
 
 
 class Combination(Part):
@@ -104,10 +103,9 @@ class GroupsModel(Model):
             for each in self.combinations
             if all(level in possible for level, possible in zip(each.levels, choices, strict=True))
         ]
-        for factor, text in (
-            pair for pair, each in zip(zip(self.factors, texts, strict=True), choices, strict=True) if not each
-        ):
-            return Call(NO_RESULT, None, f"Training had no patient with {factor.label} “{text}”.", evidence)
+        for factor, text, possible in zip(self.factors, texts, choices, strict=True):
+            if not possible:
+                return Call(NO_RESULT, None, f"Training had no patient with {factor.label} “{text}”.", evidence)
         if not matching:
             return Call(NO_RESULT, None, "Training had too few patients with this combination, or none.", evidence)
         groups, all_seen = sorted(set(matching)), len(matching) == np.prod(list(map(len, choices)))
@@ -118,11 +116,11 @@ class GroupsModel(Model):
         unsettled = in_words(
             [factor.label for factor, each in zip(self.factors, choices, strict=True) if len(each) > 1]
         )
-        possible = [*map(str, groups), *["none"] * (not all_seen)]
+        calls = [*map(str, groups), *["none"] * (not all_seen)]
         return Call(
             INDETERMINATE,
             None,
-            f"The group depends on {unsettled}: it could be {in_words(possible, 'or')}.",
+            f"The group depends on {unsettled}: it could be {in_words(calls, 'or')}.",
             evidence,
             tested=row["tested"],
         )

@@ -5,8 +5,9 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from melgui.models.base import Model, Part, Row
+from melgui.models.base import Model
 from melgui.models.expression import Profile, Quantiles, columns_of, detected_share, log_levels, typical_level
+from melgui.models.part import Part, Row
 from melgui.models.threshold import Threshold
 from melgui.records.expression import UNITS, Assay
 from melgui.records.problems import some_of
@@ -45,6 +46,11 @@ def clinical_values(table: pd.DataFrame, key: str, level: str) -> np.ndarray:
         np.nan,
         values.map(lambda value: show(value).casefold() == level.casefold(), na_action="ignore").astype(float),
     )
+
+
+def beyond_regional_nodes(table: pd.DataFrame) -> pd.Series:
+    none_involved = (table["positive_nodes"] == 0) & table["positive_nodes_bound"].isna()
+    return (table["matted_nodes"].fillna(False) | table["m"].isin(["M1b", "M1c", "M1d"]) | none_involved).astype(bool)
 
 
 class LinearModel(Model):
@@ -120,6 +126,7 @@ class LinearModel(Model):
         faults[present < LEAST_BACKGROUND] = (
             f"The genes that a sample is normalised among are over {1 - LEAST_BACKGROUND:.0%} missing."
         )
+        faults[np.fmax.reduce(raw, axis=1) == np.fmin.reduce(raw, axis=1)] = "Every gene has the same value."
         if assay.unit != profile.unit:
             faults[:] = (
                 f"The model was trained on {UNITS[profile.unit].lower()}, and these are {UNITS[assay.unit].lower()}."
@@ -147,10 +154,9 @@ class LinearModel(Model):
         for place, term in enumerate(self.terms):
             if term.key:
                 values[tested, place] = clinical_values(table[tested], term.key, term.level)
-        outside = (
-            table["matted_nodes"].fillna(False) | table["m"].isin(["M1b", "M1c", "M1d"])
-        ) & self.for_regional_nodes
-        sums = self._sums(values[tested], ~outside.to_numpy(dtype=bool)[tested]).set_axis(table.index[tested])
+        outside = beyond_regional_nodes(table) & self.for_regional_nodes
+        inside = (~outside & self.population.admits(records, of_specimens=True) & (faults == "")).to_numpy()
+        sums = self._sums(values[tested], inside[tested]).set_axis(table.index[tested])
         return sums.reindex(table.index).assign(tested=tested, fault=faults, outside=outside)
 
     def _sums(self, values: np.ndarray, inside: np.ndarray) -> pd.DataFrame:
@@ -184,7 +190,10 @@ class LinearModel(Model):
         if not row["tested"]:
             return Call(NO_RESULT, reason="No expression values for this model's genes.", tested=False)
         if row["outside"]:
-            return Call(NOT_APPLICABLE, reason="This model is not for a patient with matted nodes or visceral disease.")
+            return Call(
+                NOT_APPLICABLE,
+                reason="This model is not for a patient with matted nodes, no involved node, or visceral disease.",
+            )
         if row["fault"]:
             return Call(NO_RESULT, reason=row["fault"])
         evidence = [

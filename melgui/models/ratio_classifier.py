@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 from pydantic import model_validator
 
-from melgui.models.base import Model, Part, Row
+from melgui.models.base import Model
+from melgui.models.part import Part, Row
 from melgui.models.ratios import Ratios
 from melgui.models.threshold import Threshold
 from melgui.records.mirnas import MATRIX, QPCR, from_matrix, from_qpcr

@@ -5,7 +5,8 @@ from typing import Literal
 
 import pandas as pd
 
-from melgui.models.base import Model, Row
+from melgui.models.base import Model
+from melgui.models.part import Row
 from melgui.records.mirnas import QPCR, from_qpcr
 from melgui.records.snapshot import Records
 from melgui.results.calls import NO_RESULT, Call, Evidence

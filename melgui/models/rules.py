@@ -5,12 +5,13 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from melgui.models.base import Model, Part, Row
+from melgui.models.base import Model
 from melgui.models.bounds import Span, bound_in, recorded
 from melgui.models.categories import NODE_COLUMNS, possible_n
+from melgui.models.part import Part, Row
 from melgui.models.scales import Distribution, Scale, marker_inputs, scale_notes, undeclared_batches
 from melgui.records.batch import with_columns
-from melgui.records.fields import EXTRA, FIELDS, bound_of
+from melgui.records.fields import EXTRA, FIELDS, ORDERED_FIELDS, bound_of, natural_order
 from melgui.records.snapshot import Records
 from melgui.results.calls import INDETERMINATE, NO_RESULT, Call, Evidence, ScoreScale
 from melgui.results.formatting import capitalised, in_words, sentence, show, show_beside
@@ -22,7 +23,7 @@ NODE_POSITIVE, METASTATIC = "node_positive", "metastatic"
 class Condition(Part):
     """Met `above` the cut, or `at or below` it. With no cut, it is met by yes.
 
-    A category is met `among` some levels and not met among others. Any other level is unknown.
+    A category is met `among` some levels and not met among others.
     """
 
     input: str
@@ -48,13 +49,23 @@ class Condition(Part):
                 for met, levels in ((True, self.among), (False, self.not_among))
                 for level in levels
             }
-            return sides.get(show(value).casefold())
+            return sides.get(show(value).casefold(), self._past_the_levels(value))
         if self.cut is None:
             return _yes_or_no(row, self.input)
         if isinstance(row[self.input], str):
             return None
         above = Span.of(row[self.input], bound_in(row, self.input)).above(self.cut)
         return None if above is None else above == (self.met == "above")
+
+    def _past_the_levels(self, value: object) -> bool | None:
+        """A category that training lacked, such as N3c, goes with its neighbours on both sides or on the only one."""
+        if self.input not in ORDERED_FIELDS or not isinstance(value, str) or value.startswith("c"):
+            return None
+        order = sorted({*self.among, *self.not_among, value}, key=natural_order)
+        place = order.index(value)
+        near = {*order[max(place - 1, 0) : place + 2], *(level for level in order if level.startswith(value))} - {value}
+        sides = {level in self.among for level in near}
+        return sides.pop() if len(sides) == 1 else None
 
     def sources(self) -> tuple[str, ...]:
         return {NODE_POSITIVE: ("n", "positive_nodes", "satellites"), METASTATIC: ("m",)}.get(self.input, (self.input,))

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from melgui.models.base import Part, Row
+from melgui.models.part import Part, Row
 from melgui.records.batch import Batch
 from melgui.records.markers import OWN_SCALE
 from melgui.records.snapshot import Records

@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass
 
-import numpy as np
 import pandas as pd
 
 from melgui.models.base import Model
+from melgui.models.part import distinct_rows, rows_of
+from melgui.models.population import population_inputs
 from melgui.models.seen import unseen
 from melgui.progress import Progress
 from melgui.records.snapshot import Records
@@ -41,33 +42,14 @@ class Scores:
 
 def score(model: Model, records: Records, progress: Progress) -> Scores:
     """Each case is judged by its own row alone, so it scores the same in any batch."""
-    inputs = model.inputs(records)
-    inputs = inputs.assign(**_population_inputs(model, records))
-    # A registry repeats the same few thousand combinations.
-    which = inputs.groupby(list(inputs), dropna=False, sort=False).ngroup() if len(inputs) else pd.Series(dtype=int)
-    distinct = inputs.iloc[np.unique(which, return_index=True)[1]]
-    calls = []
+    which, distinct = distinct_rows(
+        model.inputs(records).assign(
+            **population_inputs(records, model.scores_specimens),
+            trained_on=~unseen(records, model),
+            simulated=records.specimens["case_id"].isin(records.simulated_cases if model.simulated else ()),
+        )
+    )
+    calls: list[Call] = []
     for start in progress.each(range(0, len(distinct), 500), f"Scoring {model.title}"):
-        chunk = distinct.iloc[start : start + 500].astype(object)
-        calls += [model.call(row) for row in chunk.where(chunk.notna(), None).to_dict("records")]
+        calls += map(model.call, rows_of(distinct.iloc[start : start + 500]))
     return Scores(model, calls, which)
-
-
-def _population_inputs(model: Model, records: Records) -> dict[str, pd.Series]:
-    table = records.by_specimen
-    tissue = table["tissue"]
-    if not model.scores_specimens and len(table) > len(records.cases):
-        # A case is outside only if none of its specimens is inside.
-        inside = ~tissue.isin([*model.population.not_tissues, "normal"])
-        is_nevus = (tissue == "nevus").groupby(table["case_id"]).transform("any")
-        tissue = pd.Series("nevus", table.index).where(is_nevus & ~inside.groupby(table["case_id"]).transform("any"))
-    invasive = table["breslow_mm"].notna() | ~table["t"].fillna("T0").isin(["Tis", "T0"])
-    return {
-        "diagnosis": table["diagnosis"],
-        "subtype": table["subtype"],
-        "tissue": tissue,
-        "t": table["t"],
-        "invasive": invasive,
-        "trained on": ~unseen(records, model),
-        "simulated": table["case_id"].isin(records.simulated_cases if model.simulated else ()),
-    }

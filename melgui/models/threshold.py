@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from melgui.models.base import Part
+from melgui.models.part import Part
 from melgui.results.calls import INDETERMINATE, Call, ScoreScale
 from melgui.results.formatting import show_together
 

@@ -4,9 +4,10 @@ from typing import Literal
 
 import pandas as pd
 
-from melgui.models.base import Model, Row
+from melgui.models.base import Model
 from melgui.models.bounds import recorded
 from melgui.models.categories import NODE_COLUMNS, Possible, edition_of, possible_n, possible_t
+from melgui.models.part import Row
 from melgui.records.snapshot import Records
 from melgui.results.calls import INDETERMINATE, NOT_APPLICABLE, Call, Evidence, ScoreScale
 from melgui.results.formatting import counted, in_words, show

@@ -99,7 +99,7 @@ def draw_survival(layout: pg.GraphicsLayout, figure: SurvivalFigure, style: Plot
         levels = [
             f"{group.name}: {show(group.curve.at(x), 'percent')}"
             for group in figure.groups
-            if 0 <= x <= group.curve.end
+            if group.curve.start <= x <= group.curve.end
         ]
         return "\n".join([f"At {x:.1f} years", *levels]) if levels else ""
 

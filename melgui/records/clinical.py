@@ -47,7 +47,7 @@ def join_clinical(
     cases, problems = _collapse(rows, case_of_row, of_case, origins)
     cases = with_columns(cases, {name: COLUMNS[name] for name in COLUMNS if name not in (*SPECIMEN_COLUMNS, "case_id")})
     cases.index = pd.Index(case_ids, name="case_id")
-    cases["m_assumed"] = cases["m"].isna() & cases["m_assumed"].fillna(False)
+    cases["m_assumed"] = cases["m"].isna() & cases["m_assumed"].fillna(False) & (cases["stage"] != "IV")
     cases["m"] = cases["m"].mask(cases["m_assumed"], "M0")
     of_specimen = ["case_id", *(name for name in SPECIMEN_COLUMNS if name in rows)]
     specimens, more = _collapse(rows, _specimen_of_row(rows, case_of_row), of_specimen, origins)

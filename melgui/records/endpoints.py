@@ -73,6 +73,9 @@ def derive_endpoints(cases: pd.DataFrame, preferred: str = "") -> Endpoints:
         "recurrence-free": (cases["recurrence_time"].fillna(to_recurrence).fillna(free_of_it), recurred),
     }
     problems = _listed(contradicts, "status", "The status is alive, but there is a date or time of death.")
+    died_of_it = cases["melanoma_death"].fillna(False).astype(bool) & (status == ALIVE) & ~contradicts
+    problems += _listed(died_of_it, "status", "The status is alive, but a death from melanoma is recorded.")
+    contradicts |= died_of_it
     tables, negative = {}, pd.Series(False, cases.index)
     for name in sorted(candidates, key=lambda name: (name != "recorded", name != preferred)):
         time, event = candidates[name]

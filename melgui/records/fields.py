@@ -1,6 +1,7 @@
 """The clinical fields, and the names of the columns that go with them."""
 
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -19,6 +20,7 @@ class Field:
     label: str
     kind: str
     headers: Sequence[str] = ()
+    pattern: str = ""
     unit: str = ""
     limits: Sequence[float] = (-math.inf, math.inf)
     of_specimen: bool = False
@@ -46,6 +48,7 @@ def bound_of(field: str) -> str:
 
 
 BOUNDED_FIELDS = [name for name, field in FIELDS.items() if field.kind in ("number", "count")]
+ORDERED_FIELDS = ("t", "n", "m", "stage")
 # Columns that an importer adds beside the fields, with their types.
 COMPANIONS = {
     **{bound_of(name): "str" for name in BOUNDED_FIELDS},
@@ -59,3 +62,11 @@ COMPANIONS = {
 
 def title_of(column: str) -> str:
     return FIELDS[column].title if column in FIELDS else column.removeprefix(EXTRA)
+
+
+def natural_order(text: str) -> list:
+    """A key that sorts T2 before T10, and Tis first."""
+    return [
+        (0, float(part), "") if part[:1].isdigit() else (1, 0, part)
+        for part in re.findall(r"\d+(?:\.\d+)?|\D+", text.casefold().replace("tis", "t0is"))
+    ]

@@ -4,34 +4,56 @@ import re
 from functools import lru_cache
 from typing import Literal
 
-Lesion = Literal["melanoma", "in situ", "not cutaneous", "nevus", "not melanoma", "unknown"]
+Lesion = Literal["melanoma", "in situ", "not cutaneous", "nevus", "not melanoma", "borderline", "unknown"]
 
 DENIED = r"(?:malignant |residual |dermal )?(?:invasive melanoma|melanoma|invasi\w+(?: component| growth)?|malignancy)"
 RULED_OUT = re.compile(
-    r"\b(?:no|not|without|negative for|free of|non|rule out|r/o)\b[ -]?(?:(?:evidence|signs?|features) of |"
-    rf"an? )?{DENIED}"
-    rf"|{DENIED}:? (?:is |was )?(?:excluded|ruled out|absent|not (?:identified|seen|present))"
+    r"\b(?:no|not|without|negative for|free of|non|rule out|r/o|history of|h/o|previous|prior)\b[ -]?"
+    rf"(?:(?:evidence|signs?|features) of |an? )?{DENIED}"
+    rf"|{DENIED}:? (?:is |was )?(?:excluded|ruled out|unlikely|absent|not (?:identified|seen|present))"
 )
 # After a number, mm is a length.
 MELANOMA = re.compile(r"melanom|\b(?:ssm|lmm|alm|mis)\b|(?<![\d.] )\b[mn]m\b|lentigo maligna|\b87[2-8]\d/[23]")
 IN_SITU = re.compile(r"in[ -]?situ|\bmis\b|\b87[2-8]\d/2")
-INVASIVE = re.compile(r"invasi|metasta|nodular|\b(?:with|and)\b.*in[ -]?situ|in[ -]?situ component")
-NOT_CUTANEOUS = re.compile(r"uvea|choroid|ciliary|\b(?:intra)?ocular|conjunctiv|mucosa|sinonasal|anorectal")
+INVASIVE = re.compile(r"invasi|metasta|nodular|melanom.*\b(?:with|and)\b.*in[ -]?situ|in[ -]?situ component")
+NOT_CUTANEOUS = re.compile(
+    r"uvea|choroid|ciliary|\b(?:intra)?ocular|conjunctiv|mucosa|sinonasal|anorectal"
+    r"|\b(?:iris|anal|rectal|rectum|vaginal?|urethral?|o?esophag\w+|(?:oral|nasal) cavity)\b(?! (?:skin|margin))"
+)
+BORDERLINE = re.compile(r"melanocytoma|lentigo simplex|melanotic macule")
+METASTASIS = re.compile(r"metasta|\b87[2-8]\d/6")
+# A case's diagnosis may speak of spread, or deny it, though the specimen is the primary.
+NOT_ITSELF_METASTASIS = re.compile(
+    r"(?<!unknown )(?<!occult )primary|\b(?:with|without|and|no|not|non|negative for|rule out|r/o)\b.*metasta"
+)
 NEVUS = re.compile(r"\bna?ev(?:us|i)\b|\bmole\b|\bbenign\b|\b87[2-8]\d/0")
 OTHER = re.compile(r"carcinoma|keratosis|sarcoma|fibroma|lymphoma|\b[bs]cc\b|normal skin|solar lentigo|\bscar\b")
 
 
 @lru_cache(maxsize=4096)
 def lesion_of(diagnosis: str | None, subtype: str | None = None) -> Lesion:
-    text = RULED_OUT.sub(" ", f"{diagnosis or ''}; {subtype or ''}".casefold())
+    text = re.sub(r"non[- ]?invasive melanoma", "melanoma in situ", f"{diagnosis or ''}; {subtype or ''}".casefold())
+    text = RULED_OUT.sub(" ", text)
     # Lentigo maligna is in situ as a diagnosis of its own, but also names a type of invasive melanoma.
     alone = "lentigo maligna" in (diagnosis or "").casefold() and "melanom" not in text
     in_situ = (alone or IN_SITU.search(text)) and not INVASIVE.search(text)
     if not MELANOMA.search(text):
         if NEVUS.search(text):
             return "nevus"
+        if BORDERLINE.search(text):
+            return "borderline"
         if OTHER.search(text):
             return "not melanoma"
     if NOT_CUTANEOUS.search(text):
         return "not cutaneous"
     return "in situ" if in_situ else "melanoma" if MELANOMA.search(text) else "unknown"
+
+
+def is_metastasis(diagnosis: str) -> bool:
+    text = diagnosis.casefold()
+    return bool(METASTASIS.search(text)) and not NOT_ITSELF_METASTASIS.search(text)
+
+
+def is_skin(site: str) -> bool:
+    """Unless the site says otherwise."""
+    return "skin" in site.casefold() or not NOT_CUTANEOUS.search(site.casefold())

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from melgui.records.batch import Batch, place_of, stack
+from melgui.records.linking import link_keys
 from melgui.records.problems import Problem
 
 FLAGGED_SPREAD, FAILED_SPREAD, CONTROL_MARGIN = 0.5, 1.0, 5.0
@@ -61,7 +62,7 @@ def level_keys(levels: pd.DataFrame) -> list[LevelKey]:
 
 def check_wells(batches: list[Batch], links: Mapping[str, str], decisions: WellDecisions) -> Qpcr:
     wells = stack(batches, COLUMNS)
-    wells["specimen"] = wells["sample"].map(links).astype("str").where(wells["role"] == SAMPLE)
+    wells["specimen"] = link_keys(wells).map(links).astype("str").where(wells["role"] == SAMPLE)
     if decisions.excluded:
         reasons = pd.Series([decisions.excluded.get(key) for key in well_keys(wells)], dtype="str")
         wells["omitted"] = ("excluded, " + reasons).fillna(wells["omitted"])

@@ -13,6 +13,8 @@ from melgui.records.clinical import Clinical, join_clinical
 from melgui.records.corrections import Correction, Target
 from melgui.records.endpoints import Endpoints, derive_endpoints
 from melgui.records.expression import Expression, join_expression
+from melgui.records.lesion import is_metastasis
+from melgui.records.linking import link_keys
 from melgui.records.markers import Markers, marker_table
 from melgui.records.near_misses import near_misses
 from melgui.records.problems import Kind, Place, Problem
@@ -113,6 +115,13 @@ class Records:
         """By specimen. A case that names no patient stands for its own."""
         return self.by_specimen["patient_id"].fillna(self.by_specimen["case_id"])
 
+    @cached_property
+    def tissues(self) -> pd.Series:
+        """By specimen: as recorded, or else a metastasis if that is its diagnosis."""
+        table = self.by_specimen
+        spread = table["diagnosis"].isin(list(filter(is_metastasis, table["diagnosis"].dropna().unique())))
+        return table["tissue"].mask(table["tissue"].isna() & spread, "metastasis")
+
     def cases_with(self, kind: Kind) -> pd.Index:
         if kind == "clinical":
             return self.clinical.cases.index
@@ -164,4 +173,4 @@ class Records:
 
 def _samples(batch: Batch) -> list[str]:
     table = batch.table
-    return (table["sample"][table["role"] == SAMPLE] if batch.kind == "qpcr" else table["sample"]).unique().tolist()
+    return link_keys(table[table["role"] == SAMPLE] if batch.kind == "qpcr" else table).unique().tolist()

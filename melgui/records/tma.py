@@ -9,7 +9,8 @@ import pandas as pd
 
 from melgui.records.batch import Batch, place_of, stack
 from melgui.records.bridging import Bridge, BridgeRule, fit_bridge
-from melgui.records.problems import Place, Problem
+from melgui.records.linking import link_keys
+from melgui.records.problems import Place, Problem, some_of
 
 LEAST_MASK_PERCENT = 5.0
 RATIO = "ratio"
@@ -42,7 +43,7 @@ def _usable(cores: pd.DataFrame) -> pd.DataFrame:
 
 def check_cores(batches: list[Batch], links: Mapping[str, str], rules: Mapping[str, BridgeRule]) -> Tma:
     cores = stack(batches, COLUMNS)
-    cores["specimen"] = cores["sample"].map(links).astype("str")
+    cores["specimen"] = link_keys(cores).map(links).astype("str")
     cores["marker"] = cores["marker"].groupby(cores["marker"].str.casefold()).transform("first")
     cores["feature"] = cores["marker"] + " " + cores["compartment"]
     cores["raw_score"], cores["scale"] = cores["score"], cores["batch"]
@@ -59,7 +60,17 @@ def check_cores(batches: list[Batch], links: Mapping[str, str], rules: Mapping[s
             problems.append(
                 Problem("tma", f"{bridge.feature} is not bridged: {bridge.fault}.", Place(names[bridge.batch]))
             )
-    return Tma(cores, bridges, problems)
+    return Tma(cores, bridges, problems + _in_several_batches(_usable(cores), rules))
+
+
+def _in_several_batches(cores: pd.DataFrame, rules: Mapping[str, BridgeRule]) -> list[Problem]:
+    unbridged = cores[~cores["batch"].isin(list(rules))].drop_duplicates(["specimen", "feature", "batch"])
+    again = unbridged[unbridged.duplicated(["specimen", "feature"])]
+    text = "An earlier file also scores {}. Cores on one scale are averaged; otherwise bridge the batches."
+    return [
+        Problem("tma", text.format(some_of(own["sample"].unique().tolist())), Place(file), level="check")
+        for file, own in again.groupby("file")
+    ]
 
 
 def _apply_bridges(cores: pd.DataFrame, rules: Mapping[str, BridgeRule]) -> list[Bridge]:

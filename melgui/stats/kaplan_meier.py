@@ -18,6 +18,7 @@ class SurvivalCurve:
     lower: np.ndarray
     upper: np.ndarray
     end: float
+    start: float = 0
 
     def level(self, times: np.ndarray, *, before: bool = False) -> np.ndarray:
         return np.append(1.0, self.survival)[np.searchsorted(self.times, times, "left" if before else "right")]
@@ -26,6 +27,8 @@ class SurvivalCurve:
         step = int(np.searchsorted(self.times, time, "right")) - 1
         if time > self.end and (step < 0 or self.survival[step] > 0):
             raise PastFollowUp
+        if time < self.start:
+            raise NotEstimable("nobody had entered by then")
         if step < 0:
             return Estimate(1.0)
         return Estimate(float(self.survival[step]), float(self.lower[step]), float(self.upper[step]))
@@ -56,7 +59,8 @@ def kaplan_meier(follow_up: FollowUp) -> SurvivalCurve:
         greenwood = np.cumsum(events / (at_risk * (at_risk - events)))
         stretch = np.exp(Z95 * np.sqrt(greenwood) / -np.log(survival))
         lower, upper = survival**stretch, survival ** (1 / stretch)
-    return SurvivalCurve(times, survival, lower, upper, float(follow_up.time.max()))
+    start = 0 if follow_up.entry is None else float(follow_up.entry.min())
+    return SurvivalCurve(times, survival, lower, upper, float(follow_up.time.max()), start)
 
 
 def median_follow_up(follow_up: FollowUp) -> float:

@@ -172,7 +172,8 @@ class ChooseRun:
     def apply(self, study: Study) -> Study:
         runs = study.records.qpcr.runs
         # The other run may know the specimen by another of its names.
-        for sample in runs["sample"][runs["specimen"] == study.records.roster.links.get(self.level[2])].unique():
+        specimens = runs["specimen"][runs["sample"] == self.level[2]]
+        for sample in runs["sample"][runs["specimen"].isin(specimens)].unique():
             study = _set(study, "chosen_runs", sample, self.level[:2])
         return study
 

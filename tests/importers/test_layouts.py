@@ -144,7 +144,10 @@ def test_qupath_with_its_map():
     )
     assert "--tma-map" in reading("tma", text).error
     found = batch("tma", text, name="p16.tsv", maps={"tma-map": [["X"], ["Y"]]})
-    assert (found.platform, plain(found.table["dropped"])) == ("QuPath", [None, "marked as missing in the file"])
+    assert (found.platform, plain(found.table["dropped"])) == (
+        "QuPath",
+        [None, "marked as missing or excluded in the file"],
+    )
     assert cores("TMA core,Case ID,Missing,p21 nuclear\nA-1,X,False,3\n") == [["X", "A-1", "p21", 3]]
 
 

@@ -46,7 +46,7 @@ def test_layouts_and_non_detects(text):
 
 def test_omitted_and_unreadable_wells_are_kept_with_their_reason():
     wells = batch("qpcr", "Sample,Target,Ct,Omit\nA,miR-21,24,true\nA,miR-21,2x4,false\nA,miR-21,24,false\n").table
-    assert plain(wells["omitted"]) == ["omitted in the instrument's software", "“2x4” is not a Ct", None]
+    assert plain(wells["omitted"]) == ["marked as omitted in the file", "“2x4” is not a Ct", None]
 
 
 @pytest.mark.parametrize(

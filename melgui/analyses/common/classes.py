@@ -1,17 +1,21 @@
 """A yes-or-no outcome, and how a threshold on a score sorts it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from melgui.analyses.common.variables import Variable, variable
 from melgui.errors import InputError
+from melgui.importers.text import folded
+from melgui.records.lesion import lesion_of
 from melgui.records.problems import some_of
 from melgui.records.snapshot import Records
 from melgui.results.formatting import in_words
 from melgui.results.result import Column, Table, Value
 from melgui.stats.estimate import Estimate, proportion
+
+KINDS = {"melanoma": "melanoma", "in situ": "melanoma", "not cutaneous": "melanoma", "nevus": "nevus"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,7 +28,7 @@ class Classes:
         found = variable(records, label)
         if found.is_number and found.values.nunique() > 10:
             raise InputError(f"{found.label} is a number with many values, and not a class label.")
-        found = found.grouped()
+        found = _by_lesion(found.grouped(), positive)
         usual = [
             level
             for level in found.levels
@@ -35,7 +39,12 @@ class Classes:
                 f"Which value of {found.label} is positive (--set positive=…)? It is: "
                 f"{some_of(list(found.levels), 12)}."
             )
-        return cls(found, found.level(positive) if positive is not None else usual[0])
+        return cls(
+            found,
+            found.level(positive.replace("naevus", "nevus") if "nevus" in found.levels else positive)
+            if positive is not None
+            else usual[0],
+        )
 
     def truth(self, specimens: pd.Index) -> np.ndarray:
         return (self.variable.values.reindex(specimens) == self.positive).to_numpy(dtype=bool)
@@ -44,6 +53,22 @@ class Classes:
         """The negative class's, and the positive's."""
         others = sorted(set(self.variable.values.reindex(specimens).dropna()) - {self.positive})
         return in_words(others, "or") if 0 < len(others) < 3 else f"not {self.positive}", self.positive
+
+
+def _by_lesion(found: Variable, positive: str | None) -> Variable:
+    """Asked for melanoma or nevus, every diagnosis of that kind counts. An unclear one counts for neither."""
+    wanted = folded(positive or "melanoma").replace("naevus", "nevus")
+    kinds = {level: KINDS.get(lesion_of(level)) for level in found.levels}
+    named = wanted in map(folded, found.levels)
+    if (
+        wanted not in kinds.values()
+        or (named and len(kinds) <= 2)
+        or (positive is None and not named and "nevus" not in kinds.values())
+    ):
+        return found
+    unclear = ("unknown", "borderline") if {"melanoma", "nevus"} <= {*kinds.values()} else ()
+    classes = {level: kind or level for level, kind in kinds.items() if lesion_of(level) not in unclear}
+    return replace(found, values=found.values.map(classes).astype("str"), levels=tuple(dict.fromkeys(classes.values())))
 
 
 def confusion_table(truth: np.ndarray, called: np.ndarray, names: tuple[str, str], caption: str = "") -> Table:

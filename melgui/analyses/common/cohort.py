@@ -14,13 +14,15 @@ from melgui.analyses.common.settings import (
 from melgui.analyses.common.subgroups import meeting
 from melgui.analyses.common.variables import Variable
 from melgui.errors import InputError
+from melgui.models.population import MELANOMA
 from melgui.records.endpoints import ENDPOINT_TITLES
 from melgui.records.snapshot import Records
+from melgui.results.formatting import counted
 from melgui.results.result import Column, Table
 from melgui.stats.followup import FollowUp
 
 ONCE_A_PATIENT = (
-    "A patient counts once: by a specimen that has the data, then by the earliest diagnosis, "
+    "A patient counts once: by a melanoma, then by a specimen that has the data, then by the earliest diagnosis, "
     "then by the primary before a metastasis."
 )
 OTHER_SCALES = (
@@ -90,6 +92,27 @@ class Cohort:
         for each in variables:
             cohort = cohort.keep(each.values.notna(), f"No value of {each.label}")
         return cohort.not_empty()
+
+    def sorted_by(self, grouped: Variable) -> Self:
+        """Without those whose bound leaves their group open."""
+        return self.keep(
+            grouped.values.notna(), f"{grouped.label} is a bound that could fall in several groups"
+        ).not_empty()
+
+    def noting_bounds(self, variables: Sequence[Variable]) -> Self:
+        """For an analysis that takes these as numbers."""
+        cohort = self
+        for each in (each for each in variables if each.is_number):
+            if count := int(self.of(each.span[0] < each.span[1]).sum()):
+                cohort = cohort.noting(
+                    f"{each.label} is only a bound for {counted(count, 'case')}, and is taken at that bound."
+                )
+        return cohort
+
+    def once_a_class(self, truth: np.ndarray) -> Self:
+        """So that more specimens of one patient never raise n."""
+        repeated = pd.DataFrame({"patient": self.patients, "class": truth}, self.frame.index).duplicated()
+        return self.keep(~repeated, "Another specimen of the same patient and class")
 
     def not_empty(self) -> Self:
         if not len(self):
@@ -194,9 +217,12 @@ def specimen_cohort(records: Records, settings: CohortSettings, variables: Seque
 
 
 def survival_cohort(
-    records: Records, endpoint: str | None, has_data: pd.Series | None = None, subgroup: str = ""
+    records: Records, endpoint: str | None, has_data: pd.Series | None = None, subgroup: str = "", measured: bool = True
 ) -> SurvivalCohort:
-    """Every patient with a time of 0 or more and a status. `has_data` marks the specimens to prefer."""
+    """Every patient with a time of 0 or more and a status.
+
+    `has_data` marks the specimens to prefer. Where those data are `measured` on a specimen, it must not be normal.
+    """
     tables, table = records.endpoints.tables, records.by_specimen
     endpoint = endpoint or records.endpoints.main
     if endpoint not in tables:
@@ -210,6 +236,7 @@ def survival_cohort(
     if not cohort.frame["patient"].is_unique:
         lacking = (table["tissue"] == "normal") | (False if has_data is None else ~has_data)
         ranks = {
+            "benign": ~MELANOMA.admits(records, of_specimens=True),
             "unfollowed": ~followed,
             "lacking": lacking,
             "diagnosed": table["diagnosis_date"],
@@ -220,7 +247,7 @@ def survival_cohort(
         ]
         ordered = frame["patient"].loc[rank.sort_values([*rank, "specimen"]).index]
         cohort = cohort.keep(~ordered.duplicated(), "Another specimen of the same patient").noting(ONCE_A_PATIENT)
-    if has_data is not None:
+    if has_data is not None and measured:
         cohort = cohort.keep(~(has_data & (table["tissue"] == "normal")), "Normal tissue")
     if endpoint == "melanoma-specific" and "overall" in tables:
         died = frame["case_id"].map(tables["overall"]["event"]).fillna(False).astype(bool)
@@ -235,7 +262,7 @@ def patients_with(
     known = pd.DataFrame({index: each.values.notna() for index, each in enumerate(variables)}, records.specimens.index)
     measured = any(each.source != "clinical" for each in variables)
     has_data = known.all(axis=1) if every else known.any(axis=1)
-    cohort = survival_cohort(records, settings.endpoint, has_data if measured else None, settings.subgroup)
+    cohort = survival_cohort(records, settings.endpoint, has_data, settings.subgroup, measured)
     cohort = (
         cohort.complete(records, variables)
         if every

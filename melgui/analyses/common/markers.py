@@ -40,6 +40,8 @@ def measured_cohort(records: Records, settings: CohortSettings, markers: list[Va
 
 
 def verdict_of_many(one: str, several: str, names: list[str], adjusted: np.ndarray) -> str:
+    if np.isnan(adjusted).all():
+        return "No test was estimable on these cases."
     shown = [name for name, p in zip(names, adjusted, strict=True) if p < 0.05]
     found = f"{len(shown) or 'no'} {several if shown[1:] else one}" + f": {some_of(shown, 8)}" * bool(shown)
     return f"After correction for {counted(int(np.sum(~np.isnan(adjusted))), 'test')}, {found}."

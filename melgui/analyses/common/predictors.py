@@ -12,8 +12,9 @@ from melgui.records.snapshot import Records
 
 OF_OUTCOME = ("cause_of_death", "last_contact_date", "death_date", "recurrence_date")
 OUTCOME_HEADER = re.compile(
-    r"death|dead|died|surviv|follow.?up|recurr|relapse|progress|vital|censor"
-    r"|tumou?r.status|new.tumou?r|(^|[\W_])(os|dss|[drp]fs)($|[\W_])"
+    r"(?<!programmed )(?<!cell )death(?!.(ligand|receptor))|dead|died|deceased|alive|mortality|surviv(?!in\b)"
+    r"|follow.?up|recurr|relapse|progress|vital|censor|outcome|tumou?r.status|new.tumou?r|(year|yr).status"
+    r"|(^|[\W_])(os|dss|mss|[drp]fs|event)($|[\W_\d])"
 )
 
 
@@ -23,14 +24,14 @@ def predictor(records: Records, name: str) -> Variable:
     copied = found.key.startswith(EXTRA) and any(
         _copies(found, records, outcome) for outcome in records.endpoints.tables.values()
     )
-    if _names_outcome(found.key) or copied:
+    if names_outcome(found.key) or copied:
         raise InputError(
             f"{found.label} is derived from the outcome, so it cannot be used to predict it. Leave it out."
         )
     return found
 
 
-def _names_outcome(key: str) -> bool:
+def names_outcome(key: str) -> bool:
     if key in FIELDS:
         return FIELDS[key].kind in ("status", "event", "duration") or key in OF_OUTCOME
     return key.startswith(EXTRA) and OUTCOME_HEADER.search(folded(key.removeprefix(EXTRA))) is not None
@@ -42,12 +43,11 @@ def _copies(found: Variable, records: Records, outcome: pd.DataFrame) -> bool:
     )
     if len(both) < 30 or both["value"].nunique() < 2:
         return False
-    if (
-        found.is_number
-        and both["months"].nunique() > 2
-        and abs(both["value"].rank().corr(both["months"].rank())) > 0.995
-    ):
-        return True
+    if found.is_number and both["months"].nunique() > 2:
+        in_time = both.sort_values(["months", "value"])["value"]
+        rounded_time = in_time.nunique() >= 5 and in_time.is_monotonic_increasing
+        if rounded_time or abs(both["value"].rank().corr(both["months"].rank())) > 0.995:
+            return True
     return (
         both["value"].nunique() <= 4
         and both["event"].nunique() == 2

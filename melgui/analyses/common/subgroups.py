@@ -36,4 +36,5 @@ def meeting(records: Records, condition: str) -> pd.Series:
         raise InputError(f"{found.label} is a number, and “{match[3]}” is not.") from None
     if sign in ("=", "!="):
         return (found.values.isin(wanted) == (sign == "=")) & found.values.notna()
-    return COMPARISONS[sign](found.values, wanted[0])
+    lowest, highest = found.span
+    return COMPARISONS[sign](lowest, wanted[0]) & COMPARISONS[sign](highest, wanted[0])

@@ -2,16 +2,17 @@
 
 from dataclasses import dataclass
 from datetime import date
-from typing import Any, Literal, get_args
+from typing import Any, Literal, TypeVar, get_args
 
 import numpy as np
 import pandas as pd
 
 from melgui.analyses.common.cohort import Cohort, SurvivalCohort
 from melgui.errors import InputError, NotEstimable
-from melgui.models.base import Outcome, Population, Training
+from melgui.models.base import Outcome, Training
 from melgui.models.library import Kind, sealed
-from melgui.models.seen import digests
+from melgui.models.population import MELANOMA, Population
+from melgui.models.seen import seen_text
 from melgui.records.snapshot import Records
 from melgui.results.formatting import counted, p_is, show
 from melgui.results.result import Value
@@ -19,19 +20,21 @@ from melgui.stats.kaplan_meier import kaplan_meier
 from melgui.stats.resampling import Resampling
 
 FEWEST_PATIENTS, FEWEST_EVENTS = 30, 10
-MELANOMA = Population(
-    text="cutaneous melanoma like that of its training cohort",
-    not_lesions=("nevus", "not melanoma", "not cutaneous"),
-    not_tissues=("nevus", "normal"),
-)
 WITHIN_FOLD_P = (
     "P shuffles the held-out scores within each fold, with the variance doubled because folds share patients."
 )
+OUTSIDE = "Not cutaneous melanoma"
+AnyCohort = TypeVar("AnyCohort", bound=Cohort)
 VALIDATE_IT = "Validate it on a second cohort before you rely on it."
 NOT_SHOWN = (
     "That is not proof that there is no signal: a cohort of this size can miss a real one. "
     "It stays off patient reports."
 )
+
+
+def melanoma_only(records: Records, cohort: AnyCohort, of_specimens: bool) -> AnyCohort:
+    """Without the cases that the model will refuse, so that it neither learns from them nor is judged on them."""
+    return cohort.keep(MELANOMA.admits(records, of_specimens), OUTSIDE).not_empty()
 
 
 def require_events(cohort: SurvivalCohort) -> None:
@@ -44,7 +47,7 @@ def require_events(cohort: SurvivalCohort) -> None:
 
 def population_like(records: Records, cohort: Cohort) -> Population:
     """A model that saw only primaries is not for a metastasis, and the other way round."""
-    tissues = set(cohort.of(records.specimens["tissue"]).dropna())
+    tissues = set(cohort.of(records.tissues).dropna())
     unseen = {"primary", "metastasis"} - tissues if tissues & {"primary", "metastasis"} else set()
     text = {"metastasis": "primary cutaneous melanoma", "primary": "metastases of cutaneous melanoma"}.get(
         next(iter(unseen), ""), MELANOMA.text
@@ -104,7 +107,7 @@ def trained(
 ) -> Kind:
     """A new, unlocked model with the record of its training. `fields` are those of its kind."""
     simulated = bool(cohort.frame["case_id"].isin(records.simulated_cases).any())
-    seen = " ".join(sorted(digests(records, pd.Index(cohort.cases)).tolist()))
+    seen = seen_text(records, pd.Index(cohort.cases))
     training = Training(
         date=date.today().isoformat(),
         cases=len(cohort),

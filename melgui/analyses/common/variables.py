@@ -17,11 +17,12 @@ from melgui.importers.names import split_feature, target_name
 from melgui.importers.text import folded
 from melgui.importers.words import word_for, yes_or_no
 from melgui.models.base import Model
+from melgui.models.bounds import spans_of
 from melgui.models.library import find_model, published_models
 from melgui.models.scoring import score
 from melgui.models.seen import unseen
 from melgui.progress import Progress
-from melgui.records.fields import EXTRA, FIELDS, title_of
+from melgui.records.fields import BOUNDED_FIELDS, EXTRA, FIELDS, natural_order, title_of
 from melgui.records.problems import some_of
 from melgui.records.snapshot import Records
 from melgui.results.formatting import show
@@ -45,13 +46,22 @@ class Variable:
     source: Literal["clinical", "model", "marker", "qpcr", "gene"]
     key: str
     levels: tuple[str, ...] = ()
+    bounds: tuple[pd.Series, pd.Series] | None = None
+
+    @property
+    def span(self) -> tuple[pd.Series, pd.Series]:
+        """The lowest and highest that each number could be, which differ where it was recorded as a bound."""
+        return self.bounds or (self.values, self.values)
 
     @property
     def is_number(self) -> bool:
         return self.values.dtype == float
 
     def grouped(self, cuts: tuple[float, ...] = (), among: pd.Index | None = None) -> "Variable":
-        """As categories. Unless `cuts` are given, a number with many values is split at its median `among` these."""
+        """As categories. Unless `cuts` are given, a number with many values is split at its median `among` these.
+
+        A bound that could lie on either side of a cut has no category.
+        """
         if not self.is_number:
             return self
         known = (self.values if among is None else self.values.reindex(among)).dropna()
@@ -64,7 +74,8 @@ class Variable:
             *(f"{show(low)} to {show(high)}" for low, high in pairwise(edges)),
             f"> {show(edges[-1])}",
         ]
-        codes = np.where(self.values.isna(), -1, np.searchsorted(edges, self.values, "left"))
+        first, last = (np.searchsorted(edges, ends, "left") for ends in self.span)
+        codes = np.where(self.values.isna() | (first != last), -1, first)
         return replace(
             self,
             values=pd.Series(pd.array(levels, dtype="str").take(codes, allow_fill=True), self.values.index),
@@ -85,13 +96,6 @@ class Variable:
         return found
 
 
-def _natural(text: str) -> list:
-    return [
-        (0, float(part), "") if part[:1].isdigit() else (1, 0, part)
-        for part in re.findall(r"\d+(?:\.\d+)?|\D+", text.casefold().replace("tis", "t0is"))
-    ]
-
-
 def _of_values(name: str, label: str, values: pd.Series, key: str) -> Variable:
     if values.dtype == float:
         return Variable(name, label, values, "clinical", key)
@@ -102,7 +106,7 @@ def _of_values(name: str, label: str, values: pd.Series, key: str) -> Variable:
     values = values if len(merged) == len(spellings) else values.map(merged).astype("str")
     order = ["primary", "metastasis"] if key == "tissue" else []
     levels = sorted(
-        spellings.values(), key=lambda text: (order.index(text) if text in order else len(order), _natural(text))
+        spellings.values(), key=lambda text: (order.index(text) if text in order else len(order), natural_order(text))
     )
     return Variable(name, label, values, "clinical", key, tuple(levels))
 
@@ -119,7 +123,8 @@ def _clinical(records: Records, name: str) -> Variable | None:
     keys += [key for key in table if key.startswith(EXTRA) and folded(key.removeprefix(EXTRA)) == text]
     key = next((key for key in keys if key in table and table[key].notna().any()), None)
     if key is not None:
-        return _of_values(name, title_of(key), table[key], key)
+        found = _of_values(name, title_of(key), table[key], key)
+        return replace(found, bounds=spans_of(table, key)) if key in BOUNDED_FIELDS else found
     if text in DERIVED:
         calls = score(published_models()["risk-grade"], records, Progress())
         label = DERIVED[text][0]

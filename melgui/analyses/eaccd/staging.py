@@ -12,6 +12,7 @@ from melgui.analyses.common.cohort import SurvivalCohort, survival_cohort
 from melgui.analyses.common.predictors import predictor
 from melgui.analyses.common.settings import SurvivalSettings
 from melgui.analyses.common.subgroups import meeting
+from melgui.analyses.common.training import melanoma_only
 from melgui.analyses.common.variables import MOST_LEVELS, cuts_by_key
 from melgui.errors import InputError
 from melgui.models.groups import Factor
@@ -98,6 +99,7 @@ def combine(records: Records, settings: StagingSettings) -> Combined:
     cohort = (
         survival_cohort(records, settings.endpoint, None, settings.subgroup).with_entry(settings.entry).since_entry()
     )
+    cohort = melanoma_only(records, cohort, of_specimens=False)
     if settings.nodes_examined:
         cohort = cohort.keep(table["nodes_examined"] > 0, "No node known to have been examined")
     codes = {}

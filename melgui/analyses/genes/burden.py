@@ -14,15 +14,17 @@ from sklearn.neural_network import MLPClassifier
 from melgui.analyses.base import Analysis, Shown
 from melgui.analyses.common.charts import bars, strips
 from melgui.analyses.common.classifiers import Labelled, LabelSettings, Prevalence, Yardstick
+from melgui.analyses.common.cohort import Cohort
 from melgui.analyses.common.held_out import stability_chart
-from melgui.analyses.common.training import WITHIN_FOLD_P, Verdict, nesting_of, trained
+from melgui.analyses.common.training import WITHIN_FOLD_P, Verdict, nesting_of, population_like, trained
 from melgui.analyses.common.variables import variable
 from melgui.analyses.genes.assays import gene_assay, identifier_of, lacks_genes, profile_of
 from melgui.analyses.genes.burden_fit import MOST_MISSING, BurdenFit, Features, Recalibration
 from melgui.errors import InputError
 from melgui.models.expression import columns_of, log_levels
 from melgui.models.library import model_file, published_models
-from melgui.models.linear import LinearModel, Term, clinical_values
+from melgui.models.linear import LinearModel, Term, beyond_regional_nodes, clinical_values
+from melgui.models.population import MELANOMA, Population
 from melgui.progress import Progress
 from melgui.records.expression import Assay
 from melgui.records.fields import EXTRA, title_of
@@ -91,7 +93,13 @@ def _against_rivals(truth: np.ndarray, fit: Any) -> tuple[list[int], list[float]
 def train(records: Records, settings: BurdenSettings, progress: Progress) -> Result:
     (assay, measured), paper = gene_assay(records), published_models()["node-burden-19"]
     assert isinstance(paper, LinearModel)
-    labelled = Labelled.of(records, settings, {"No expression values": measured})
+    population = MELANOMA if settings.features == "search" else paper.population
+    wanted = {
+        "No expression values": measured,
+        "Outside the model's population": population.admits(records, of_specimens=True),
+        "Matted nodes, no involved node, or visceral disease": ~beyond_regional_nodes(records.by_specimen),
+    }
+    labelled = Labelled.of(records, settings, wanted)
     cohort, truth, searching = labelled.cohort, labelled.truth, settings.features == "search"
     table, logs = (
         records.by_specimen.loc[cohort.frame.index],
@@ -142,7 +150,7 @@ def train(records: Records, settings: BurdenSettings, progress: Progress) -> Res
         verdict=verdict,
         seed=settings.seed,
         **labelled.model_fields(validated),
-        **({} if searching else {"population": paper.population}),
+        population=_population(records, cohort) if searching else paper.population,
         for_regional_nodes=True,
         terms=terms,
         intercept=float(fit.coefficients[0]),
@@ -191,6 +199,14 @@ def train(records: Records, settings: BurdenSettings, progress: Progress) -> Res
         methods,
         model_file=model_file(model),
     )
+
+
+def _population(records: Records, cohort: Cohort) -> Population:
+    """It is for a node, so not for a primary unless it was trained on some."""
+    like = population_like(records, cohort)
+    if (cohort.of(records.tissues) == "primary").any() or "primary" in like.not_tissues:
+        return like
+    return like.model_copy(update={"not_tissues": (*like.not_tissues, "primary")})
 
 
 def _methods(settings: BurdenSettings, features: int, resampling: Resampling) -> str:

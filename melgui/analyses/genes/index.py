@@ -13,7 +13,15 @@ from melgui.analyses.common.cohort import SurvivalCohort, survival_cohort
 from melgui.analyses.common.curves import survival_figure, survival_values
 from melgui.analyses.common.held_out import held_out_curves, held_out_groups, stability_chart
 from melgui.analyses.common.settings import SurvivalSettings, lacks_follow_up
-from melgui.analyses.common.training import WITHIN_FOLD_P, Verdict, nesting_of, require_events, risk_fields, trained
+from melgui.analyses.common.training import (
+    WITHIN_FOLD_P,
+    Verdict,
+    melanoma_only,
+    nesting_of,
+    require_events,
+    risk_fields,
+    trained,
+)
 from melgui.analyses.common.variables import variable
 from melgui.analyses.genes.assays import GeneSetFile, gene_assay, gene_sets_of, identifier_of, lacks_genes, profile_of
 from melgui.analyses.genes.index_fit import KINDS, REGRESSORS, IndexFit, IndexPlan, markers
@@ -77,7 +85,7 @@ def train(records: Records, settings: IndexSettings, progress: Progress) -> Resu
     cohort = survival_cohort(records, settings.endpoint, measured, settings.subgroup).keep(
         measured, "No expression values"
     )
-    cohort = cohort.with_entry(settings.entry).not_empty().in_order()
+    cohort = melanoma_only(records, cohort.with_entry(settings.entry), of_specimens=True).in_order()
     require_events(cohort)
     sets, names = gene_sets_of(records, settings.gene_sets, assay, progress), assay.values.columns
     if unknown := [name for name in settings.sets if not len(sets.get(name, ()))]:

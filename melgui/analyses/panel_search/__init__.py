@@ -14,7 +14,7 @@ from melgui.analyses.common.curves import survival_figure, survival_values
 from melgui.analyses.common.held_out import held_out_curves, held_out_groups, stability_chart
 from melgui.analyses.common.markers import Markers, chosen_markers
 from melgui.analyses.common.settings import SurvivalSettings, lacks_follow_up, lacks_markers
-from melgui.analyses.common.training import Verdict, nesting_of, require_events, risk_fields, trained
+from melgui.analyses.common.training import Verdict, melanoma_only, nesting_of, require_events, risk_fields, trained
 from melgui.analyses.common.variables import Variable
 from melgui.analyses.panel_search.final import RUNS, FinalSearch, final_search
 from melgui.analyses.panel_search.trainer import PRESETS, PanelTrainer, RidgeCox
@@ -61,7 +61,9 @@ def panel_search(records: Records, settings: PanelSettings, progress: Progress) 
     if any(marker.source != "marker" for marker in markers):
         raise InputError("A panel is made of TMA markers. For clinical factors, train a clinical grade.")
     markers = sorted({marker.key: marker for marker in markers}.values(), key=lambda marker: marker.key)
-    cohort = patients_with(records, settings, markers, every=False).in_order()
+    cohort = melanoma_only(
+        records, patients_with(records, settings, markers, every=False), of_specimens=True
+    ).in_order()
     require_events(cohort)
     values, outcome = np.column_stack([cohort.of(marker.values) for marker in markers]), cohort.follow_up.since_entry()
     constraints = Constraints(settings.least_complete, settings.least_side, settings.least_category)

@@ -15,7 +15,7 @@ from melgui.analyses.common.charts import shuffle_chart
 from melgui.analyses.common.classifiers import Labelled, Yardstick
 from melgui.analyses.common.training import Verdict, nesting_of, trained
 from melgui.analyses.ratios.figures import confounder_charts, dilution_chart, ratio_strips, ratios_table, score_strips
-from melgui.analyses.ratios.forest import TREES, FoldForest, ForestSettings, Levels, forest_fields
+from melgui.analyses.ratios.forest import MELANOCYTIC, TREES, FoldForest, ForestSettings, Levels, forest_fields
 from melgui.models.library import model_file, published_models
 from melgui.models.ratio_classifier import RatioClassifier
 from melgui.models.ratios import Ratios
@@ -49,6 +49,7 @@ def _cases(records: Records, settings: RatioSettings, paper: Ratios) -> tuple[La
     adequate = inputs[f"{paper.reference} ct"] <= (settings.adequacy_ct if platform == QPCR else np.inf)
     wanted = {
         f"Not measured by {platform}": inputs["tested"],
+        "Not a melanocytic lesion": MELANOCYTIC.admits(records, of_specimens=True),
         "A miRNA failed QC": failure.isna().all(axis=1),
         "A miRNA was not assayed": limit.notna().all(axis=1),
         f"Too little {paper.reference}": adequate,

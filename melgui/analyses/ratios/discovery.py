@@ -15,7 +15,7 @@ from melgui.analyses.common.classifiers import Labelled
 from melgui.analyses.common.held_out import stability_chart
 from melgui.analyses.common.training import WITHIN_FOLD_P, Verdict, nesting_of, trained
 from melgui.analyses.ratios.figures import CONFOUNDERS, confounder_charts, ratio_strips, ratios_table, score_strips
-from melgui.analyses.ratios.forest import FoldForest, ForestSettings, Levels, forest_fields
+from melgui.analyses.ratios.forest import MELANOCYTIC, FoldForest, ForestSettings, Levels, forest_fields
 from melgui.errors import InputError
 from melgui.models.library import model_file
 from melgui.models.ratio_classifier import RatioClassifier
@@ -115,7 +115,14 @@ def discover(records: Records, settings: DiscoverySettings, progress: Progress) 
     assay = mirna_assay(records)
     assert assay is not None
     measured = pd.Series(records.specimens.index.isin(assay.values.index), records.specimens.index)
-    labelled = Labelled.of(records, settings, {"Not in the miRNA matrix": measured})
+    labelled = Labelled.of(
+        records,
+        settings,
+        {
+            "Not in the miRNA matrix": measured,
+            "Not a melanocytic lesion": MELANOCYTIC.admits(records, of_specimens=True),
+        },
+    )
     cohort, values = labelled.cohort, assay.values.to_numpy(dtype=float)
     rows, (cycles, limits) = assay.values.index.get_indexer(cohort.frame.index), matrix_cycles(assay, values)
     complete, confounders = (

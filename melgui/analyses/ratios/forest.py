@@ -10,7 +10,7 @@ from sklearn.ensemble import RandomForestClassifier
 
 from melgui.analyses.base import Shown
 from melgui.analyses.common.classifiers import ClassLabel, Labelled, LabelSettings, Prevalence, youden
-from melgui.models.base import Population
+from melgui.models.population import Population
 from melgui.models.ratio_classifier import Trees, log_ratios
 from melgui.models.threshold import Threshold
 from melgui.records.snapshot import Records
@@ -18,6 +18,7 @@ from melgui.stats.forest import Forest
 from melgui.stats.trees import grow_forest
 
 TREES = 500
+MELANOCYTIC = Population(text="melanocytic lesions like those of its training cohort", not_lesions=("not melanoma",))
 UNAMBIGUOUS = "The paper tested unambiguous lesions only."
 
 
@@ -90,13 +91,9 @@ def forest_fields(
     ratios, truth = fitted.values, labelled.truth
     forest = Forest.of_classifier(RandomForestClassifier(TREES, random_state=seed % 2**32).fit(ratios, truth))
     ranges = np.vstack([np.quantile(ratios[side], [0.1, 0.9], axis=0) for side in (~truth, truth)]).T.round(2)
-    tissues = set(labelled.cohort.of(records.specimens["tissue"]).dropna())
+    tissues = set(labelled.cohort.of(records.tissues).dropna())
     return {
-        "population": Population(
-            text="melanocytic lesions like those of its training cohort",
-            not_lesions=("not melanoma",),
-            not_tissues=("normal", *sorted({"metastasis"} - tissues)),
-        ),
+        "population": MELANOCYTIC.model_copy(update={"not_tissues": ("normal", *({"metastasis"} - tissues))}),
         "enriched": levels.enriched,
         "depleted": levels.depleted,
         "trees": Trees.of(forest),

@@ -1,7 +1,6 @@
 """Validating a model of two classes."""
 
 import numpy as np
-import pandas as pd
 from scipy.stats import fisher_exact
 
 from melgui.analyses.common.charts import roc_chart, strips
@@ -17,6 +16,7 @@ from melgui.progress import Progress
 from melgui.records.snapshot import Records
 from melgui.results.formatting import counted
 from melgui.results.result import Result, Value
+from melgui.stats.association import compare_numbers
 from melgui.stats.roc import roc_of_classes
 
 
@@ -40,12 +40,7 @@ def validate_classes(records: Records, settings: ValidateSettings, progress: Pro
     if cohort.of(scores["score"]).isna().all():
         raise InputError(f"{model.title} scores none of these cases. {cohort.of(scores['reason']).mode().iat[0]}")
     cohort = cohort.keep(scores["score"].notna(), "No score")
-    cohort = cohort.keep(
-        ~pd.Series(
-            list(zip(cohort.patients, classes.truth(cohort.frame.index), strict=True)), cohort.frame.index
-        ).duplicated(),
-        "Another specimen of the same patient and class",
-    )
+    cohort = cohort.once_a_class(classes.truth(cohort.frame.index))
     truth, names = classes.truth(cohort.frame.index), classes.names(cohort.frame.index)
     values = cohort.of(scores["score"]).to_numpy()
     called = cohort.of(scores["call"]).map({call: float(side) for side, call in enumerate(model.calls)}).to_numpy(float)
@@ -54,7 +49,7 @@ def validate_classes(records: Records, settings: ValidateSettings, progress: Pro
     # A score can rank well on another platform while the threshold puts every case on one side.
     counts = [[np.sum((called == side) & (truth == real)) for real in (0, 1)] for side in (0, 1)]
     makes_calls = not np.isnan(called).all()
-    ranks = curve.auc.value > 0.5 and curve.auc.p < 0.05
+    ranks = curve.auc.value > 0.5 and compare_numbers([values[truth], values[~truth]])[1] < 0.05
     works = bool(ranks and fisher_exact(counts, "greater").pvalue < 0.05)
     finding = (
         "beat chance"
@@ -88,7 +83,7 @@ def validate_classes(records: Records, settings: ValidateSettings, progress: Pro
             * (not same_question),
         ],
         "The frozen model scored each case. The AUC has DeLong's interval, and proportions Wilson's. "
-        "It beats chance if both the AUC and its calls (Fisher's exact test) do.",
+        "It beats chance if both the scores (Mann-Whitney test) and the calls (Fisher's exact test) do.",
         model_file=with_validation(
             model,
             records,

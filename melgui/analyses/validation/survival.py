@@ -12,7 +12,7 @@ from melgui.analyses.common.curves import KAPLAN_MEIER, survival_figure, surviva
 from melgui.analyses.common.findings import Findings
 from melgui.analyses.common.predictors import predictor
 from melgui.analyses.common.regression import usual_covariates
-from melgui.analyses.common.training import survival_outcomes
+from melgui.analyses.common.training import FEWEST_EVENTS, survival_outcomes
 from melgui.analyses.validation.independence import all_seen, with_validation
 from melgui.analyses.validation.settings import ValidateSettings
 from melgui.analyses.validation.usefulness import add_adjusted, add_calibration, add_decision_curve, add_to_stage
@@ -31,7 +31,11 @@ from melgui.stats.concordance import c_index
 from melgui.stats.cox import hazard_ratio
 from melgui.stats.estimate import Estimate
 from melgui.stats.kaplan_meier import log_rank
+from melgui.stats.resampling import discrimination, permutation_p
 from melgui.stats.roc import roc_at_horizon
+
+PLENTY_OF_EVENTS = 200
+SHUFFLES = 999
 
 
 def validate_survival(records: Records, settings: ValidateSettings, progress: Progress) -> Result:
@@ -50,7 +54,7 @@ def validate_survival(records: Records, settings: ValidateSettings, progress: Pr
         )
     called = _called(records, model, entered, scores)
     by_score = isinstance(model, RulesModel) and model.published_by_score
-    scored = (entered if by_score else called).keep(scores["score"].notna(), "No score")
+    scored = entered.keep(scores["score"].notna(), "No score")
     risk, worse = model.risk(scored.of(scores["score"]).to_numpy()), scores["call"].isin(model.worse_calls)
     roc, at_horizon = (
         cache(lambda: roc_at_horizon(scored.follow_up, risk, settings.horizon)),
@@ -113,7 +117,9 @@ def validate_survival(records: Records, settings: ValidateSettings, progress: Pr
         )
     verdict = _verdict(model, ratio, called) + _discrimination(concordance)
     text = f"In a validation cohort of {counted(len(called), 'patient')}: hazard ratio {ratio}; C-index {concordance}."
-    works = isinstance(concordance.value, Estimate) and concordance.value.lower > 0.5
+    works = model.training is not None and _beats_chance(concordance, scored, risk)
+    if model.training is not None and scored.follow_up.events < FEWEST_EVENTS:
+        found.notes.append(f"With under {FEWEST_EVENTS} events, a cohort cannot show that a model beats chance.")
     file = with_validation(
         model, records, text, works, survival_outcomes(called, calls, settings.horizon, "a validation cohort")
     )
@@ -128,6 +134,18 @@ def validate_survival(records: Records, settings: ValidateSettings, progress: Pr
         _methods(model, entered, settings),
         model_file=file,
     )
+
+
+def _beats_chance(concordance: Value, scored: SurvivalCohort, risk: np.ndarray) -> bool:
+    """The interval alone passes too much noise where events are few, so shuffled scores must agree."""
+    outcome = scored.follow_up.since_entry()
+    if outcome.events < FEWEST_EVENTS or not isinstance(concordance.value, Estimate) or concordance.value.lower <= 0.5:
+        return False
+    if outcome.events >= PLENTY_OF_EVENTS:
+        return True
+    random = np.random.default_rng(0)
+    shuffles = np.array([discrimination(outcome, random.permutation(risk)) for _ in range(SHUFFLES)])
+    return permutation_p(concordance.value.value, shuffles) < 0.025
 
 
 def _called(records: Records, model: Model, cohort: SurvivalCohort, scores: pd.DataFrame) -> SurvivalCohort:

@@ -1,12 +1,19 @@
 """Clinical records: a table with a row a case, or several."""
 
-import re
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from melgui.importers import own_export
+from melgui.importers.clinical.derived import (
+    at_last_visit,
+    blank_m,
+    born_before_diagnosis,
+    combined,
+    join_first_name,
+    with_tnm_apart,
+)
 from melgui.importers.clinical.identifying import with_identifiers
 from melgui.importers.clinical.layouts import apply_layout, editions, layout_of, rewritten, with_a_case_a_row
 from melgui.importers.clinical.mapping import Use, header_likeness, propose, use_of
@@ -18,13 +25,12 @@ from melgui.importers.numbers import parse_numbers
 from melgui.importers.questions import IGNORE, KEEP
 from melgui.importers.reading import Reading
 from melgui.importers.table import Column, Table
-from melgui.importers.text import BLANKS, folded, squashed
+from melgui.importers.text import folded
 from melgui.records.batch import Batch
 from melgui.records.clinical import COLUMNS
 from melgui.records.fields import AS_RECORDED, EXTRA, FIELDS
 
 ROLES = {KEEP: "Keep as it is", **{name: field.label for name, field in FIELDS.items()}, IGNORE: "Leave out"}
-FIRST_NAMES = {squashed(EXTRA + name) for name in ("first name", "given name", "forename")}
 
 
 def read_clinical(reading: Reading) -> Batch:
@@ -61,6 +67,8 @@ def _read_table(reading: Reading, table: Table) -> tuple[Table, pd.DataFrame, di
     elif layout := layout_of(table):
         reading.layout = layout.title
         table, settled = apply_layout(layout, table)
+    else:
+        table = with_tnm_apart(table)
     chosen = {column: role for column, role in reading.chosen_roles(table).items() if role in ROLES}
     settled = {
         header: use
@@ -95,15 +103,12 @@ def _read_table(reading: Reading, table: Table) -> tuple[Table, pd.DataFrame, di
     origins = {"case_id": table.column(identifying)} if identifying else {}
     # Where several columns hold one field, a layout's order says which is preferred.
     preferred = {header: index for index, header in enumerate(settled)}
-    for column in reading.progress.each(
-        sorted(
-            table.columns,
-            key=lambda column: preferred.get(column.header, 0) if column.header in uses else len(preferred),
-        ),
-        f"Checking {table.file}",
-    ):
+    in_order = sorted(
+        table.columns, key=lambda column: preferred.get(column.header, 0) if column.header in uses else len(preferred)
+    )
+    for column in reading.progress.each(in_order, f"Checking {table.file}"):
         use = uses.get(column.header)
-        if column.header in ignored or (column.header == identifying and (use is None or use.field == "case_id")):
+        if column.header in ignored or (use.field == "case_id" if use else column.header == identifying):
             continue
         parsed = (
             _field(reading, table, column, use, order)
@@ -112,25 +117,19 @@ def _read_table(reading: Reading, table: Table) -> tuple[Table, pd.DataFrame, di
         )
         for name, array in parsed.items():
             if name in values and use:
-                array = _combined(values[name], array, FIELDS[use.field].any_of_several)
+                array = combined(reading, table, name, (origins[name], values[name]), (column, array))
             values[name] = array
             origins.setdefault(name, column)
     if "birth_date" in values and "diagnosis_date" in values:
-        values["birth_date"] = _born_before_diagnosis(reading, table, origins["birth_date"], values)
+        values["birth_date"] = born_before_diagnosis(reading, table, origins["birth_date"], values)
     if layout and layout.visits:
-        values |= _at_last_visit(values)
-    if any(use.edition for use in uses.values()):
+        values |= at_last_visit(values)
+    if any(use.edition for use in uses.values()) and (layout or "ajcc_edition" not in values):
         values["ajcc_edition"] = editions(table, uses)
-    first_name = next((name for name in values if squashed(name) in FIRST_NAMES), None)
-    if first_name and not exported and "name" in values and values[first_name].dtype == "str":
-        values["name"] = (
-            (pd.Series(values.pop(first_name)) + " " + pd.Series(values["name"]))
-            .fillna(pd.Series(values["name"]))
-            .array
-        )
+    if not exported:
+        join_first_name(values)
     if "m" in origins or reading.answers.blank_m0:
-        m = origins.get("m")
-        blank = m.spread([text in BLANKS for text in m.folded], bool) if m else np.ones(len(table), dtype=bool)
+        blank = blank_m(table, uses, reading.answers.blank_m0)
         # Where blanks have not been declared M0, they say nothing against another file's declaration.
         values["m_assumed"] = pd.arrays.BooleanArray(blank, blank & (not reading.answers.blank_m0))
     return table, pd.DataFrame({**values, "sheet": table.sheet, "row": table.rows}, copy=False), origins
@@ -155,39 +154,6 @@ def _field(reading: Reading, table: Table, column: Column, use: Use, order: int)
         parsed = parse_field(reading, table, column, field, use.unit, order)
     reading.list_faults(table, column, parsed.faults, field.name)
     return {name: column.spread(values, COLUMNS[name]) for name, values in parsed.columns.items()}
-
-
-def _born_before_diagnosis(reading: Reading, table: Table, column: Column, values: dict[str, Any]) -> Any:
-    born = pd.Series(values["birth_date"])
-    late = (born > pd.Series(values["diagnosis_date"])).to_numpy()
-    if not late.any():
-        return born.array
-    short_year = late & column.spread([not re.search(r"\d{4}", text) for text in column.texts], bool)
-    text = "is after the date of diagnosis. It is left blank; correct it."
-    reading.list_cells(
-        table, column, np.flatnonzero(late & ~short_year), lambda typed: f"“{typed}” {text}", "birth_date"
-    )
-    return born.mask(late).mask(short_year, "19" + born.str[2:]).array
-
-
-def _at_last_visit(values: dict[str, Any]) -> dict[str, Any]:
-    """Visits do not disagree by being later: each case takes the follow-up of its last."""
-    clock = next((name for name in ("last_contact_date", "last_contact_time", "time") if name in values), None)
-    names = [
-        name
-        for name in ("last_contact_date", "last_contact_time", "time", "status", "recorded_event")
-        if name in values
-    ]
-    if clock is None:
-        return {}
-    visits = pd.DataFrame({name: values[name] for name in ("case_id", *names)})
-    ordered = visits.sort_values(clock, kind="stable")
-    return {name: ordered.groupby("case_id")[name].transform("last").sort_index().array for name in names}
-
-
-def _combined(first: Any, second: Any, any_of: bool) -> Any:
-    """Two columns of one field. Either may say yes; otherwise the second fills the first's gaps."""
-    return first | second if any_of else pd.Series(first).fillna(pd.Series(second)).array
 
 
 def _extra(reading: Reading, table: Table, column: Column) -> Any:

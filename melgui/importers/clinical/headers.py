@@ -35,10 +35,13 @@ UNITS = {
 }
 CODE = re.compile(r"(?<![\w.])(\d)\s*[=:]\s*([^\W\d][^,;/=:)\]]*?)(?=\s*(?:[,;/)\]]|\d\s*[=:]|$))")
 CODE_AFTER = re.compile(r"[(\[,;/]\s*([^\W\d][^,;/=:(\[]*?)\s*=\s*(\d)")
+EDITION = re.compile(r"[(\[,] ?(?:(?:ajcc|uicc) ?v?([5-8])(?:th)?|([5-8])th)(?: ?ed(?:ition|\.)?)?(?:[)\]]|$)")
+ANSWER = "y|n|yes|no|0|1|m|f|male|female|present|absent|pos|neg|alive|dead|unknown"
 # Bracketed remarks that say how a value is typed, or which years a registry's column covers.
 REMARK = re.compile(
-    r"[(\[](?!choice)[^)\]]*(?:=|\d:|yy|\d{4}[-+])[^)\]]*[)\]]|[(\[](?:text|date|ajcc ?8?)[)\]]"
-    r"|[(\[](?:(?:y|n|yes|no|0|1|m|f|male|female|present|absent|pos|neg|alive|dead|unknown) ?/? ?){2,3}[)\]]"
+    r"[(\[](?!choice)[^)\]]*(?:=|\d:|yy|\d{4}[-+])[^)\]]*[)\]]|[(\[](?:text|date|ajcc)[)\]]"
+    rf"|{EDITION.pattern}"
+    rf"|[(\[](?:{ANSWER})(?:(?: ?[/,] ?| or | )(?:{ANSWER})){{1,2}}[)\]]"
 )
 
 
@@ -75,7 +78,14 @@ def suggestions(header: str) -> list[Suggestion]:
             for field, rank in _synonyms().get(rest, ()):
                 if unit in units_of(field) or (unit == "yn" and field.dtype == "boolean"):
                     found.append(Suggestion(field.name, rank, unit if unit != "yn" else ""))
+    found += [Suggestion(each.name, 50) for each in FIELDS.values() if each.pattern and re.fullmatch(each.pattern, key)]
     return sorted(found, key=lambda each: -len(each.unit))
+
+
+def edition_in(header: str) -> str:
+    """The AJCC edition that a header such as “T (AJCC 7)” names."""
+    match = EDITION.search(folded(header))
+    return match[1] or match[2] if match else ""
 
 
 def unit_in(header: str, field: Field) -> str:

@@ -4,11 +4,12 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from melgui.importers.clinical.headers import suggestions, unit_in
+from melgui.importers.clinical.headers import edition_in, suggestions, unit_in
 from melgui.importers.clinical.status import MOST_STATUSES, status_words
 from melgui.importers.clinical.values import decoded, parse_field
 from melgui.importers.reading import Reading
 from melgui.importers.table import Column, Table
+from melgui.importers.text import folded
 from melgui.records.fields import FIELDS, Field
 
 IDENTIFIERS = ("case_id", "accession", "patient_id")
@@ -35,7 +36,8 @@ def header_likeness(row: list[str]) -> float:
 
 def use_of(column: Column, name: str) -> Use:
     suggested = next((each.unit for each in suggestions(column.title) if each.field == name), "")
-    return Use(name, suggested or unit_in(column.title, FIELDS[name]))
+    edition = edition_in(column.title) if name in ("t", "n", "m", "stage") else ""
+    return Use(name, suggested or unit_in(column.title, FIELDS[name]), edition)
 
 
 def propose(reading: Reading, table: Table, settled: dict[str, Use | None]) -> dict[str, Use | None]:
@@ -50,8 +52,8 @@ def propose(reading: Reading, table: Table, settled: dict[str, Use | None]) -> d
     # Dates go first, since a number can be a date but a date is never a number.
     for field in sorted(FIELDS.values(), key=lambda field: (field.kind != "date", field.kind != "duration")):
         for _, column in sorted(candidates.get(field.name, ()), key=lambda candidate: candidate[0]):
-            taken = any(use and use.field == field.name for use in uses.values())
-            if column.header in uses or (taken and not field.any_of_several):
+            holders = [table.column(header) for header, use in uses.items() if use and use.field == field.name]
+            if column.header in uses or (holders and not _shares(field, column, holders, settled)):
                 continue
             if _fits(reading, table, column, use_of(column, field.name), uses):
                 uses[column.header] = use_of(column, field.name)
@@ -65,6 +67,16 @@ def propose(reading: Reading, table: Table, settled: dict[str, Use | None]) -> d
             )
             reading.note(text, table.place(None, table.column(header)), "check")
     return _with_shared_time(table, uses, settled)
+
+
+def _shares(field: Field, column: Column, holders: list[Column], settled: dict[str, Use | None]) -> bool:
+    """Whether a column is read too, where others already hold its field."""
+    if field.any_of_several:
+        return True
+    if any(holder.header in settled for holder in holders):
+        return False
+    repeats_a_title = folded(column.title) in [folded(holder.title) for holder in holders]
+    return field.name == "m" or (repeats_a_title and field.kind in ("number", "count", "yes_no", "category"))
 
 
 def _fits(reading: Reading, table: Table, column: Column, use: Use, uses: dict[str, Use | None]) -> bool:

@@ -16,8 +16,8 @@ MOST_STATUSES = 30
 YES_IS_EVENT = re.compile(
     r"(?!.*free$)(?!.*status$).*(event|dead|died|death|deceased|recurre|relapse).*|deathstatus|os|dss|mss|rfs|dfs"
 )
-YES_IS_NO_EVENT = re.compile(r".*censored|alive|living")
-ABOUT_DEATH = re.compile(r"^os|overall|vital|dead|died|death|deceased|alive|living")
+YES_IS_NO_EVENT = re.compile(r".*censored|alive|living|survived")
+ABOUT_DEATH = re.compile(r"^os|overall|vital|dead|died|death|deceased|alive|living|survived")
 
 
 def _direction(column: Column) -> bool | None:

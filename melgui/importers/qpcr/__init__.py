@@ -11,6 +11,7 @@ from melgui.importers.qpcr.columns import (
 from melgui.importers.qpcr.wells import wells_of
 from melgui.importers.reading import Reading
 from melgui.records.batch import Batch
+from melgui.records.qpcr import SAMPLE
 
 __all__ = ["ROLES", "is_header", "read_qpcr"]
 
@@ -25,7 +26,20 @@ def read_qpcr(reading: Reading) -> Batch:
     ]
     if not sum(map(len, parts)):
         raise no_rows(blocks[0].table)
-    wells = pd.concat(parts, ignore_index=True)
+    wells = pd.concat([part.assign(table=number) for number, part in enumerate(parts)], ignore_index=True)
+    wells["run"] = _runs_apart(wells)
+    del wells["table"]
     wells["target"] = wells["target"].groupby(wells["target"].str.casefold()).transform("first")
     simulated = blocks[0].table.simulated or bool(wells["sample"].str.startswith("SIM-").any())
     return Batch("qpcr", reading.source, wells, platform="qPCR", simulated=simulated)
+
+
+def _runs_apart(wells: pd.DataFrame) -> pd.Series:
+    """A well that is read twice, or a sample that a later table assays again, is of another run."""
+    in_well = ["run", "table", "position", "target", "column"]
+    turn = wells.groupby(in_well).cumcount().fillna(0).astype(int)
+    assays = wells[wells["role"] == SAMPLE].groupby(["run", "sample", "target"])["table"].nunique()
+    rerun = wells["run"].isin(assays[assays > 1].index.get_level_values("run"))
+    parts = wells["table"].where(rerun, 0) * (turn.max() + 1) + turn
+    number = parts.groupby(wells["run"]).rank(method="dense").astype(int)
+    return wells["run"].mask(number > 1, wells["run"] + " (" + number.astype("str") + ")")

@@ -1,24 +1,27 @@
 """A qPCR table's cells as a row a well."""
 
+import re
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from melgui.errors import InputError
-from melgui.importers.finding import identified
 from melgui.importers.grids import names_at
+from melgui.importers.identified import identified
 from melgui.importers.names import target_name
 from melgui.importers.numbers import parse_numbers
-from melgui.importers.qpcr.blocks import Block
+from melgui.importers.qpcr.blocks import WORDS, Block
 from melgui.importers.qpcr.columns import CONTROL_NAME, NO_TEMPLATE_NAME, NON_DETECT, roles_of, unnumbered, wide_names
 from melgui.importers.reading import Reading
+from melgui.importers.specimens import specimen_columns
 from melgui.importers.table import Column, Table
 from melgui.importers.text import folded, identifier
-from melgui.importers.words import yes_or_no
+from melgui.importers.words import is_excluded
 from melgui.records.qpcr import NO_TEMPLATE, OTHER_CONTROL, SAMPLE, UNNAMED
 
 NAMES = ("sample", "target", "position", "run", "task", "dye")
+NO_VALUE = re.compile(WORDS["words"]["no_value"])
 HIGHEST_CT = 60
 
 
@@ -35,20 +38,25 @@ def wells_of(reading: Reading, block: Block, run: str) -> pd.DataFrame:
     if wide_by:
         table = identified(reading, table, table.column(headers["sample" if wide_by == "target" else "target"]), "row")
     by_role = {role: table.column(header) for role, header in headers.items()}
-    names = _names(reading, table, by_role, block.target, wide_by)
+    names = _names(reading, table, by_role, block.target, wide_by).assign(**specimen_columns(table, roles))
     parts = []
     columns = [column for column in table.columns if roles[column.header] == ("cts" if wide_by else "ct")]
     titles = [column.title for column in columns]
     for column, name in zip(
         columns, wide_names(titles) if wide_by == "target" else map(unnumbered, titles), strict=True
     ):
-        wells = names.assign(**_cts(reading, table, column), sheet=table.sheet, row=table.rows, column=column.label)
+        wells = names.assign(
+            **_cts(reading, table, column, "position" in by_role),
+            sheet=table.sheet,
+            row=table.rows,
+            column=column.label,
+        )
         if wide_by:
             wells[wide_by] = name
-        for role, omitted_if in (("omit", True), ("include", False)):
+        for role in ("omit", "include"):
             if role in by_role:
-                omitted = by_role[role].spread([yes_or_no(text) is omitted_if for text in by_role[role].folded], bool)
-                wells["omitted"] = wells["omitted"].mask(omitted, "omitted in the instrument's software")
+                omitted = by_role[role].spread([is_excluded(text, role) for text in by_role[role].folded], bool)
+                wells["omitted"] = wells["omitted"].mask(omitted, "marked as omitted in the file")
         if "comment" in by_role:
             rejected = by_role["comment"].spread(["multi ct" in text for text in by_role["comment"].folded], bool)
             wells["omitted"] = wells["omitted"].mask(rejected, "its curve crossed the threshold more than once")
@@ -102,10 +110,14 @@ def _names(
     return names.drop(columns="dye")
 
 
-def _cts(reading: Reading, table: Table, column: Column) -> dict[str, Any]:
+def _cts(reading: Reading, table: Table, column: Column, by_well: bool) -> dict[str, Any]:
     numbers = parse_numbers(reading, table, column, limits=(0, HIGHEST_CT))
     values, limits = numbers.values, np.full(len(column.texts), float(reading.answers.cycle_limit))
     faults = {code: "is not a Ct" for code in numbers.faults if not NON_DETECT.fullmatch(column.folded[code])}
+    for code in np.flatnonzero(~column.present).tolist():
+        # Only an instrument, which names its wells, means “no signal” by a dash.
+        if not NO_VALUE.fullmatch(column.folded[code]) and not (by_well and set(column.folded[code]) == {"-"}):
+            faults[code] = "is not a Ct"
     # Instruments write -1, 0 or 999 for a well that did not amplify.
     impossible = ((values > HIGHEST_CT) & (values != 999)) | ((values < 0) & (values != -1))
     faults |= dict.fromkeys(np.flatnonzero(impossible).tolist(), "is not a possible Ct")

@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 
 from melgui.errors import InputError
-from melgui.importers.finding import find_tables, header_index, identified, no_rows
+from melgui.importers.finding import find_tables, header_index, no_rows
 from melgui.importers.grids import names_at
+from melgui.importers.identified import identified
 from melgui.importers.questions import IGNORE
 from melgui.importers.reading import Reading
 from melgui.importers.sheets import Sheet

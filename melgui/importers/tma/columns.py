@@ -5,6 +5,7 @@ import re
 import numpy as np
 
 from melgui.assets import load_toml
+from melgui.importers import specimens
 from melgui.importers.names import compartment_of, known_marker, split_feature
 from melgui.importers.numbers import is_numeric, parse_numbers
 from melgui.importers.questions import IGNORE
@@ -21,8 +22,8 @@ ROLES = {
     "row": "Row of the array",
     "column": "Column of the array",
     "mask": "Tumour mask",
-    "tissue": "Tissue",
-    "missing": "Core is missing",
+    **specimens.ROLES,
+    "missing": "Core is missing or excluded",
     "valid": "Core is valid",
     "marker": "Marker",
     "compartment": "Compartment",
@@ -81,15 +82,9 @@ def propose_roles(reading: Reading, table: Table, layout: Layout | None) -> dict
     }
     roles = SYNONYMS.assign(table, chosen, several=("mask", "score", IGNORE))
     roles |= {column.header: "mask" for column in table.columns if column.header not in roles and is_mask(column.title)}
-    for column in (
-        column for column in table.columns if roles.get(column.header) == "mask" and column.header not in chosen
-    ):
-        if (
-            column.share(
-                np.flatnonzero(parse_numbers(reading, table, column, PERCENT, (0, 100), ask=False).values > 100)
-            )
-            > 0.5
-        ):
+    for column in [each for each in table.columns if roles.get(each.header) == "mask" and each.header not in chosen]:
+        sizes = parse_numbers(reading, table, column, PERCENT, (0, 100), ask=False).values
+        if column.share(np.flatnonzero(sizes > 100)) > 0.5:
             roles[column.header] = IGNORE
             reading.note(
                 "This mask is not a percentage, so the cores' size was not checked.", table.place(None, column), "check"
@@ -101,6 +96,8 @@ def propose_roles(reading: Reading, table: Table, layout: Layout | None) -> dict
         } | chosen
     if "case_id" not in roles.values() and table.columns and not table.columns[0].title:
         roles[table.columns[0].header] = "case_id"
+    roles = specimens.with_specimen_roles(table, roles, "case_id", chosen)
+    unstated = "" if "compartment" in roles.values() else "total"
     for column in table.columns:
         if (
             column.header not in roles
@@ -110,7 +107,7 @@ def propose_roles(reading: Reading, table: Table, layout: Layout | None) -> dict
         ):
             marker, compartment, _ = split_feature(column.title)
             if (known_marker(marker) and compartment) or is_numeric(reading, table, column, PERCENT):
-                roles[column.header] = f"{marker} {compartment or 'total' * bool(marker)}".strip() or "score"
+                roles[column.header] = f"{marker} {compartment or (unstated if marker else '')}".strip() or "score"
     return {column.header: roles.get(column.header, IGNORE) for column in table.columns}
 
 

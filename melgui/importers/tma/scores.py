@@ -1,7 +1,7 @@
 """A TMA table's cells as a row a score."""
 
 import re
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -9,14 +9,17 @@ import pandas as pd
 from melgui.importers.names import compartment_of, known_marker, split_feature
 from melgui.importers.numbers import ANY, parse_numbers
 from melgui.importers.reading import Reading
+from melgui.importers.specimens import specimen_columns
 from melgui.importers.table import Column, Table
 from melgui.importers.text import folded, identifier, plain, squashed
 from melgui.importers.tma.columns import PERCENT, column_for, is_score
 from melgui.importers.tma.masks import UNREADABLE, mask_for, read_mask
-from melgui.importers.words import yes_or_no
+from melgui.importers.words import is_excluded
+from melgui.records.linking import TUMOUR
 
 # No score can be in thousands within these limits, so 3,749 has a decimal comma.
 UNDER_A_THOUSAND = (-np.inf, 999)
+MARKS: dict[str, Literal["omit", "include"]] = {"missing": "omit", "valid": "include"}
 NOT_TUMOUR = re.compile(r"normal|stroma|background|glass|necros|non[- ]?tumou?r")
 
 
@@ -39,13 +42,15 @@ def scores_of(reading: Reading, table: Table, roles: dict[str, str], ungrouped: 
     }
     masks = [read_mask(reading, table, column) for column in table.columns if roles[column.header] == "mask"]
     cores = pd.DataFrame({"sample": table.identifiers, "core": core_names(table, roles), "dropped": None}, dtype="str")
-    for role, lost_if in (("missing", True), ("valid", False)):
+    cores = cores.assign(**specimen_columns(table, roles))
+    for role, says in MARKS.items():
         if role in by_row:
-            lost = by_row[role].spread([yes_or_no(text) is lost_if for text in by_row[role].folded], bool)
-            cores["dropped"] = cores["dropped"].mask(lost, "marked as missing in the file")
+            lost = by_row[role].spread([is_excluded(text, says) for text in by_row[role].folded], bool)
+            cores["dropped"] = cores["dropped"].mask(lost, "marked as missing or excluded in the file")
     if "tissue" in by_row:
         other = by_row["tissue"].spread([bool(NOT_TUMOUR.search(text)) for text in by_row["tissue"].folded], bool)
         cores["dropped"] = cores["dropped"].mask(other, "it is not tumour")
+        cores["tissue"] = cores["tissue"].mask(other, TUMOUR)  # a dropped core makes no specimen of its own
     parts, scored = [], np.zeros(len(table), dtype=bool)
     for column in reading.progress.each(
         [each for each in table.columns if is_score(roles[each.header])], f"Checking {table.file}"
@@ -90,9 +95,9 @@ def _features(
     reading: Reading, table: Table, by_row: dict[str, Column], marker: str, compartment: str | None, scores: Column
 ) -> tuple[Any, Any]:
     """A column's marker and compartment: from its header, from other columns, or from the sheet's name."""
-    if marker:
-        return marker, compartment or "total"
-    if "marker" in by_row:
+    markers: Any = marker
+    compartments: Any = compartment or "total"
+    if not marker and "marker" in by_row:
         column = by_row["marker"]
         named = [
             _feature(text) if present else ("", None)
@@ -102,7 +107,7 @@ def _features(
         reading.list_cells(table, column, unnamed, lambda _: "This score has no marker, so it is left out.")
         markers = column.spread([name or None for name, _ in named])
         compartments = column.spread([compartment or part or "total" for _, part in named])
-    else:
+    elif not marker:
         markers, part = _named_elsewhere(reading, table)
         compartments = compartment or part or "total"
     if "compartment" in by_row and not compartment:

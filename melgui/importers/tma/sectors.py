@@ -81,6 +81,11 @@ def sector_tables(reading: Reading, cases: np.ndarray, sheets: list[Sheet]) -> l
         names = np.array(["" if folded(name) in NO_CASE else name for name in cases[rows, columns]], dtype=object)
         values = scores[rows + down, columns + across]
         scored = np.array([not is_missing(folded(value)) for value in values], dtype=bool)
+        if (own_height, own_width) != (height, width) and (scored & (cases[rows, columns] == "")).any():
+            raise InputError(
+                f"{place}: the grid is {own_height} by {own_width} and the map is {height} by {width}, so some scores "
+                "fall in the map's gaps. Give them the same shape, with the same gaps."
+            )
         if unscored := {*map(identifier, names)} - {None, *map(identifier, names[scored])}:
             reading.note(f"No core of {some_of(sorted(map(str, unscored)), 20)} has a score here.", place, "check")
         cores = np.array(
