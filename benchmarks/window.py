@@ -4,7 +4,7 @@ import os
 import tempfile
 import time
 from collections.abc import Callable
-from itertools import pairwise
+from itertools import count, pairwise
 
 from PySide6.QtCore import QEventLoop, QTimer
 from PySide6.QtWidgets import QApplication
@@ -29,10 +29,12 @@ class Watched:
     def run(self, action: Callable[[], object]) -> tuple[float, float]:
         """The seconds until its jobs have ended, and the longest that the window did not answer, in ms."""
         loop, timer, ticks = QEventLoop(), QTimer(interval=2), [time.perf_counter()]
+        idle = count()
 
         def tick() -> None:
             ticks.append(time.perf_counter())
-            if not self.desk.workspace.jobs.busy:
+            # A few more turns, in which what the job made is painted.
+            if not self.desk.busy and next(idle) > 5:
                 loop.quit()
 
         timer.timeout.connect(tick)

@@ -25,7 +25,7 @@ def main(scratch: Path) -> None:
 
     def settle() -> None:
         QTest.qWait(200)
-        while desk.workspace.jobs.busy:
+        while desk.busy:
             application.processEvents()
         QTest.qWait(200)
 

@@ -43,6 +43,7 @@ class Overview:
     scores: dict[str, Scores]
     problems: list[Problem]
     table: Table
+    simulated_cases: frozenset[str]
 
     def card(self, specimen: str, models: Iterable[str] | None = None) -> CaseCard:
         """With these models' findings, or with every model's that the case has data for."""
@@ -63,7 +64,7 @@ class Overview:
         details = [(FIELDS[name].label, value) for name, value in known.items()]
         anchor = tuple(show(row[name], missing="") for name in ("case_id", "accession", "block"))
         return CaseCard(
-            specimen, row["case_id"], second, details, findings, row["case_id"] in self.records.simulated_cases, anchor
+            specimen, row["case_id"], second, details, findings, row["case_id"] in self.simulated_cases, anchor
         )
 
     def tested(self, specimen: str) -> list[str]:
@@ -128,7 +129,9 @@ def survey(records: Records, models: Sequence[Model], progress: Progress) -> Ove
             [Problem("clinical", text, case_id=case_id, level="check") for case_id, text in doubted.items()]
         )
     problems.sort(key=lambda problem: ("problem", "check", "note").index(problem.level))
-    return Overview(records, scores, problems, Table("calls", "Calls", columns, frame, listing=True))
+    return Overview(
+        records, scores, problems, Table("calls", "Calls", columns, frame, listing=True), records.simulated_cases
+    )
 
 
 def _finding(scores: Scores, specimen: str, spread: bool) -> Finding:

@@ -120,5 +120,6 @@ def figure_svg(figure: Figure) -> str:
     finally:
         view.close()
         view.deleteLater()
+        QApplication.sendPostedEvents(view, QEvent.Type.DeferredDelete)  # there may be no event loop to do it
     width, height = natural_size(figure)
     return re.sub(r"<svg\b", f'<svg width="{width}" height="{height}"', svg, count=1)

@@ -23,10 +23,10 @@ GAP = "\x1f"
 
 def link_keys(table: pd.DataFrame) -> pd.Series:
     """Each measured row's identifier, with its tissue and block where its file gives them."""
+    if "tissue" not in table and "block" not in table:
+        return table["sample"]
     described = table.reindex(columns=["tissue", "block"]).astype("str")
     given = described.notna().any(axis=1)
-    if not given.any():
-        return table["sample"]
     described = described.fillna("")
     return table["sample"].mask(given, table["sample"] + GAP + described["tissue"] + GAP + described["block"])
 

@@ -125,18 +125,25 @@ class Records:
     def cases_with(self, kind: Kind) -> pd.Index:
         if kind == "clinical":
             return self.clinical.cases.index
-        return pd.Index([case for batch in self.of_kind(kind) for case in self.cases_in(batch)]).unique()
+        return pd.Index([case for batch in self.of_kind(kind) for case in self.cases_in(batch).tolist()]).unique()
 
     def cases_in(self, batch: Batch) -> pd.Series:
-        if batch.kind == "clinical":
-            return self.clinical.rows["case_id"][self.clinical.rows["batch"] == batch.key]
-        return self.specimens["case_id"].loc[
-            [self.roster.links[name] for name in _samples(batch) if name in self.roster.links]
-        ]
+        """For a file of measurements, by specimen."""
+        return self._cases_by_batch[batch.key]
+
+    @cached_property
+    def _cases_by_batch(self) -> dict[str, pd.Series]:
+        rows, links, cases = self.clinical.rows, self.roster.links, self.specimens["case_id"]
+        return {
+            batch.key: rows["case_id"][rows["batch"] == batch.key]
+            if batch.kind == "clinical"
+            else cases.loc[[links[name] for name in _samples(batch) if name in links]]
+            for batch in self.batches
+        }
 
     @cached_property
     def simulated_cases(self) -> frozenset[str]:
-        return frozenset(case for batch in self.batches if batch.simulated for case in self.cases_in(batch))
+        return frozenset(case for batch in self.batches if batch.simulated for case in self.cases_in(batch).tolist())
 
     @property
     def simulated(self) -> bool:

@@ -52,6 +52,7 @@ class Desk(QObject):
         workspace.changed.connect(self._show_study)
         window.naming_wanted.connect(self.name_study)
         window.closing.connect(workspace.shut_down)
+        window.closing.connect(lambda: self.exporter.drawer.close())
 
     def _connect_pages(self) -> None:
         start = self.window.start
@@ -68,6 +69,12 @@ class Desk(QObject):
         self.analyse.cases_clicked.connect(self.cases.show_only)
         self.analyse.model_kept.connect(self.models.show_model)
         self.models.validation_wanted.connect(self.analyse.offer_validation)
+
+    @property
+    def busy(self) -> bool:
+        """Whether a job is running, or a result is still being laid out."""
+        views = (self.analyse.view, self.analyse.live, self.models.card)
+        return self.workspace.jobs.busy or any(view.is_building for view in views)
 
     def take(self, paths: list[Path]) -> None:
         """Dropped studies are opened, models go to the library, and anything else is imported."""

@@ -13,12 +13,12 @@ from melgui.export.excel import write_coded_excel, write_excel
 from melgui.export.templates import write_templates
 from melgui.models.base import Model
 from melgui.models.library import model_file
-from melgui.plots.view import figure_svg
 from melgui.progress import Progress
 from melgui.results.figures import Figure
 from melgui.results.result import Result
 from melgui.study.study import Study
 from melgui.ui.dialogs import files
+from melgui.ui.drawing import Drawer
 from melgui.ui.widgets.basics import button
 from melgui.ui.workspace import Workspace
 
@@ -27,6 +27,7 @@ class Exporter(QObject):
     def __init__(self, window: QWidget, workspace: Workspace) -> None:
         super().__init__(window)
         self.window, self.workspace = window, workspace
+        self.drawer = Drawer()
 
     def excel(self, name: str, result: Callable[[], Result], coded: bool = False) -> None:
         def work(path: Path, study: Study, progress: Progress) -> None:
@@ -57,27 +58,30 @@ class Exporter(QObject):
             )
 
     def cohort_pdf(self, result: Result) -> None:
+        def make(progress: Progress) -> bytes:
+            return cohort_report(result, self.drawer.svgs(result.figures, progress), self.workspace.study.profile)
+
         if path := files.choose_target(self.window, "Save the report", result.title, files.PDF):
-            svgs = [figure_svg(figure) for figure in result.figures]
-            self.workspace.write(path, lambda: cohort_report(result, svgs, self.workspace.study.profile))
+            self.workspace.write(path, make)
 
     def figure(self, figure: Figure) -> None:
-        path = files.choose_target(
-            self.window, "Save the figure", figure.title, {"png": "PNG image", "svg": "SVG drawing", **files.PDF}
-        )
-        if path is not None:
-            svg = figure_svg(figure)
-            convert = {".svg": lambda _, svg: svg.encode(), ".pdf": figure_pdf}.get(path.suffix.lower(), figure_png)
-            self.workspace.write(path, lambda: convert(figure.title, svg))
+        kinds = {"png": "PNG image", "svg": "SVG drawing", **files.PDF}
+        if path := files.choose_target(self.window, "Save the figure", figure.title, kinds):
+            self.workspace.write(path, partial(self._picture, figure, path.suffix.lower()))
 
     def copy_figure(self, figure: Figure) -> None:
         def copy(png: bytes) -> None:
             QGuiApplication.clipboard().setImage(QImage.fromData(png))
             self.workspace.announced.emit("The figure is on the clipboard.", None)
 
-        svg = figure_svg(figure)
-        self.workspace.run("Copying the figure", lambda *_: figure_png(figure.title, svg), copy)
+        self.workspace.run("Copying the figure", lambda _, progress: self._picture(figure, ".png", progress), copy)
+
+    def _picture(self, figure: Figure, ending: str, progress: Progress) -> bytes:
+        (svg,) = self.drawer.svgs([figure], progress)
+        if ending == ".svg":
+            return svg.encode()
+        return (figure_pdf if ending == ".pdf" else figure_png)(figure.title, svg)
 
     def model(self, model: Model) -> None:
         if path := files.choose_target(self.window, "Export the model", model.name, {"json": "MelGUI model"}):
-            self.workspace.write(path, lambda: model_file(model))
+            self.workspace.write(path, lambda _: model_file(model))

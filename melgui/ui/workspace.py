@@ -99,11 +99,11 @@ class Workspace(QObject):
             title, work, done, lasting=not callable(propose) and not isinstance(propose, AddBatch), **options
         )
 
-    def write(self, path: Path, make: Callable[[], bytes]) -> None:
+    def write(self, path: Path, make: Callable[[Progress], bytes]) -> None:
         """Makes a file on the worker, and says where it went."""
 
         def work(_: Study, progress: Progress) -> None:
-            data = make()
+            data = make(progress)
             progress.see_through()
             write_whole(path, data)
 

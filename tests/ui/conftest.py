@@ -17,7 +17,7 @@ class User:
         self.qtbot, self.desk, self.window, self.folder = qtbot, desk, desk.window, folder
 
     def wait(self):
-        self.qtbot.waitUntil(lambda: not self.desk.workspace.jobs.busy, timeout=120_000)
+        self.qtbot.waitUntil(lambda: not self.desk.busy, timeout=120_000)
         QApplication.processEvents()
 
     def drop(self, *paths, on=None):

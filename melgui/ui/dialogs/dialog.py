@@ -5,7 +5,7 @@ from collections.abc import Callable
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QPushButton, QWidget
 
-from melgui.ui.widgets.basics import Item, button, column, label, row
+from melgui.ui.widgets.basics import Item, button, column, label, row, selectable
 
 
 class Dialog(QDialog):
@@ -31,8 +31,7 @@ class Dialog(QDialog):
 
 
 def tell(parent: QWidget, title: str, text: str) -> None:
-    dialog, body = Dialog(parent, title), label(text)
-    body.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+    dialog, body = Dialog(parent, title), selectable(label(text))
     body.setMinimumWidth(460)
     dialog.lay_out(label(title, "heading"), body, confirm="OK", cancel="")
     dialog.open()

@@ -53,7 +53,7 @@ class PreviewDialog(Dialog):
     def _save(self) -> None:
         if path := files.choose_target(self, "Save the report", self.name, files.PDF):
             pdf = self.pdf
-            self.workspace.write(path, lambda: pdf)
+            self.workspace.write(path, lambda _: pdf)
             self.accept()
 
     def _choose_printer(self) -> None:

@@ -74,4 +74,4 @@ class TraceDialog(Dialog):
             if path := files.choose_target(
                 self, "Save a copy", stem or ending, {ending if dot else "txt": "The file as imported"}
             ):
-                workspace.write(path, lambda: source.data)
+                workspace.write(path, lambda _: source.data)

@@ -35,6 +35,11 @@ def label(text: str = "", role: str = "", wrap: bool = True) -> QLabel:
     return widget
 
 
+def selectable(text: QLabel) -> QLabel:
+    text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+    return text
+
+
 def tip(text: str) -> str:
     """A tool tip that wraps, and shows its text as typed."""
     return f"<p>{html.escape(text).replace(chr(10), '<br>')}</p>" if text else ""
@@ -120,13 +125,16 @@ class Scroller(QScrollArea):
         self.viewport().setObjectName("inside")
 
     def show_only(self, layout: QLayout) -> None:
+        inside = framed(layout)
+        inside.setObjectName("inside")
+        self.show_widget(inside)
+
+    def show_widget(self, inside: QWidget) -> None:
         if (old := self.takeWidget()) is not None:
             # It may hold the button whose click brought us here.
             old.setParent(self)
             old.hide()
             old.deleteLater()
-        inside = framed(layout)
-        inside.setObjectName("inside")
         self.setWidget(inside)
 
 
@@ -173,8 +181,7 @@ class Notice(QFrame):
 
     def __init__(self, text: str = "", kind: str = "notice", *actions: QWidget) -> None:
         super().__init__()
-        self._icon, self.text = QLabel(), label()
-        self.text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self._icon, self.text = QLabel(), selectable(label())
         layout = row(self._icon, self.text, *actions, spacing=8)
         layout.setStretch(1, 1)
         layout.setContentsMargins(12, 8, 12, 8)

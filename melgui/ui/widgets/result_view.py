@@ -1,17 +1,22 @@
 """Any result on screen."""
 
-from collections.abc import Sequence
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import suppress
+from itertools import chain, islice
 
-from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QFrame, QGridLayout, QLabel
+from PySide6.QtCore import QDeadlineTimer, Qt, QTimer, Signal
+from PySide6.QtWidgets import QFrame, QGridLayout, QLabel, QWidget
 
 from melgui.export.plain import SIMULATED
 from melgui.results.figures import Chart, Figure
 from melgui.results.result import Result, Table, Value
 from melgui.ui.exporting import Exporter
-from melgui.ui.widgets.basics import Item, Notice, Scroller, button, card, column, label, row, rule
+from melgui.ui.widgets.basics import Item, Notice, Scroller, button, card, column, framed, label, row, rule, selectable
 from melgui.ui.widgets.figure_card import FigureCard, titled
 from melgui.ui.widgets.tables import TableView
+
+# These are in view at once, where drawing late would flicker. The rest are drawn when scrolled to.
+FIGURES_AT_ONCE = 2
 
 
 class ResultView(Scroller):
@@ -25,33 +30,77 @@ class ResultView(Scroller):
         self.cards: dict[str, FigureCard] = {}
         self.tables: dict[str, TableView] = {}
         self._values: dict[str, tuple[QLabel, QLabel | None]] = {}
+        self._steps: Generator[None, None, None] = (None for _ in ())
+        self._builder = QTimer(self, interval=1)
+        self._builder.timeout.connect(self._build_more)
+
+    @property
+    def is_building(self) -> bool:
+        return self._builder.isActive()
 
     def show_result(self, result: Result, keep_place: bool = False) -> None:
-        place = self.verticalScrollBar().value()
+        """It is built unseen, a little at each turn of the event loop, so that the window goes on answering."""
+        self._steps.close()
+        self._steps = self._build(result, keep_place)
+        self._builder.start()
+
+    def _build_more(self, milliseconds: int = 20) -> None:
+        deadline = QDeadlineTimer(milliseconds)
+        for _ in self._steps:
+            if deadline.hasExpired():
+                return
+        self._builder.stop()
+
+    def _build(self, result: Result, keep_place: bool) -> Generator[None, None, None]:
         self.cards, self.tables, self._values = {}, {}, {}
-        top: list[Item] = [label(result.title, "heading"), *[label(SIMULATED, "caution")] * result.simulated]
-        top += [label(result.verdict)] * bool(result.verdict)
-        if headlines := [value for value in result.values if value.headline]:
-            top += [rule(), self._headlines(headlines)]
-        items: list[Item] = [card(*top), *(Notice(note) for note in result.notes[:1])]
-        tables = [self._table(table) for table in result.shown_tables if len(table.frame)]
-        figures = self._figures(result.figures)
-        # The first table belongs with the first figures: it is their numbers, or what was found.
-        items += [*figures[:1], *tables[:1], *figures[1:], *tables[1:]]
-        if others := [value for value in result.values if not value.headline]:
-            items.append(card(*map(self._line, others), spacing=4))
-        for title, texts in (("Notes", result.notes[1:]), ("Methods", [result.methods] * bool(result.methods))):
-            if texts:
-                paragraphs = [label(text) for text in texts]
-                for paragraph in paragraphs:
-                    paragraph.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-                items.append(card(label(title, "strong"), *paragraphs))
-        self.show_only(column(*items, None, spacing=12))
+        lines = column(spacing=12)
+        inside = framed(lines)
+        inside.setObjectName("inside")
+        inside.setParent(self.viewport())
+        inside.hide()
+        inside.resize(self.viewport().size())
+        try:
+            for part in self._parts(result):
+                lines.addWidget(part)
+                part.ensurePolished()
+                yield
+            for each in list(self.cards.values())[:FIGURES_AT_ONCE]:
+                each.show_figure(each.view.figure)
+                yield
+        except GeneratorExit:
+            with suppress(RuntimeError):  # it has gone with the window
+                inside.deleteLater()
+            raise
+        lines.addStretch(1)
+        place = self.verticalScrollBar().value()
+        self.show_widget(inside)
         if keep_place:
             self.verticalScrollBar().setValue(place)
 
+    def _parts(self, result: Result) -> Iterator[QWidget]:
+        top: list[Item] = [label(result.title, "heading")]
+        top += [
+            label(text, role)
+            for text, role in ((SIMULATED if result.simulated else "", "caution"), (result.verdict, ""))
+            if text
+        ]
+        if headlines := [value for value in result.values if value.headline]:
+            top += [rule(), self._headlines(headlines)]
+        yield card(*top)
+        yield from map(Notice, result.notes[:1])
+        figures = self._figure_rows(result.figures)
+        tables = (self._table(table) for table in result.shown_tables if len(table.frame))
+        # The first table belongs with the first figures: it is their numbers, or what was found.
+        yield from chain(islice(figures, 1), islice(tables, 1), figures, tables)
+        if others := [value for value in result.values if not value.headline]:
+            yield card(*map(self._line, others), spacing=4)
+        for title, texts in (("Notes", result.notes[1:]), ("Methods", [result.methods])):
+            if any(texts):
+                yield card(label(title, "strong"), *(selectable(label(text)) for text in texts))
+
     def show_parts(self, parts: Result) -> None:
         """Replaces the values, tables and figures that have these names."""
+        self._build_more(-1)
         for value in (value for value in parts.values if value.name in self._values):
             figure, detail = self._values[value.name]
             figure.setText(value.figure if detail else str(value))
@@ -62,9 +111,8 @@ class ResultView(Scroller):
         for each in parts.figures:
             self.cards[each.name].show_figure(each)
 
-    def _figures(self, figures: Sequence[Figure]) -> list[Item]:
+    def _figure_rows(self, figures: Sequence[Figure]) -> Iterator[QWidget]:
         """A figure with a handle stands beside the one that it changes, and square ones stand in pairs."""
-        rows: list[Item] = []
         waiting = list(figures)
         while waiting:
             squares = [isinstance(each, Chart) and each.square for each in waiting[:2]]
@@ -72,14 +120,11 @@ class ResultView(Scroller):
             cards = [FigureCard(waiting.pop(0), self.exporter, paired) for _ in waiting[: 1 + paired]]
             line = row(spacing=12)
             for each in cards:
-                if not rows:  # in view at once, where drawing late would flicker
-                    each.show_figure(each.view.figure)
                 each.view.cases_clicked.connect(self.cases_clicked)
                 each.view.dragged.connect(self.dragged)
                 self.cards[each.view.figure.name] = each
                 line.addWidget(each, 4 if isinstance(each.view.figure, Chart) else 5)
-            rows.append(line)
-        return rows
+            yield framed(line)
 
     def _headlines(self, values: list[Value]) -> QGridLayout:
         grid = QGridLayout()
