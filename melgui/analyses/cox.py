@@ -64,7 +64,7 @@ def regress(records: Records, settings: CoxSettings, progress: Progress) -> Resu
             True,
         ),
         Value.of("p", "Likelihood-ratio P", lambda: gain(None, fit_terms(cohort, terms)).p, "p", True),
-        Value("events_per_variable", "Events a variable", follow_up.events / len(labels), "number", headline=True),
+        Value("events_per_variable", "Events per variable", follow_up.events / len(labels), "number", headline=True),
         Value.of(
             "likelihood_ratio_chi2",
             "Likelihood-ratio χ²",
@@ -229,7 +229,9 @@ def _assumption(cohort: SurvivalCohort, terms: list[Terms]) -> tuple[list[Table]
     ]
     doubted = in_words([row[1] for row in rows[:-1] if row[-1] < 0.05])
     note = f"The effect of {doubted} seems to change with time, so its hazard ratio is an average over the follow-up."
-    return [Table.of_rows("proportional_hazards", "Proportional-hazards check", labels, rows)], [note] * bool(doubted)
+    table = Table.of_rows("proportional_hazards", "Proportional-hazards check", labels, rows)
+    tables = [replace(table, name="assumption", columns=labels[1:]), replace(table, only_for="scripts")]
+    return tables, [note] * bool(doubted)
 
 
 ANALYSIS = Analysis(

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import partial
+from statistics import geometric_mean
 from typing import Annotated, Literal
 
 import numpy as np
@@ -114,17 +115,11 @@ def cutpoint(records: Records, settings: CutSettings, progress: Progress) -> Res
     )
 
     def held_out_ratio() -> float:
-        ends = [np.isin(groups, (0, len(best))) for groups in validated.groups]
-        return float(
-            np.exp(
-                np.mean(
-                    [
-                        np.log(hazard_ratio(follow_up[kept], groups[kept] > 0).value)
-                        for groups, kept in zip(validated.groups, ends, strict=True)
-                    ]
-                )
-            )
-        )
+        ratios = []
+        for groups in validated.groups:
+            ends = np.isin(groups, (0, len(best)))
+            ratios.append(hazard_ratio(follow_up[ends], groups[ends] > 0).value)
+        return geometric_mean(ratios)
 
     ratio = Value.of("cv_hazard_ratio", "Cross-validated hazard ratio, high against low", held_out_ratio, "ratio", True)
     values = [

@@ -100,5 +100,5 @@ def _file(kind: Kind, name: str, table: pd.DataFrame, about: str) -> DemoFile:
             for cell in sheet[3]:
                 sheet.column_dimensions[cell.column_letter].width = max(len(cell.value) + 3, 13)
         return DemoFile(kind, Source(name, data.getvalue()), about)
-    text = table.to_csv(sep="\t" if name.endswith(".txt") else ",", index=False, lineterminator="\n")
+    text = table.to_csv(sep="\t" if name.endswith(".txt") else ",", index=False, lineterminator="\n", chunksize=500)
     return DemoFile(kind, Source(name, f"{TITLE}\n\n{text}".encode()), about)

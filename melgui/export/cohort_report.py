@@ -5,6 +5,7 @@ from datetime import date
 from typing import Any
 
 from melgui.export.pdf import typeset
+from melgui.results.figures import in_rows
 from melgui.results.reports import LabProfile
 from melgui.results.result import Result, Table
 
@@ -34,6 +35,7 @@ def cohort_report(result: Result, svgs: Sequence[str], profile: LabProfile) -> b
             {"title": figure.title, "caption": figure.caption, "svg": svg}
             for figure, svg in zip(result.figures, svgs, strict=True)
         ],
+        "figure_rows": in_rows(result.figures),
         "tables": [_table(table) for table in tables],
         "methods": result.methods,
         "provenance": list(result.provenance.items()),

@@ -119,7 +119,8 @@ def survey(records: Records, models: Sequence[Model], progress: Progress) -> Ove
     if table["name"].notna().any():
         frame["name"] = table["name"]
         columns.append(Column("name", "Name", missing=""))
-    for name, each in scores.items():
+    # A lab that has a model of its own looks for that call first.
+    for name, each in sorted(scores.items(), key=lambda pair: pair[1].model.training is None):
         frame[name] = each.spread([call.label if call.tested else None for call in each.calls], "str")
         if frame[name].notna().any():
             columns.append(Column(name, each.model.title))
@@ -156,4 +157,5 @@ def _finding(scores: Scores, specimen: str, spread: bool) -> Finding:
         model.evidence_columns(),
         model.sha256,
         model.withheld,
+        model.ends_in_result,
     )

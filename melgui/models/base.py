@@ -1,7 +1,7 @@
 """What every frozen model has, whatever its kind."""
 
 from dataclasses import replace
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 import pandas as pd
@@ -108,6 +108,7 @@ class Model(Part):
     validations: tuple[Validation, ...] = ()
     sha256: str
     _file: bytes = b""
+    ends_in_result: ClassVar[bool] = True
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Model) and self.sha256 == other.sha256

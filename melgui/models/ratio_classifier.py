@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from functools import cached_property
-from typing import Literal, Self
+from typing import ClassVar, Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -10,12 +10,12 @@ from pydantic import model_validator
 
 from melgui.models.base import Model
 from melgui.models.part import Part, Row
-from melgui.models.ratios import Ratios
+from melgui.models.ratios import Ratios, levels_of
 from melgui.models.threshold import Threshold
 from melgui.records.mirnas import MATRIX, QPCR, from_matrix, from_qpcr
 from melgui.records.snapshot import Records
 from melgui.results.calls import INDETERMINATE, NO_RESULT, Call, ScoreScale
-from melgui.results.formatting import in_words
+from melgui.results.formatting import in_words, show_beside
 from melgui.stats.forest import LEAF, Forest
 
 # Far beyond any cycle that is measured, and how many ranges of an unknown one are tried.
@@ -60,9 +60,14 @@ def log_ratios(cycles: np.ndarray, enriched: int) -> np.ndarray:
     return (cycles[:, None, enriched:] - cycles[:, :enriched, None]).reshape(len(cycles), -1).round(6)
 
 
+def _range(low: float, high: float) -> str:
+    return f"{show_beside(low, decimals=1)} to {show_beside(high, decimals=1)}"
+
+
 class RatioClassifier(Ratios):
     """`ranges` hold, for each ratio, the 10th and 90th centiles of the negative class and then the positive's."""
 
+    ends_in_result: ClassVar[bool] = False
     kind: Literal["ratio-classifier"]
     platform: str
     trees: Trees
@@ -76,7 +81,7 @@ class RatioClassifier(Ratios):
         return str(self.inputs(records)["platform"].loc[specimens].mode().iat[0])
 
     def evidence_columns(self) -> tuple[str, ...]:
-        return ("Ratio", "log2", "Ct or level of each", f"Middle 80%: {self.calls[0]}; {self.calls[1]}")
+        return ("Ratio", "log2", self.calls[0], self.calls[1])
 
     def inputs(self, records: Records) -> pd.DataFrame:
         """From the model's own platform, where a specimen has both."""
@@ -93,10 +98,11 @@ class RatioClassifier(Ratios):
     def judge(self, row: Row) -> Call:
         ratios = super().judge(row)
         evidence = [
-            replace(line, effect="{:.1f} to {:.1f}; {:.1f} to {:.1f}".format(*span).replace("-", "−"))
+            replace(line, threshold=_range(*span[:2]), effect=_range(*span[2:]))
             for line, span in zip(ratios.evidence, self.ranges, strict=False)
         ]
-        ratios = replace(ratios, evidence=evidence)
+        qc = f"Ranges hold the middle 80% of each class in training. {levels_of(row, self.targets)} {ratios.qc}"
+        ratios = replace(ratios, evidence=evidence, qc=qc.strip() if evidence else "")
         if not ratios.made:
             return ratios
         proven = {self.platform, *(each.platform for each in self.validations if each.beats_chance)}

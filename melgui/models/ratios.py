@@ -85,7 +85,8 @@ class Ratios(Model):
             reason += f" Not assayed: {in_words(absent)}."
         for target in (target for target in self.targets if row[f"{target} omitted"]):
             reason += f" The wells of {target} were left out: {row[f'{target} omitted']}."
-        return Call(RATIOS_ONLY if known else NO_RESULT, None, reason, evidence, notes, measures=measures)
+        qc = "No assay failed QC or was flagged." if row["platform"] == QPCR and not notes else ""
+        return Call(RATIOS_ONLY if known else NO_RESULT, None, reason, evidence, notes, measures=measures, qc=qc)
 
     def _inadequate(self, row: Row) -> str:
         if self.reference is None:
@@ -113,6 +114,11 @@ class RatiosModel(Ratios):
     """With no classifier, the ratios make no diagnosis."""
 
     kind: Literal["ratios"]
+
+
+def levels_of(row: Row, targets: tuple[str, ...]) -> str:
+    levels = ", ".join(f"{target} {_ct(row, target)}" for target in targets)
+    return f"{'Mean Ct' if row['platform'] == QPCR else 'Levels'}: {levels}."
 
 
 def _ct(row: Row, target: str) -> str:

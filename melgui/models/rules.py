@@ -9,7 +9,7 @@ from melgui.models.base import Model
 from melgui.models.bounds import Span, bound_in, recorded
 from melgui.models.categories import NODE_COLUMNS, possible_n
 from melgui.models.part import Part, Row
-from melgui.models.scales import Distribution, Scale, marker_inputs, scale_notes, undeclared_batches
+from melgui.models.scales import Distribution, Scale, core_qc, marker_inputs, scale_notes, undeclared_batches
 from melgui.records.batch import with_columns
 from melgui.records.fields import EXTRA, FIELDS, ORDERED_FIELDS, bound_of, natural_order
 from melgui.records.snapshot import Records
@@ -179,7 +179,8 @@ class RulesModel(Model):
             reason = f"Score {show(score)} without {labels}, which could not change the call."
         tested = bool(self.marker_scale) or len(unknown) < len(held)
         known_score = None if call == NO_RESULT else float(score)
-        return Call(call, known_score, reason, evidence, notes, tested=tested, measures=self._measures(row))
+        qc = core_qc(row) if self.marker_scale and row["cores"] else ""
+        return Call(call, known_score, reason, evidence, notes, tested=tested, measures=self._measures(row), qc=qc)
 
     def _measures(self, row: Row) -> dict[str, float | None]:
         return {condition.input: row[condition.input] for condition in self.conditions if self.marker_scale}

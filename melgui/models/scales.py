@@ -8,6 +8,7 @@ from melgui.records.batch import Batch
 from melgui.records.markers import OWN_SCALE
 from melgui.records.snapshot import Records
 from melgui.records.tma import AQUA, RATIO, average_cores
+from melgui.results.formatting import counted
 
 AQUA_RANGE = (0, 255)
 UNVERIFIED = "The scores were declared to be on this model's scale. That is unverified: no bridging samples show it."
@@ -134,10 +135,24 @@ def marker_inputs(records: Records, names: list[str], scale: Scale) -> pd.DataFr
             "fault": fault,
             "tested": tested,
             "declared": declared,
+            "cores": _most_cores(usable, specimens),
+            "cores dropped": _most_cores(on_scale[on_scale["dropped"].notna()], specimens),
             "bridged": specimens.isin(on_scale["specimen"][moved]),
         },
         specimens,
     )
+
+
+def _most_cores(cores: pd.DataFrame, specimens: pd.Index) -> pd.Series:
+    """Each specimen's, of whichever marker has most."""
+    return cores.groupby(["specimen", "feature"]).size().groupby("specimen").max().reindex(specimens, fill_value=0)
+
+
+def core_qc(row: Row) -> str:
+    used = (
+        f"Each score is the mean of up to {row['cores']:.0f} cores" if row["cores"] > 1 else "Each score is of one core"
+    )
+    return f"{used}; QC dropped {counted(int(row['cores dropped']), 'core') if row['cores dropped'] else 'none'}."
 
 
 def _scale_fault(records: Records, key: str, feature: str, scale: Scale) -> str:

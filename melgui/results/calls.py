@@ -23,6 +23,7 @@ class Call:
     """`qualifier` must be shown wherever the call is. `doubts` are also listed among the data's problems.
 
     A case is not `tested` if it has none of the model's inputs. A measure that is only a bound is text.
+    `qc` says what the measurements rest on.
     """
 
     call: str
@@ -34,6 +35,7 @@ class Call:
     qualifier: str = ""
     tested: bool = True
     measures: Mapping[str, float | str | None] = field(default_factory=dict)
+    qc: str = ""
 
     @property
     def made(self) -> bool:
@@ -55,7 +57,10 @@ class ScoreScale:
 
 @dataclass(frozen=True)
 class Finding:
-    """One model's part of a case's card and report. `withheld` says why it cannot go on a report."""
+    """One model's part of a case's card and report. `withheld` says why it cannot go on a report.
+
+    The last of the evidence's `columns` stands out if it `ends_in_result`.
+    """
 
     model: str
     title: str
@@ -68,6 +73,7 @@ class Finding:
     columns: Sequence[str]
     sha256: str
     withheld: str = ""
+    ends_in_result: bool = True
 
 
 @dataclass(frozen=True)

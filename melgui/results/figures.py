@@ -156,3 +156,17 @@ class HeatMap:
 Figure = Chart | SurvivalFigure | HeatMap
 # What a study file must be able to make again.
 PARTS = (Axis, Handle, Series, Chart, SurvivalGroup, SurvivalFigure, HeatMap)
+
+
+def in_rows(figures: Sequence[Figure], beside_handles: bool = False) -> list[list[int]]:
+    """Their places, by row. Square ones stand in pairs, and one with a handle may stand beside the one it changes."""
+    rows: list[list[int]] = []
+    for place, figure in enumerate(figures):
+        before = figures[place - 1]
+        has_room = bool(rows) and len(rows[-1]) == 1 and isinstance(before, Chart) and before.square
+        changes_it = beside_handles and getattr(before, "handle", None) is not None
+        if has_room and (changes_it or (isinstance(figure, Chart) and figure.square)):
+            rows[-1].append(place)
+        else:
+            rows.append([place])
+    return rows

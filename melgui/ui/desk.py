@@ -63,7 +63,7 @@ class Desk(QObject):
         start.new_wanted.connect(self.new_study)
         start.open_wanted.connect(lambda path: self.open_study(path) if path else self.choose_study())
         self.workspace.changed.connect(start.invalidate)
-        self.importer.imported.connect(self.data.show_kind)
+        self.importer.importing.connect(self.data.show_kind)
         self.importer.demo_loaded.connect(lambda: self.window.show_page("Cases"))
         self.data.cases_clicked.connect(self.cases.show_only)
         self.analyse.cases_clicked.connect(self.cases.show_only)

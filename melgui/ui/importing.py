@@ -12,7 +12,7 @@ from melgui.importers.files import load_source
 from melgui.importers.questions import Answers
 from melgui.importers.summaries import summary_of
 from melgui.progress import Progress
-from melgui.records.batch import KIND_TITLES, Batch
+from melgui.records.batch import KIND_TITLES
 from melgui.records.problems import Kind
 from melgui.study.changes import AddBatch
 from melgui.study.study import Study
@@ -25,7 +25,7 @@ from melgui.ui.workspace import Workspace
 
 
 class Importer(QObject):
-    imported = Signal(str)
+    importing = Signal(str)
     demo_loaded = Signal()
 
     def __init__(self, window: QWidget, workspace: Workspace) -> None:
@@ -117,11 +117,8 @@ class Importer(QObject):
         else:
             if preview.closes_demonstration:
                 self.workspace.start_afresh()
+            self.latest.append(batch.key)
+            self.importing.emit(batch.kind)
             self.workspace.change(
-                f"Importing {batch.name}", AddBatch(batch, replaces), lambda: self._added(batch, text)
+                f"Importing {batch.name}", AddBatch(batch, replaces), lambda: self.workspace.announced.emit(text, None)
             )
-
-    def _added(self, batch: Batch, text: str) -> None:
-        self.workspace.announced.emit(text, None)
-        self.latest.append(batch.key)
-        self.imported.emit(batch.kind)

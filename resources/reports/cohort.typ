@@ -30,12 +30,18 @@
 }
 #if data.notes.len() > 0 { block(above: 10pt, list(spacing: 0.7em, ..data.notes)) }
 
-#for (index, figure) in data.figures.enumerate(start: 1) {
-  block(breakable: false, above: 14pt, width: 100%)[
-    = Figure #index. #figure.title
-    #align(center, image(bytes(figure.svg), format: "svg", alt: figure.title))
-    #small(figure.caption)
-  ]
+#for row in data.figure_rows {
+  block(breakable: false, above: 14pt, width: 100%, grid(
+    columns: (1fr,) * row.len(), column-gutter: 14pt,
+    ..row.map(index => {
+      let figure = data.figures.at(index)
+      [
+        = Figure #(index + 1). #figure.title
+        #align(center, image(bytes(figure.svg), format: "svg", alt: figure.title))
+        #small(figure.caption)
+      ]
+    }),
+  ))
 }
 
 #for (index, each) in data.tables.enumerate(start: 1) {
@@ -57,7 +63,7 @@
   #data.methods
 ]
 
-#block(breakable: data.provenance.len() > 20)[
+#block(above: 14pt, breakable: data.provenance.len() > 20)[
   = Provenance
   #small(grid(columns: (auto, 1fr), column-gutter: 12pt, row-gutter: 5pt, ..data.provenance.flatten().map(wrapping)))
 ]

@@ -49,7 +49,7 @@
   let call = finding.call
   block(breakable: false, width: 100%, above: 9pt, stroke: (top: 0.9pt + accent), inset: (top: 6pt))[
     #grid(
-      columns: (1fr, if call.evidence.any(line => line.effect.len() > 20) { 1.9fr } else { 1.15fr }), column-gutter: 14pt,
+      columns: (1fr, if finding.ends_in_result { 1.15fr } else { 1.4fr }), column-gutter: 14pt,
       [
         #text(weight: "semibold", fill: accent, finding.title) \
         #v(-2pt)
@@ -70,6 +70,7 @@
         )
       },
     )
+    #if call.qc != "" { block(above: 5pt, below: 5pt, text(size: 8.5pt, call.qc)) }
     #for note in call.notes + call.doubts { block(above: 4pt, below: 4pt, text(size: 8.5pt, fill: caution, note)) }
     #text(size: 7.5pt, fill: muted)[#strong(if statement == "" [For research use only.] else { statement }) #finding.limits.join(" ") Model: #finding.identity.]
   ]

@@ -36,6 +36,8 @@ class DataPanel(QStackedWidget):
     def __init__(self, services: Services) -> None:
         super().__init__()
         self.workspace, self.exporter = services.workspace, services.exporter
+        self.importer = services.importer
+        self._newest = ""
         self.listed: list[Problem] = []
         self._shown: tuple[Overview | None, object] = (None, None)
         self._cells: dict[int, Cell] = {}
@@ -134,6 +136,10 @@ class DataPanel(QStackedWidget):
         table = self.listing()
         self._cells = self.cells_of_problems(table)
         self.table.set_table(table, self.marks(table))
+        newest = self.records.of_kind(self.kind)[-1].key
+        if newest != self._newest and newest in self.importer.latest and "batch" in table.frame:
+            self.table.scroll_to_top(int((table.frame["batch"] == newest).argmax()))
+        self._newest = newest
 
     def _fill_files(self) -> None:
         matches = [row(button("Matched identifiers…", self.match_identifiers), None)] if self.records.aliases else []

@@ -56,6 +56,8 @@ def _finding(finding: Finding, on_report: bool, choose: Callable[[bool], None], 
         items.append(_scale(finding.scale))
     if call.evidence:
         items += [rule(), _evidence(finding)]
+    if call.qc:
+        items.append(label(call.qc, "muted"))
     items += [label(note, "caution") for note in (*call.notes, *call.doubts, finding.withheld) if note]
     if finding.outcome:
         items.append(label(f"How this group fared: {finding.outcome}", "muted"))
@@ -92,7 +94,7 @@ def _evidence(finding: Finding) -> QGridLayout:
     for number, line in enumerate(lines):
         for index, text in enumerate(line):
             if finding.columns[index]:
-                role = "muted" if not number else "strong" if index == 3 else ""
+                role = "muted" if not number else "strong" if index == 3 and finding.ends_in_result else ""
                 grid.addWidget(label(text, role, wrap=index == wide), number, index)
     grid.setColumnStretch(wide, 1)
     return grid

@@ -55,11 +55,9 @@ class JobBar(QStatusBar):
         self._timer.start()
         left = job.seconds_left
         self.text.setText("Cancelling…" if job.progress.cancelled else f"{job.step or job.title}…")
-        self.time_left.setText(
-            ""
-            if left is None
-            else f"about {left / 60:.0f} min left"
-            if left > 90
-            else f"about {max(left, 1):.0f} s left"
-        )
+        self.time_left.setText("" if left is None else f"about {_roughly(left)} left")
         self.bar.setValue(round(100 * job.fraction))
+
+
+def _roughly(seconds: float) -> str:
+    return f"{seconds / 60:.0f} min" if seconds > 90 else f"{max(seconds, 1):.0f} s"

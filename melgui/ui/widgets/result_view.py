@@ -8,7 +8,7 @@ from PySide6.QtCore import QDeadlineTimer, Qt, QTimer, Signal
 from PySide6.QtWidgets import QFrame, QGridLayout, QLabel, QWidget
 
 from melgui.export.plain import SIMULATED
-from melgui.results.figures import Chart, Figure
+from melgui.results.figures import Chart, Figure, in_rows
 from melgui.results.result import Result, Table, Value
 from melgui.ui.exporting import Exporter
 from melgui.ui.widgets.basics import Item, Notice, Scroller, button, card, column, framed, label, row, rule, selectable
@@ -112,12 +112,8 @@ class ResultView(Scroller):
             self.cards[each.name].show_figure(each)
 
     def _figure_rows(self, figures: Sequence[Figure]) -> Iterator[QWidget]:
-        """A figure with a handle stands beside the one that it changes, and square ones stand in pairs."""
-        waiting = list(figures)
-        while waiting:
-            squares = [isinstance(each, Chart) and each.square for each in waiting[:2]]
-            paired = squares == [True, True] or (getattr(waiting[0], "handle", None) is not None and squares[0])
-            cards = [FigureCard(waiting.pop(0), self.exporter, paired) for _ in waiting[: 1 + paired]]
+        for places in in_rows(figures, beside_handles=True):
+            cards = [FigureCard(figures[place], self.exporter, paired=len(places) > 1) for place in places]
             line = row(spacing=12)
             for each in cards:
                 each.view.cases_clicked.connect(self.cases_clicked)

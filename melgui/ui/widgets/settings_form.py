@@ -62,6 +62,7 @@ class SettingsForm(QWidget):
             return box
         parts = value if isinstance(value, tuple) else () if value is None else (value,)
         line = QLineEdit(", ".join(f"{each:.10g}" if isinstance(each, float) else str(each) for each in parts))
+        line.setPlaceholderText(shown.help)
         line.returnPressed.connect(self.submitted)
         one_number = get_origin(annotation) is not tuple and float in (annotation, *get_args(annotation))
         self._readers[name] = lambda: line.text().strip().replace(",", ".") if one_number else line.text().strip()

@@ -69,13 +69,7 @@ class FrameModel(QAbstractTableModel):
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = DISPLAY) -> Any:
         if orientation == Qt.Orientation.Vertical or section >= len(self._arrays):
             return None
-        return (
-            self.table.columns[section].label
-            if role == DISPLAY
-            else self._alignments[section]
-            if role == ALIGNMENT
-            else None
-        )
+        return {DISPLAY: self.table.columns[section].label, ALIGNMENT: self._alignments[section]}.get(role)
 
     def sort(self, column: int, order: Qt.SortOrder = Qt.SortOrder.AscendingOrder) -> None:
         self._order = np.arange(len(self.table.frame))

@@ -1,10 +1,6 @@
 """Any table on screen: sorted, searched and pasted into Excel, at any size."""
 
-import csv
-import html
-import io
 from collections.abc import Callable, Mapping
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,13 +8,13 @@ from PySide6.QtCore import (
     QItemSelection,
     QItemSelectionModel,
     QItemSelectionRange,
-    QMimeData,
     Qt,
 )
-from PySide6.QtGui import QAction, QGuiApplication, QKeySequence, QResizeEvent
+from PySide6.QtGui import QAction, QKeySequence, QResizeEvent
 from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableView
 
 from melgui.results.result import Table
+from melgui.ui.widgets.clipboard import copy_cells
 from melgui.ui.widgets.table_model import FrameModel
 
 ROW_HEIGHT = 28
@@ -127,38 +123,17 @@ class TableView(QTableView):
                 else QAbstractItemView.ScrollHint.EnsureVisible,
             )
 
+    def scroll_to_top(self, position: int) -> None:
+        for row in np.flatnonzero(self.frame.rows == position).tolist():
+            self.scrollTo(self.frame.index(row, 0), QAbstractItemView.ScrollHint.PositionAtTop)
+
     def copy(self, whole: bool) -> None:
-        spans = [] if whole else self._spans()
-        rows = sorted({row for span in spans for row in range(span.top(), span.bottom() + 1)}) or range(
-            self.frame.rowCount()
-        )
-        columns = sorted({column for span in spans for column in range(span.left(), span.right() + 1)}) or range(
-            self.frame.columnCount()
-        )
-        lines = [[_for_excel(self.frame.table.columns[column].label) for column in columns]] * (
-            len(rows) > 1 or not spans
-        )
-        lines += [
-            [_for_excel(self.frame.value(row, column), self.frame.text(row, column)) for column in columns]
-            for row in rows
-        ]
-        text = io.StringIO()
-        csv.writer(text, dialect="excel-tab", lineterminator="\n").writerows(
-            [cell for cell, _ in line] for line in lines
-        )
-        data = QMimeData()
-        data.setText(text.getvalue())
-        data.setHtml(
-            "<table>" + "".join(f"<tr>{''.join(cell for _, cell in line)}</tr>" for line in lines) + "</table>"
-        )
-        QGuiApplication.clipboard().setMimeData(data)
-
-
-def _for_excel(value: Any, shown: str = "") -> tuple[str, str]:
-    """A cell as text and as HTML. Excel pastes the HTML, where 001 and =1+1 can be marked as text."""
-    if isinstance(value, float | int | np.number) and not isinstance(value, bool) and np.isfinite(value):
-        return f"{value:.12g}", f"<td>{value:.12g}</td>"
-    text = value if isinstance(value, str) else shown.strip("–")
-    return "'" * text.startswith(
-        tuple("=+-@")
-    ) + text, f"<td style='mso-number-format:\"\\@\"'>{html.escape(text)}</td>"
+        model, spans = self.frame, [] if whole else self._spans()
+        rows = sorted({row for span in spans for row in range(span.top(), span.bottom() + 1)})
+        columns = sorted({column for span in spans for column in range(span.left(), span.right() + 1)})
+        if not spans:
+            rows, columns = list(range(model.rowCount())), list(range(model.columnCount()))
+        lines = [[(model.value(row, column), model.text(row, column)) for column in columns] for row in rows]
+        if len(rows) > 1 or not spans:
+            lines.insert(0, [(model.table.columns[column].label, "") for column in columns])
+        copy_cells(lines)

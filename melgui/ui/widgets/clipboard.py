@@ -1,0 +1,33 @@
+"""Cells on the clipboard, as Excel pastes them."""
+
+import csv
+import html
+import io
+from typing import Any
+
+import numpy as np
+from PySide6.QtCore import QMimeData
+from PySide6.QtGui import QGuiApplication
+
+from melgui.results.formatting import MISSING
+
+
+def copy_cells(lines: list[list[tuple[Any, str]]]) -> None:
+    """Each cell is its value and its text as shown."""
+    cells = [[_for_excel(*cell) for cell in line] for line in lines]
+    text = io.StringIO()
+    csv.writer(text, dialect="excel-tab", lineterminator="\n").writerows([plain for plain, _ in line] for line in cells)
+    rows = "".join(f"<tr>{''.join(marked for _, marked in line)}</tr>" for line in cells)
+    data = QMimeData()
+    data.setText(text.getvalue())
+    data.setHtml(f"<table>{rows}</table>")
+    QGuiApplication.clipboard().setMimeData(data)
+
+
+def _for_excel(value: Any, shown: str) -> tuple[str, str]:
+    """A cell as text and as HTML. Excel pastes the HTML, where 001 and =1+1 can be marked as text."""
+    if isinstance(value, float | int | np.number) and not isinstance(value, bool) and np.isfinite(value):
+        return f"{value:.12g}", f"<td>{value:.12g}</td>"
+    text = value if isinstance(value, str) else shown.strip(MISSING)
+    guarded = f"'{text}" if text.startswith(tuple("=+-@")) else text
+    return guarded, f"<td style='mso-number-format:\"\\@\"'>{html.escape(text)}</td>"
