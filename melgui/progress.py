@@ -15,7 +15,8 @@ class Progress:
     def __init__(self, listener: Callable[[float, str], None] = lambda fraction, text: None) -> None:
         self._listener = listener
         self._found: list[object] = [None]
-        self._stop, self._unstoppable = threading.Event(), threading.Event()
+        self._stop = threading.Event()
+        self._unstoppable = threading.Event()
 
     @property
     def cancelled(self) -> bool:
@@ -48,7 +49,9 @@ class Progress:
     def part(self, start: float, end: float) -> "Progress":
         """A progress whose 0 to 1 fills this one's `start` to `end`, and which is cancelled with it."""
         child = Progress(lambda fraction, text: self._listener(start + fraction * (end - start), text))
-        child._stop, child._unstoppable, child._found = self._stop, self._unstoppable, self._found
+        child._stop = self._stop
+        child._unstoppable = self._unstoppable
+        child._found = self._found
         return child
 
     def each(self, items: Sequence[Item], text: str = "") -> Iterator[Item]:

@@ -29,13 +29,17 @@ class FactorSettings(CohortSettings):
 
 
 def against_factors(records: Records, settings: FactorSettings, progress: Progress) -> Result:
-    markers, factors = chosen_markers(records, settings.markers), [variable(records, name) for name in settings.factors]
-    cohort, rows, figures = measured_cohort(records, settings, markers), list[tuple](), list[Chart]()
+    markers = chosen_markers(records, settings.markers)
+    factors = [variable(records, name) for name in settings.factors]
+    cohort = measured_cohort(records, settings, markers)
+    rows: list[tuple] = []
+    figures: list[Chart] = []
     for factor, part in progress.parts(factors):
         factor = factor.grouped() if factor.values.nunique() <= 2 else factor
         if len(factor.levels) > 20:
             raise InputError(f"{factor.label} has too many different values to compare.")
-        groups, panels = groups_of(cohort, factor.values, factor.levels), {}
+        groups = groups_of(cohort, factor.values, factor.levels)
+        panels = {}
         for marker in part.each(markers, f"Comparing by {factor.label}"):
             values = cohort.of(marker.values).to_numpy()
             count = int((cohort.of(factor.values).notna() & ~np.isnan(values)).sum())

@@ -122,7 +122,7 @@ class Analysis:
             label = self.settings.shown()[name].label
             if fault["type"] in ("missing", "too_short"):
                 raise InputError(
-                    f"Choose {'more of ' * (fault['type'] != 'missing')}“{label}” (--set {name}=…)."
+                    f"Choose {'more of ' if fault['type'] != 'missing' else ''}“{label}” (--set {name}=…)."
                 ) from None
             raise InputError(
                 f"{label} (--set {name}=…): {fault['msg'].replace('Input should', 'it should')}."

@@ -31,7 +31,8 @@ USUAL = (
     "m",
     "stage",
 )
-MOST_GROUPS, MOST_LEVELS = 8, 30
+MOST_GROUPS = 8
+MOST_LEVELS = 30
 
 
 class TableSettings(CohortSettings):
@@ -89,15 +90,14 @@ def cohort_table(records: Records, settings: TableSettings, progress: Progress) 
         "Percentages are of those with a value.",
     )
     differing = in_words([each.label for each, p in zip(variables, adjusted, strict=True) if p < 0.05])
-    verdict = (
-        f"{counted(len(cohort), 'case')}."
-        + f" After correction, the groups differed in {differing or 'nothing'}." * (len(groups) > 1)
+    verdict = f"{counted(len(cohort), 'case')}." + (
+        f" After correction, the groups differed in {differing or 'nothing'}." if len(groups) > 1 else ""
     )
     methods = (
         "Numbers were compared by "
-        f"{'Welch’s test' if settings.summary == 'mean' else 'the Mann-Whitney or Kruskal-Wallis test'}, and "
-        "categories by χ², or by Fisher's "
-        f"test where under 5 were expected. P values were corrected by the {CORRECTIONS[settings.correction]} method."
+        f"{'Welch’s test' if settings.summary == 'mean' else 'the Mann-Whitney or Kruskal-Wallis test'}, "
+        "and categories by χ², or by Fisher's test where under 5 were expected. "
+        f"P values were corrected by the {CORRECTIONS[settings.correction]} method."
     )
     table = table if named else Table(table.name, table.title, columns, table.frame, table.caption)
     return Result(
@@ -123,19 +123,21 @@ def _rows(found: Variable, values: pd.Series, groups: dict[str, np.ndarray], by_
         counts = np.array(
             [[(found.values.reindex(each.index) == level).sum() for each in known] for level in found.levels]
         )
-        cells, test = [""] * len(known), or_cause(compare_counts, counts)
+        cells = [""] * len(known)
+        test = or_cause(compare_counts, counts)
         for level, row in zip(found.levels, counts, strict=True):
-            rows += [
-                (
-                    f"    {level}",
-                    *(
-                        f"{count:,} ({show(count / len(each), 'percent')})" if len(each) else "–"
-                        for count, each in zip(row, known, strict=True)
-                    ),
-                    "",
-                    np.nan,
+            if row.any():
+                rows.append(
+                    (
+                        f"    {level}",
+                        *(
+                            f"{count:,} ({show(count / len(each), 'percent')})" if len(each) else "–"
+                            for count, each in zip(row, known, strict=True)
+                        ),
+                        "",
+                        np.nan,
+                    )
                 )
-            ] * bool(row.any())
     if values.isna().any():
         rows.append(
             (

@@ -38,8 +38,8 @@ class CompareSettings(SurvivalSettings):
 
 
 def compare(records: Records, settings: CompareSettings, progress: Progress) -> Result:
-    for model in (model for model in settings.models if not model.worse_calls):
-        raise InputError(f"{model.title} does not predict survival, so it cannot be compared here.")
+    if unfit := [model.title for model in settings.models if not model.worse_calls]:
+        raise InputError(f"{unfit[0]} does not predict survival, so it cannot be compared here.")
     scores = {model: score(model, records, part).frame() for model, part in progress.parts(settings.models)}
     called = pd.DataFrame({model.sha256: each["made"] & each["score"].notna() for model, each in scores.items()})
     cohort = survival_cohort(records, settings.endpoint, called.all(axis=1), settings.subgroup)
@@ -91,7 +91,7 @@ def compare(records: Records, settings: CompareSettings, progress: Progress) -> 
         f"{in_words(better) or 'no model was shown to rank patients better than another'}."
     )
     if causes := [each for each in indices.values() if isinstance(each, str)]:
-        verdict = f"A C-index is {causes[0]}." + f" {verdict}" * (len(causes) < len(indices) - 1)
+        verdict = f"A C-index is {causes[0]}." + (f" {verdict}" if len(causes) < len(indices) - 1 else "")
     figures = [forest("c_indices", "C-index", list(indices), {"C-index": list(indices.values())}, "C-index")]
     if drawn := {name: curve for name, curve in curves.items() if isinstance(curve, RocCurve)}:
         figures.append(roc_chart("roc", f"ROC curves at {show(settings.horizon)} years", drawn))

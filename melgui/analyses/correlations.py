@@ -26,13 +26,13 @@ def correlations(records: Records, settings: CorrelationSettings, progress: Prog
     markers = chosen_markers(records, settings.markers)
     if not 2 <= len(markers) <= MOST_CORRELATED:
         raise InputError(f"Choose from 2 to {MOST_CORRELATED} markers (--set markers=…).")
-    cohort, names = measured_cohort(records, settings, markers), [marker.label for marker in markers]
-    values, pairs = (
-        [cohort.of(marker.values).to_numpy() for marker in markers],
-        list(combinations(range(len(markers)), 2)),
-    )
+    cohort = measured_cohort(records, settings, markers)
+    names = [marker.label for marker in markers]
+    values = [cohort.of(marker.values).to_numpy() for marker in markers]
+    pairs = list(combinations(range(len(markers)), 2))
     tests = np.array([spearman(values[one], values[other]) for one, other in progress.each(pairs, "Correlating")])
-    adjusted, matrix = corrected(tests[:, 1], settings.correction), np.full((len(markers),) * 2, np.nan)
+    adjusted = corrected(tests[:, 1], settings.correction)
+    matrix = np.full((len(markers),) * 2, np.nan)
     matrix[tuple(np.array(pairs).T)] = matrix[tuple(np.array(pairs).T[::-1])] = tests[:, 0]
     marks = {place: "•" for pair, p in zip(pairs, adjusted, strict=True) if p < 0.05 for place in (pair, pair[::-1])}
     figure = HeatMap(

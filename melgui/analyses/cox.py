@@ -53,8 +53,10 @@ def regress(records: Records, settings: CoxSettings, progress: Progress) -> Resu
     terms = [terms_of(each, cohort, references) for each in variables]
     whole = [or_cause(_whole_p, cohort, terms, each) for each in terms]
     crude = [ratio for each in progress.each(terms, "Fitting") for ratio in hazard_ratios(cohort, [each])]
-    adjusted, labels = hazard_ratios(cohort, terms), [label for each in terms for label in each.labels]
-    follow_up, columns = cohort.follow_up, np.column_stack([each.columns for each in terms])
+    adjusted = hazard_ratios(cohort, terms)
+    labels = [label for each in terms for label in each.labels]
+    follow_up = cohort.follow_up
+    columns = np.column_stack([each.columns for each in terms])
     values = [
         Value.of(
             "c_index",
@@ -127,17 +129,20 @@ def _levels(cohort: SurvivalCohort, terms: list[Terms], whole: list[float | str]
     rows = []
     for each, p in zip(terms, whole, strict=True):
         for level in (each.reference, *each.levels) if each.levels else ():
-            members, first = (cohort.of(each.variable.values) == level).to_numpy(), level == each.reference
+            members = (cohort.of(each.variable.values) == level).to_numpy()
+            first = level == each.reference
             shown = p if first and not isinstance(p, str) else np.nan
             rows.append((each.variable.label, level, members.sum(), cohort.follow_up[members].events, shown))
     columns = [Column("factor", "Factor"), Column("level", "Level"), Column("patients", "Patients", "count")]
     columns += [Column("events", "Events", "count"), Column("p", "Adjusted P of the factor", "p", "")]
-    return [Table.of_rows("levels", "Each factor as a whole", columns, rows)] * bool(rows)
+    return [Table.of_rows("levels", "Each factor as a whole", columns, rows)] if rows else []
 
 
 def _verdict(cohort: SurvivalCohort, terms: list[Terms], whole: list[float | str], first: Estimate | str) -> str:
     if isinstance(first, str):
-        return f"The model is {first}." + " Leave that level out with a subgroup, as in site!=Other." * ("”" in first)
+        return f"The model is {first}." + (
+            " Leave that level out with a subgroup, as in site!=Other." if "”" in first else ""
+        )
     shown = [
         f"{each.variable.label} ({p_is(p)})"
         for each, p in zip(terms, whole, strict=True)
@@ -146,7 +151,7 @@ def _verdict(cohort: SurvivalCohort, terms: list[Terms], whole: list[float | str
     among = f"Among {counted(len(cohort), 'patient')} with {counted(cohort.follow_up.events, 'event')}"
     return (
         f"{among}, {in_words(shown) or 'no covariate'} predicted the "
-        f"outcome{' with the others held' * (len(terms) > 1)}."
+        f"outcome{' with the others held' if len(terms) > 1 else ''}."
     )
 
 
@@ -231,7 +236,7 @@ def _assumption(cohort: SurvivalCohort, terms: list[Terms]) -> tuple[list[Table]
     note = f"The effect of {doubted} seems to change with time, so its hazard ratio is an average over the follow-up."
     table = Table.of_rows("proportional_hazards", "Proportional-hazards check", labels, rows)
     tables = [replace(table, name="assumption", columns=labels[1:]), replace(table, only_for="scripts")]
-    return tables, [note] * bool(doubted)
+    return tables, [note] if doubted else []
 
 
 ANALYSIS = Analysis(

@@ -26,7 +26,9 @@ from melgui.stats.followup import FollowUp
 from melgui.stats.kaplan_meier import log_rank
 from melgui.stats.resampling import Resampling, permutation_p
 
-FOLDS, REPEATS, SHUFFLES = 10, 5, 999
+FOLDS = 10
+REPEATS = 5
+SHUFFLES = 999
 
 
 class CutSettings(SurvivalSettings):
@@ -79,7 +81,8 @@ def _train(
 
 def corrected_p(cuts: Cuts, terms: LogRankTerms, pair: bool, seed: int, progress: Progress) -> float:
     """By permutation. Beyond what the shuffles can resolve, by the tail's formula."""
-    random, chi2 = np.random.default_rng(seed), _best(cuts, terms, pair)[0]
+    random = np.random.default_rng(seed)
+    chi2 = _best(cuts, terms, pair)[0]
     shuffles = np.array(
         [
             _best(cuts, terms, pair, random.permutation(len(cuts.order)))[0]
@@ -95,10 +98,13 @@ def cutpoint(records: Records, settings: CutSettings, progress: Progress) -> Res
     if not found.is_number:
         raise InputError(f"{found.label} is not a number, so it cannot be cut.")
     cohort = patients_with(records, settings, [found]).noting_bounds([found]).in_order()
-    marker, follow_up, pair = cohort.of(found.values).to_numpy(), cohort.follow_up.since_entry(), settings.groups == 3
+    marker = cohort.of(found.values).to_numpy()
+    follow_up = cohort.follow_up.since_entry()
+    pair = settings.groups == 3
     title = f"Cut-point of {found.label}"
     try:
-        terms, every = LogRankTerms(follow_up), Cuts.of(marker, settings.least_share)
+        terms = LogRankTerms(follow_up)
+        every = Cuts.of(marker, settings.least_share)
         cuts = every.thinned() if pair else every
         chi2, best = _best(cuts, terms, pair)
     except NotEstimable as cause:
@@ -158,11 +164,11 @@ def cutpoint(records: Records, settings: CutSettings, progress: Progress) -> Res
         f"The cross-validated hazard ratio is {ratio.figure.lower()}."
     )
     methods = (
-        f"Every cut{' pair among at most 36 cuts' * pair} that left {settings.least_share:.0%} of patients in each "
-        "group was tried by the log-rank test. P was corrected by repeating the search on "
-        f"{SHUFFLES} permutations and, below their reach, by Lausen and Schumacher's formula. "
-        f"The hazard ratio is the geometric mean over {REPEATS} repeats of "
-        f"{FOLDS}-fold cross-validation, in which each patient is grouped by a cut found without them."
+        f"Every cut{' pair among at most 36 cuts' if pair else ''} that left {settings.least_share:.0%} of patients "
+        f"in each group was tried by the log-rank test. P was corrected by repeating the search on {SHUFFLES} "
+        "permutations and, below their reach, by Lausen and Schumacher's formula. "
+        f"The hazard ratio is the geometric mean over {REPEATS} repeats of {FOLDS}-fold cross-validation, "
+        "in which each patient is grouped by a cut found without them."
     ) + cohort.clock_method
     notes = [
         "The curves and the apparent hazard ratio use a cut chosen on these same patients, so they overstate the "
@@ -182,7 +188,8 @@ def cutpoint(records: Records, settings: CutSettings, progress: Progress) -> Res
 
 
 def _triangle(cuts: Cuts, terms: LogRankTerms, label: str) -> list[HeatMap]:
-    chi2, names = cuts.triangle(terms), [show(value, "number") for value in cuts.values]
+    chi2 = cuts.triangle(terms)
+    names = [show(value, "number") for value in cuts.values]
     caption = f"Three groups of {label}: the lower cut goes down the side, and the upper cut along the top."
     return (
         []
@@ -194,9 +201,11 @@ def _triangle(cuts: Cuts, terms: LogRankTerms, label: str) -> list[HeatMap]:
 def _at_cuts(result: Result, cuts: tuple[float, ...]) -> Result:
     frame, figure = result.table("scores").frame, result.figures[1]
     assert isinstance(figure, SurvivalFigure)
-    follow_up, number = FollowUp(frame["years"], frame["event"]), np.searchsorted(cuts, frame["marker"], "left")
+    follow_up = FollowUp(frame["years"], frame["event"])
+    number = np.searchsorted(cuts, frame["marker"], "left")
     names = [f"≤ {show(cuts[0], 'number')}", *["between"] * (len(cuts) - 1), f"> {show(cuts[-1], 'number')}"]
-    cases, ends = frame["case_id"].to_numpy(dtype=object), np.isin(number, (0, len(cuts)))
+    cases = frame["case_id"].to_numpy(dtype=object)
+    ends = np.isin(number, (0, len(cuts)))
     groups = [
         SurvivalGroup(name, follow_up[number == index], cases[number == index].tolist())
         for index, name in enumerate(names)

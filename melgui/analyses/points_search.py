@@ -30,7 +30,9 @@ from melgui.stats.followup import FollowUp
 from melgui.stats.resampling import Resampling, discrimination, permutation_p
 
 USUAL = ("breslow_mm", "ulceration", "node_positive", "metastatic", "age", "sex", "mitotic_rate")
-MOST_FACTORS, REPEATS, SHUFFLES = 12, 5, 199
+MOST_FACTORS = 12
+REPEATS = 5
+SHUFFLES = 199
 
 
 class PointsSettings(SurvivalSettings):
@@ -62,7 +64,8 @@ class Grade:
 
     def predict(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         points = self.points(rows)
-        score, reach = points.sum(axis=1), (points == 0) @ np.abs(self.signs)
+        score = points.sum(axis=1)
+        reach = (points == 0) @ np.abs(self.signs)
         return score, np.where(
             score - reach >= self.least_high, 1, np.where(score + reach < self.least_high, 0, np.nan)
         )
@@ -109,8 +112,8 @@ def points_search(records: Records, settings: PointsSettings, progress: Progress
     factors = [predictor(records, name) for name in settings.factors or [name for name in USUAL if name in offered]]
     if not factors or any(each.source != "clinical" for each in factors):
         raise InputError("Choose clinical factors (--set factors=…). For markers, use the panel search.")
-    for each in (each for each in factors if len(each.levels) > 2 and each.key not in ORDERED_FIELDS):
-        raise InputError(f"{each.label} has more than two values in no order, so it cannot be cut in two.")
+    if unordered := [each.label for each in factors if len(each.levels) > 2 and each.key not in ORDERED_FIELDS]:
+        raise InputError(f"{unordered[0]} has more than two values in no order, so it cannot be cut in two.")
     cohort = melanoma_only(
         records, patients_with(records, settings, factors, every=False), of_specimens=False
     ).in_order()
@@ -121,17 +124,18 @@ def points_search(records: Records, settings: PointsSettings, progress: Progress
     subsets = np.array(sorted(product((0, 1), repeat=len(factors)), key=sum)[1:])
     trainer = partial(_train, values, spans, _given_cuts(records, factors, settings.cuts), subsets)
     resampling = Resampling(cohort.follow_up.since_entry(), cohort.patients, settings.seed, repeats=REPEATS)
-    grade, validated = resampling.fit(trainer), resampling.cross_validate(trainer, progress.part(0, 0.1))
+    grade = resampling.fit(trainer)
+    validated = resampling.cross_validate(trainer, progress.part(0, 0.1))
     if not np.isfinite(grade.least_high):
         raise InputError("These factors do not divide the patients into groups of at least 10%. Choose others.")
     observed, shuffles = resampling.permute(resampling.cross_validated(trainer), SHUFFLES, progress.part(0.1, 1))
-    p, groups = permutation_p(observed, shuffles), held_out_groups(validated.groups[0])
+    p = permutation_p(observed, shuffles)
+    groups = held_out_groups(validated.groups[0])
     methods = (
         f"{in_words([each.label for each in factors])} were each cut in two, and scored +1, −1, or 0 where unknown. "
-        "Of every sum of them, the one with the highest log-rank trend χ² for "
-        f"{cohort.title.lower()} was kept, and cut where the log-rank χ² was highest. "
-        f"All of this was {nesting_of(resampling)}. P compares one "
-        f"cross-validation with {SHUFFLES} on shuffled outcomes."
+        f"Of every sum of them, the one with the highest log-rank trend χ² for {cohort.title.lower()} was kept, "
+        f"and cut where the log-rank χ² was highest. All of this was {nesting_of(resampling)}. "
+        f"P compares one cross-validation with {SHUFFLES} on shuffled outcomes."
     ) + cohort.clock_method
     verdict = Verdict("The grade", "C-index", validated.mean, p)
     model = trained(

@@ -41,7 +41,8 @@ def _quartile_rows(cohort: SurvivalCohort, marker: Variable, covariates: list[Va
     complete = own.keep(
         marker.values.notna() & np.all([each.values.notna() for each in [marker, *covariates]], axis=0), ""
     )
-    crude, sizes = terms_of(quartiles, own), own.of(quartiles.values).value_counts()
+    crude = terms_of(quartiles, own)
+    sizes = own.of(quartiles.values).value_counts()
     adjusted: dict = {}
     adjusted_p = np.nan
     if covariates and len(complete):
@@ -52,7 +53,7 @@ def _quartile_rows(cohort: SurvivalCohort, marker: Variable, covariates: list[Va
             or_cause(lambda: gain(fit_terms(complete, terms[1:]), fit_terms(complete, terms))), "p", np.nan
         )
     p = getattr(or_cause(lambda: gain(None, fit_terms(own, [crude]))), "p", np.nan)
-    rows = [[marker.label, crude.reference, sizes[crude.reference], "1", p, "1" * bool(covariates), adjusted_p]]
+    rows = [[marker.label, crude.reference, sizes[crude.reference], "1", p, "1" if covariates else "", adjusted_p]]
     for level, ratio in zip(crude.levels, hazard_ratios(own, [crude]), strict=False):
         both = [each.partition(":")[0] if isinstance(each, str) else each for each in (ratio, adjusted.get(level, ""))]
         rows.append([marker.label, level, sizes[level], both[0], np.nan, both[1], np.nan])
@@ -101,8 +102,10 @@ def quartiles(records: Records, settings: QuartileSettings, progress: Progress) 
         f"Each marker was divided into quartiles, and {cohort.title.lower()} was modelled by Cox regression against "
         "the lowest. P is the likelihood-ratio test of the whole marker, "
         f"with the {CORRECTIONS[settings.correction]} correction across markers."
-    ) + f" Adjusted models hold {in_words([each.label for each in covariates])}, on the patients who have them." * bool(
-        covariates
+    ) + (
+        f" Adjusted models hold {in_words([each.label for each in covariates])}, on the patients who have them."
+        if covariates
+        else ""
     )
     tables = [Table.of_rows("quartiles", "Hazard ratios by quartile", columns, rows), cohort.flow_table()]
     return Result(

@@ -52,7 +52,8 @@ def roc(records: Records, settings: RocSettings, progress: Progress) -> Result:
         classes = Classes.of(records, settings.label, settings.positive)
         cohort = specimen_cohort(records, settings, [*markers, classes.variable])
         cohort = cohort.once_a_class(classes.truth(cohort.frame.index))
-        truth, names = classes.truth(cohort.frame.index).astype(float), classes.names(cohort.frame.index)
+        truth = classes.truth(cohort.frame.index).astype(float)
+        names = classes.names(cohort.frame.index)
         methods = "The AUC's interval, and the test of two AUCs on the same cases, are DeLong's."
     elif lacking := lacks_follow_up(records):
         raise InputError(f"Choose a class label (--set label=…), or use survival. {lacking}")
@@ -70,13 +71,11 @@ def roc(records: Records, settings: RocSettings, progress: Progress) -> Result:
         ) + patients.entry_method
     cohort = cohort.noting_bounds(markers)
     scores = [cohort.of(each.values).to_numpy() for each in markers]
-    title, values = (
-        f"ROC curve of {markers[0].label}",
-        [
-            Value("cases", "Cases", len(cohort), "count"),
-            Value("positives", "Positives", int(np.nansum(truth)), "count"),
-        ],
-    )
+    title = f"ROC curve of {markers[0].label}"
+    values = [
+        Value("cases", "Cases", len(cohort), "count"),
+        Value("positives", "Positives", int(np.nansum(truth)), "count"),
+    ]
     try:
         curves = [
             roc_of_classes(truth == 1, sign * each)
@@ -175,10 +174,8 @@ def at_threshold(result: Result, threshold: float) -> Result:
     assert isinstance(chart, Chart)
     known = table.frame.dropna(subset="positive")
     higher = chart.series[1].details["Threshold"][0] > 0
-    truth, called = (
-        known["positive"].to_numpy() == 1,
-        ((known["marker"] >= threshold) if higher else (known["marker"] <= threshold)).to_numpy(float),
-    )
+    truth = known["positive"].to_numpy() == 1
+    called = ((known["marker"] >= threshold) if higher else (known["marker"] <= threshold)).to_numpy(float)
     weights = known["weight"].to_numpy()
     rates = [np.array([np.average(called[side], weights=weights[side])]) for side in (~truth, truth)]
     values = [

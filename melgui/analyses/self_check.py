@@ -33,7 +33,9 @@ def cohort_files() -> dict[Kind, pd.DataFrame]:
     Ulceration, p21 and one gene agree exactly, as do class and miRNAs.
     """
     number = np.arange(60)
-    case, months, malignant = [f"SIM-{each:02}" for each in number], 3 + number * 37 % 60 // 2 * 4, number % 2
+    case = [f"SIM-{each:02}" for each in number]
+    months = 3 + number * 37 % 60 // 2 * 4
+    malignant = number % 2
     ulcerated = np.argsort(np.argsort(months + 31 * (number * 7 % 4), kind="stable")) < 30
     status = np.select([number % 3 == 0, number % 5 == 0], ["alive", "dead of other cause"], "dead of disease")
     clinical = {"case": case, "months": months, "status": status, "age": 40 + number * 11 % 45}

@@ -51,7 +51,8 @@ def survival(records: Records, settings: CurveSettings, progress: Progress) -> R
     groups, by = {"All": np.ones(len(cohort), dtype=bool)}, ""
     for each in (each.grouped(settings.cuts, cohort.frame.index) for each in named):
         cohort = cohort.sorted_by(each)
-        groups, by = groups_of(cohort, each.values, each.levels[: MOST_GROUPS * 50]), f" by {each.label}"
+        groups = groups_of(cohort, each.values, each.levels[: MOST_GROUPS * 50])
+        by = f" by {each.label}"
         if len(groups) > MOST_GROUPS:
             raise InputError(f"{each.label} has over {MOST_GROUPS} different values. Choose another grouping.")
     follow_up = cohort.follow_up
@@ -80,8 +81,8 @@ def survival(records: Records, settings: CurveSettings, progress: Progress) -> R
         )
     figures: list = [survival_figure("survival", cohort.title + by, cohort, groups)]
     tables = [survival_table(cohort, groups, years), *_pairwise(follow_up, groups, progress)]
-    methods = KAPLAN_MEIER.format(cohort.title) + " Pairwise P values were corrected by Holm's method." * (
-        len(groups) > 2
+    methods = KAPLAN_MEIER.format(cohort.title) + (
+        " Pairwise P values were corrected by Holm's method." if len(groups) > 2 else ""
     )
     if (competing := _competing(records, cohort, settings.competing)).any():
         figure, table = _incidence(follow_up, competing, groups, years)
@@ -156,10 +157,8 @@ def _incidence(
         for cause, curve in causes.items():
             rows.append((name, cause, *(or_cause(curve.at, year) for year in years)))
             if cause == "the event" or len(groups) < 3:
-                x, y = (
-                    np.repeat(np.concatenate([[0], curve.times, [curve.end]]), 2)[1:-1],
-                    np.repeat(np.append(0, curve.incidence), 2),
-                )
+                x = np.repeat(np.concatenate([[0], curve.times, [curve.end]]), 2)[1:-1]
+                y = np.repeat(np.append(0, curve.incidence), 2)
                 series.append(Series(f"{name}: {cause}", x, y))
     columns = [
         Column("group", "Group"),

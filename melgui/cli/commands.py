@@ -41,7 +41,8 @@ def read(options: Namespace) -> None:
 
 def score_cases(options: Namespace) -> None:
     def compute(model: Model, study: Study) -> Result:
-        records, scores = study.records, score(model, study.records, terminal_progress())
+        records = study.records
+        scores = score(model, study.records, terminal_progress())
         if not options.trace:
             return scores_result(records, scores)
         specimens = records.specimens.index[

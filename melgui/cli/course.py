@@ -106,4 +106,4 @@ def with_data(options: Namespace, plan: Plan) -> None:
         write_issued(changes, options)
     print_result(result, options)
     if failures:
-        raise InputError(" ".join(failures[:20]) + f" And {len(failures) - 20:,} more." * (len(failures) > 20))
+        raise InputError(" ".join(failures[:20]) + (f" And {len(failures) - 20:,} more." if len(failures) > 20 else ""))

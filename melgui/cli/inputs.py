@@ -31,7 +31,7 @@ from melgui.study.study import Study
 
 def input_files(options: Namespace) -> list[tuple[Kind, Path]]:
     files = [(kind, path) for kind in ROLES for path in getattr(options, kind) if path.suffix != ".qpmap"]
-    return files + [("tma", options.bridge_to)] * bool(options.bridge_to)
+    return files + ([("tma", options.bridge_to)] if options.bridge_to else [])
 
 
 def import_files(study: Study, options: Namespace, progress: Progress) -> Study:

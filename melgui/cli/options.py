@@ -47,7 +47,7 @@ def _positive(text: str) -> int:
 def _with_data(parser: ArgumentParser) -> None:
     inputs = parser.add_argument_group("inputs, each repeatable")
     for kind, about in INPUTS.items():
-        names = [f"--{kind}", *["--gene-sets"] * (kind == "expression")]
+        names = [f"--{kind}", *(["--gene-sets"] if kind == "expression" else [])]
         inputs.add_argument(*names, metavar="F", type=Path, action="append", default=[], help=about)
     answers = parser.add_argument_group("answers to import questions")
     answers.add_argument(

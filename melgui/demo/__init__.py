@@ -16,7 +16,8 @@ from melgui.records.problems import Kind
 
 SEED = 2009
 TITLE = "Simulated data from the MelGUI demonstration lab. No real patient is described here."
-DISCOVERY_ARRAY, VALIDATION_ARRAY = "tma_discovery.csv", "tma_validation.csv"
+DISCOVERY_ARRAY = "tma_discovery.csv"
+VALIDATION_ARRAY = "tma_validation.csv"
 BRIDGING_SAMPLES = 60
 SAMPLES_A_PLATE = 28
 
@@ -32,10 +33,8 @@ def demo_files() -> list[DemoFile]:
     random = np.random.default_rng(SEED)
     first_tumours, first_score = simulate_tumours(random, DISCOVERY.size)
     second_tumours, second_score = simulate_tumours(random, VALIDATION.size)
-    first, second = (
-        simulate_patients(random, DISCOVERY, first_score),
-        simulate_patients(random, VALIDATION, second_score),
-    )
+    first = simulate_patients(random, DISCOVERY, first_score)
+    second = simulate_patients(random, VALIDATION, second_score)
     # The later array was stained brighter, and repeats 60 of the first one's tumours so that it can be bridged.
     cases = pd.concat([second["Case ID"], first["Case ID"][:BRIDGING_SAMPLES]])
     later_array = simulate_array(random, cases, pd.concat([second_tumours, first_tumours[:BRIDGING_SAMPLES]]), 1.25, 4)

@@ -20,10 +20,13 @@ def simulate_tumours(random: np.random.Generator, size: int) -> tuple[pd.DataFra
     """Each tumour's true scores, and how many of the panel's conditions it meets."""
     panel = published_models()["five-marker"]
     assert isinstance(panel, RulesModel)
-    shared, scores, met = random.normal(0, 1, size), {}, np.zeros(size)
+    shared = random.normal(0, 1, size)
+    scores = {}
+    met = np.zeros(size)
     knots = [NormalDist().inv_cdf(share) for share in (0.002, 0.25, 0.5, 0.75, 0.998)]
     for condition in panel.conditions:
-        seen, sign = condition.seen, 1 if condition.met == "above" else -1
+        seen = condition.seen
+        sign = 1 if condition.met == "above" else -1
         assert seen is not None and condition.cut is not None
         normal = 0.35 * sign * shared + 0.94 * random.normal(0, 1, size)
         values = np.interp(

@@ -3,7 +3,8 @@
 import numpy as np
 import pandas as pd
 
-GENES, SET_SIZE = 1200, 40
+GENES = 1200
+SET_SIZE = 40
 
 
 def simulate_nodes(random: np.random.Generator, size: int = 153) -> tuple[pd.DataFrame, pd.DataFrame, str]:
@@ -17,7 +18,8 @@ def simulate_nodes(random: np.random.Generator, size: int = 153) -> tuple[pd.Dat
     level[SET_SIZE : SET_SIZE + 14] += random.choice([-0.7, 0.7], (14, 1)) * several
     counts = pd.DataFrame(random.poisson(2**level * random.lognormal(0, 0.25, size)), columns=cases)
     counts.insert(0, "Gene", names)
-    to_death, to_contact = random.exponential(70 * np.exp(0.7 * immune - 0.5 * several)), random.uniform(12, 150, size)
+    to_death = random.exponential(70 * np.exp(0.7 * immune - 0.5 * several))
+    to_contact = random.uniform(12, 150, size)
     sheet = pd.DataFrame(
         {
             "Case ID": cases,

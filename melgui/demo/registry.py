@@ -35,15 +35,15 @@ def _draw(
 
 def simulate_registry(random: np.random.Generator, size: int = 46_000) -> pd.DataFrame:
     """Diagnosed from 2004 to 2013 and followed to the end of 2018, as in the EACCD paper."""
-    (t, depth), (n, spread) = _draw(random, T, size), _draw(random, N, size)
+    t, depth = _draw(random, T, size)
+    n, spread = _draw(random, N, size)
     nodal = random.random(size) < 0.03 + 0.06 * depth**2
     distant = random.random(size) < 0.002 + 0.04 * nodal * spread
-    n, m = np.where(random.random(size) < 0.015, "NX", np.where(nodal, n, "N0")), np.where(distant, "M1", "M0")
-    age, male, year = (
-        random.normal(59, 16, size).clip(15, 99).astype(int),
-        random.random(size) < 0.59,
-        random.integers(2004, 2014, size),
-    )
+    n = np.where(random.random(size) < 0.015, "NX", np.where(nodal, n, "N0"))
+    m = np.where(distant, "M1", "M0")
+    age = random.normal(59, 16, size).clip(15, 99).astype(int)
+    male = random.random(size) < 0.59
+    year = random.integers(2004, 2014, size)
     risk = depth + nodal * spread + 1.1 * distant + 0.45 * (age >= 70) + 0.25 * male
     ends = np.stack(
         [

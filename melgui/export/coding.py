@@ -33,7 +33,7 @@ class Coder:
         if name not in self.codes:
             # A simulated case stays marked as one.
             self.codes[name] = (
-                "SIM-" * name.startswith("SIM-")
+                ("SIM-" if name.startswith("SIM-") else "")
                 + "X"
                 + hmac.digest(self._secret, name.encode(), "sha256").hex()[:11].upper()
             )

@@ -55,7 +55,7 @@ def _table(table: Table) -> dict[str, Any]:
     return {
         "widest": max(lengths, key=lengths.__getitem__, default=None),
         "title": table.title,
-        "caption": table.caption + f" The Excel export has {more:,} more rows." * (more > 0),
+        "caption": table.caption + (f" The Excel export has {more:,} more rows." if more > 0 else ""),
         "labels": [column.label for column in table.columns],
         "numeric": [table.is_numeric(column) for column in table.columns],
         "rows": rows,

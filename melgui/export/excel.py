@@ -26,9 +26,11 @@ from melgui.records.snapshot import Records
 from melgui.results.result import Column, Result, Table
 from melgui.stats.estimate import Estimate
 
-MOST_ROWS, MOST_COLUMNS = 1_048_575, 16_384
+MOST_ROWS = 1_048_575
+MOST_COLUMNS = 16_384
 FORMATS = {"count": "#,##0", "index": "0.000", "percent": "0.0%", "ratio": "0.00"}
-HEADER_FONT, HEADER_FILL = Font(bold=True, color="FFFFFF"), PatternFill("solid", fgColor="24506E")
+HEADER_FONT = Font(bold=True, color="FFFFFF")
+HEADER_FILL = PatternFill("solid", fgColor="24506E")
 WRAPPED = Alignment(wrap_text=True, vertical="top")
 
 
@@ -76,13 +78,13 @@ def write_coded_excel(result: Result, records: Records, secret: str, path: Path,
     """The key to the codes goes into a new file beside it. An earlier key may be the only way back to its patients."""
     coder = Coder(secret)
     write_excel(coder.coded(result, records), path, progress)
-    keys = (path.with_name(f"{path.stem} key{f' ({number})' * (number > 1)}.xlsx") for number in count(1))
+    keys = (path.with_name(f"{path.stem} key{f' ({number})' if number > 1 else ''}.xlsx") for number in count(1))
     write_excel(coder.key(), next(key for key in keys if not key.exists()), Progress())
 
 
 def _summary(result: Result) -> list[Sequence[Any]]:
     rows: list[Sequence[Any]] = [
-        [text] for text in (result.title, SIMULATED * result.simulated, result.verdict) if text
+        [text] for text in (result.title, SIMULATED if result.simulated else "", result.verdict) if text
     ]
     rows.append([])
     for value in result.values:

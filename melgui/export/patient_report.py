@@ -27,8 +27,8 @@ class Written:
 
 
 def patient_report(card: CaseCard, profile: LabProfile, report: Report) -> bytes:
-    lacking = ["a second patient identifier"] * (not card.second_identifier) + ["the lab's name and address"] * (
-        not profile.is_complete
+    lacking = (["a second patient identifier"] if not card.second_identifier else []) + (
+        ["the lab's name and address"] if not profile.is_complete else []
     )
     data = {
         **asdict(card),

@@ -23,7 +23,7 @@ def as_json(result: Result) -> str:
             rows = zip(*(map(_plain, flat.frame[name].tolist()) for name in names), strict=True)
             tables[table.name] = [dict(zip(names, row, strict=True)) for row in rows]
     causes = [f"{value.label} is not estimable: {value.cause}." for value in result.values if value.cause]
-    notes = [*[SIMULATED] * result.simulated, *filter(None, [result.verdict]), *causes, *result.notes]
+    notes = [*([SIMULATED] if result.simulated else []), *filter(None, [result.verdict]), *causes, *result.notes]
     return json.dumps({"values": values, "tables": tables, "notes": notes}, allow_nan=False)
 
 
@@ -34,7 +34,7 @@ def _plain(value: Any) -> Any:
 
 def as_text(result: Result) -> str:
     width = max((len(value.label) for value in result.values), default=0)
-    parts = [result.title, SIMULATED * result.simulated, result.verdict]
+    parts = [result.title, SIMULATED if result.simulated else "", result.verdict]
     parts.append("\n".join(f"{value.label:<{width}}  {value}" for value in result.values))
     parts += [_table(table) for table in result.tables if table.only_for in (None, "excel") and len(table.frame)]
     parts.append("\n".join(f"- {note}" for note in result.notes))

@@ -25,14 +25,15 @@ CHOICES = {
     "status": "alive,dead of melanoma,dead of other cause,dead",
 }
 # For each column, its format and the values that it offers.
-TEXT, NUMBER = ("@", ""), ("General", "")
+TEXT = ("@", "")
+NUMBER = ("General", "")
 FORMATS = {"identifier": "@", "text": "@", "date": "yyyy-mm-dd"}
 TEMPLATES: dict[str, tuple[dict[str, tuple[str, str]], str]] = {
     "clinical": (
         {
             FIELDS[name].title: (
                 FORMATS.get(FIELDS[name].kind, "General"),
-                CHOICES.get(name, YES_NO * (FIELDS[name].kind == "yes_no")),
+                CHOICES.get(name, YES_NO if FIELDS[name].kind == "yes_no" else ""),
             )
             for name in CLINICAL
         },
@@ -85,7 +86,8 @@ def _workbook(columns: dict[str, tuple[str, str]], advice: str) -> bytes:
         cell.font, cell.fill = HEADER_FONT, HEADER_FILL
         column = sheet.column_dimensions[cell.column_letter]
         # As text, or Excel would make 001 a number and SEPT2 a date.
-        column.width, column.number_format = max(len(cell.value) + 3, 14), number_format
+        column.width = max(len(cell.value) + 3, 14)
+        column.number_format = number_format
         if choices:
             offer = DataValidation(
                 type="list",
@@ -95,6 +97,8 @@ def _workbook(columns: dict[str, tuple[str, str]], advice: str) -> bytes:
             )
             sheet.add_data_validation(offer)
     notes = book.create_sheet("Notes")
-    notes["A1"], notes["A1"].alignment, notes.column_dimensions["A"].width = advice, Alignment(wrap_text=True), 80
+    notes["A1"] = advice
+    notes["A1"].alignment = Alignment(wrap_text=True)
+    notes.column_dimensions["A"].width = 80
     book.save(data)
     return data.getvalue()

@@ -36,7 +36,8 @@ def read(
     try:
         if not sheets or (sheets[0].partial and kind != "expression"):
             sheets = read_sheets(source, progress.part(0, 0.5), only_start=kind == "expression")
-        reading.sheets, reading.answers = sheets, answers.but(sheet=answers.sheet or own_export.sheet_for(kind, sheets))
+        reading.sheets = sheets
+        reading.answers = answers.but(sheet=answers.sheet or own_export.sheet_for(kind, sheets))
         batch = READERS[kind](reading)
         if not reading.open_questions:
             reading.batch = replace(

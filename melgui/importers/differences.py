@@ -77,7 +77,8 @@ def differences(records: Records, batch: Batch) -> Differences | None:
         before, after = old[name], new[name]
         if before.equals(after):
             continue
-        before, after = before.astype(object).fillna(""), after.astype(object).fillna("")
+        before = before.astype(object).fillna("")
+        after = after.astype(object).fillna("")
         differing = np.flatnonzero(before.to_numpy() != after.to_numpy())
         changed += len(differing)
         rows += [

@@ -60,7 +60,8 @@ def cut_table(
     reading: Reading, sheet: Sheet, header: int, end: int | None = None, likeness: Likeness | None = None
 ) -> Table:
     titles, start = _titles(sheet, header, likeness)
-    cells, rows = sheet.cells[start:end], np.arange(len(sheet.cells))[start:end] + 1
+    cells = sheet.cells[start:end]
+    rows = np.arange(len(sheet.cells))[start:end] + 1
     seen: Counter[str] = Counter()
     columns = []
     for index, title in enumerate(titles):
@@ -75,7 +76,8 @@ def cut_table(
             columns.append(column)
     preamble = "\n".join(" ".join(filter(None, row)) for row in sheet.cells[: min(header, ROWS_SEARCHED)])
     table = Table(reading.source.name, sheet.name, header + 1, columns, rows, preamble, sheet.separator)
-    filled, repeats = np.zeros(len(rows), dtype=int), np.zeros(len(rows), dtype=int)
+    filled = np.zeros(len(rows), dtype=int)
+    repeats = np.zeros(len(rows), dtype=int)
     for column in columns:
         filled += column.spread([bool(text) for text in column.texts], bool)
         if column.title in column.texts and column.title:
@@ -154,7 +156,8 @@ def _filled_right(cells: list[str]) -> list[str]:
 def _without_broken_lines(reading: Reading, table: Table, sheet: Sheet, header: int, wanted: np.ndarray) -> Table:
     """Blanks the values of a line whose cells have shifted, and of one that the end of the file has cut."""
     assert sheet.widths is not None
-    widths, width = sheet.widths[table.rows - 1], int(sheet.widths[header])
+    widths = sheet.widths[table.rows - 1]
+    width = int(sheet.widths[header])
     longer = wanted & (widths > width)
     if not wanted.any():
         return table

@@ -6,7 +6,8 @@ from functools import cache
 from melgui.assets import load_toml
 from melgui.importers.text import folded, plain, squashed
 
-EDGE_BEFORE, EDGE_AFTER = r"(?<![^\W_])", r"(?![^\W\d_])"
+EDGE_BEFORE = r"(?<![^\W_])"
+EDGE_AFTER = r"(?![^\W\d_])"
 COMPARTMENT_WORDS = {
     "non-nuclear": r"(?:non|extra)[-_. ]?nuc(?:lear|l)?|cytoplasm(?:ic|atic)?|cyto?",
     "nuclear": r"nuc(?:lear|leus|lei|l)?",

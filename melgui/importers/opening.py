@@ -13,7 +13,8 @@ from melgui.importers.workbooks import is_workbook, read_workbook
 from melgui.progress import Progress
 from melgui.records.batch import Source
 
-START_BYTES, START_LINES = 200_000, 400
+START_BYTES = 200_000
+START_LINES = 400
 MARKUP = (b"<!doctype", b"<html", b"<table", b"<?xml", b"<meta")
 
 

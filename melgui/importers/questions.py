@@ -7,7 +7,8 @@ from pydantic import BaseModel, ConfigDict
 
 from melgui.errors import InputError
 
-IGNORE, KEEP = "(leave out)", "(keep as it is)"
+IGNORE = "(leave out)"
+KEEP = "(keep as it is)"
 
 
 @dataclass(frozen=True)

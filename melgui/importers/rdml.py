@@ -50,9 +50,10 @@ def rdml_rows(data: bytes, name: str) -> list[list[str]] | None:
     rows, experiments = [HEADER], root.findall("{*}experiment")
     for experiment in experiments:
         for run in experiment.findall("{*}run"):
-            title = " ".join([experiment.get("id", "")] * (len(experiments) > 1) + [run.get("id", "")])
+            title = " ".join(([experiment.get("id", "")] if len(experiments) > 1 else []) + [run.get("id", "")])
             for reaction in run.findall("{*}react"):
-                sample, well = _reference(reaction, "sample"), _position(reaction.get("id", ""), run)
+                sample = _reference(reaction, "sample")
+                well = _position(reaction.get("id", ""), run)
                 for result in reaction.findall("{*}data"):
                     excluded = result.findtext("{*}excl") not in (None, "false")
                     cq = result.findtext("{*}cq") or "Undetermined"

@@ -29,6 +29,6 @@ def summary_of(reading: Reading) -> str:
     lost = sum(problem.level == "problem" for problem in reading.problems)
     return (
         contents_of(reading.batch)
-        + f", {counted(lost, 'problem')}" * bool(lost)
-        + f" ({reading.layout})" * bool(reading.layout)
+        + (f", {counted(lost, 'problem')}" if lost else "")
+        + (f" ({reading.layout})" if reading.layout else "")
     )

@@ -50,7 +50,7 @@ def typed_correction(records: Records, field: str, text: str, reason: str) -> Co
     batch = _read_typed(
         "clinical", "Correction", {"case_id": "case", header: text}, {"case_id": "case_id", header: field}, Progress()
     )
-    columns = [field, *[bound_of(field)] * (field in BOUNDED_FIELDS), *["m_assumed"] * (field == "m")]
+    columns = [field, *([bound_of(field)] if field in BOUNDED_FIELDS else []), *(["m_assumed"] if field == "m" else [])]
     values = {column: batch.table[column].iat[0] if column in batch.table else None for column in columns}
     if text and pd.isna(values[field]) and field == "status":
         raise InputError(f"Status: “{text}” is not alive, dead, DOD or DOC.")
@@ -70,14 +70,17 @@ def _read_typed(kind: Kind, name: str, values: Mapping[str, str], mapping: dict[
     answers = Answers(mapping=mapping, header_row=1)
     source = Source(name, text.getvalue().encode("utf-8-sig"))
     reading = read(kind, source, answers, progress)
-    for question in reading.open_questions:
+    if reading.open_questions:
         hints = {"date-order": "Type the date as YYYY-MM-DD.", "decimal": "Type the number with a decimal point."}
-        raise InputError(hints.get(question.topic, "Type the status in words, such as alive or dead, or yes or no."))
-    for problem in reading.problems:
+        raise InputError(
+            hints.get(reading.open_questions[0].topic, "Type the status in words, such as alive or dead, or yes or no.")
+        )
+    if reading.problems:
+        problem = reading.problems[0]
         header = problem.place.column.partition("(")[2][:-1]
         fault = problem.message.partition(". It is left")[0].removesuffix(".")
         raise InputError(f"{FIELDS[header].label if header in FIELDS else header}: {fault}.")
     batch = reading.require()
-    for well in batch.table.dropna(subset="omitted").itertuples() if kind == "qpcr" else ():
-        raise InputError(f"{well.target}: {well.omitted}.")
+    if kind == "qpcr" and len(omitted := batch.table.dropna(subset="omitted")):
+        raise InputError(f"{omitted['target'].iat[0]}: {omitted['omitted'].iat[0]}.")
     return batch

@@ -35,7 +35,8 @@ def read_workbook(data: bytes, name: str, progress: Progress) -> list[Sheet]:
             continue
         try:
             sheet = book.get_sheet_by_name(about.name)
-            rows, merged = sheet.to_python(skip_empty_area=False), sheet.merged_cell_ranges or []
+            rows = sheet.to_python(skip_empty_area=False)
+            merged = sheet.merged_cell_ranges or []
         except BaseException:
             raise damaged(name) from None
         if not rows:

@@ -57,6 +57,6 @@ def bridge_chart(records: Records, bridge: Bridge) -> Chart:
         Axis(names[0]),
         Axis(names[1]),
         series,
-        caption + f" Not used: {bridge.fault}." * bool(bridge.fault),
+        caption + (f" Not used: {bridge.fault}." if bridge.fault else ""),
         square=True,
     )

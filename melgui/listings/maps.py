@@ -38,14 +38,17 @@ def _heat_map(
     caption: str,
 ) -> HeatMap:
     """`cells` have a `value`, `mark`, `detail` and `case_id`. A place that holds several shows the first's value."""
-    values, marks, cases = np.full(shape, np.nan), dict[tuple[int, int], str](), dict[tuple[int, int], str]()
+    values = np.full(shape, np.nan)
+    marks: dict[tuple[int, int], str] = {}
+    cases: dict[tuple[int, int], str] = {}
     details: dict[tuple[int, int], str] = {}
     for place, cell in reversed(list(zip(places, cells.itertuples(), strict=True))):
         values[place] = cell.value
         details[place] = "\n".join(filter(None, (cell.detail, details.get(place))))
         marks |= {place: cell.mark} if cell.mark else {}
         cases |= {place: cell.case_id} if isinstance(cell.case_id, str) else {}
-    rows, columns = [column_letters(row) for row in range(shape[0])], [str(column + 1) for column in range(shape[1])]
+    rows = [column_letters(row) for row in range(shape[0])]
+    columns = [str(column + 1) for column in range(shape[1])]
     return HeatMap(name, title, values, rows, columns, scale, caption, marks, details, cases)
 
 
@@ -101,7 +104,7 @@ def plate_map(records: Records, key: str, run: str) -> HeatMap:
         places,
         shape,
         "Ct",
-        caption + "  The file gives no positions, so wells are in its order." * (not real),
+        caption + ("  The file gives no positions, so wells are in its order." if not real else ""),
     )
 
 

@@ -88,7 +88,8 @@ def _cases_for_scripts(records: Records) -> Table:
 
 def clinical_table(records: Records, also: Collection[str] = ()) -> Table:
     """A row for each specimen that the clinical records describe, with the columns that hold something."""
-    specimens, cases = records.clinical.specimens, records.clinical.cases
+    specimens = records.clinical.specimens
+    cases = records.clinical.cases
     cases = cases if len(cases) == len(specimens) else cases.loc[specimens["case_id"]]
     table = pd.concat([specimens, cases.set_axis(specimens.index)], axis=1)
     names = [*FIELDS, *(name for name in table if name.startswith(EXTRA))]

@@ -55,7 +55,8 @@ def trace(records: Records, specimen: str, call: Call) -> Table:
 
 
 def _clinical(records: Records, specimen: str, field: str) -> Iterator[Origin]:
-    case_id, rows = records.specimens.at[specimen, "case_id"], records.clinical.rows
+    case_id = records.specimens.at[specimen, "case_id"]
+    rows = records.clinical.rows
     corrections = [each for target, each in records.clinical.corrections.items() if target[:2] == (case_id, field)]
     for correction in corrections:
         yield title_of(field), correction.typed or "blank", f"Corrected: {correction.reason}", "", "", None, ""
@@ -65,7 +66,7 @@ def _clinical(records: Records, specimen: str, field: str) -> Iterator[Origin]:
             yield (
                 title_of(field),
                 value,
-                "Replaced by the correction" * bool(corrections),
+                "Replaced by the correction" if corrections else "",
                 row["batch"],
                 row["sheet"],
                 row["row"],
@@ -79,7 +80,7 @@ def _measured(records: Records, specimen: str, name: str) -> Iterator[Origin]:
         remark = (
             f"Dropped: {core.dropped}"
             if pd.notna(core.dropped)
-            else f"Bridged to {show(core.score)}" * (core.scale != core.batch)
+            else (f"Bridged to {show(core.score)}" if core.scale != core.batch else "")
         )
         yield core.feature, show(core.raw_score), remark, core.batch, core.sheet, core.row, core.column
     runs = records.qpcr.runs
@@ -92,7 +93,7 @@ def _measured(records: Records, specimen: str, name: str) -> Iterator[Origin]:
         remark = (
             f"Left out: {well.omitted}"
             if pd.notna(well.omitted)
-            else "This run is not used" * ((well.batch, well.run) in unused)
+            else ("This run is not used" if (well.batch, well.run) in unused else "")
         )
         yield (
             f"{name} {show(well.position, missing='')}",

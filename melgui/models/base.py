@@ -136,7 +136,7 @@ class Model(Part):
             [
                 "Locked" if self.locked else "Not locked",
                 "validated" if self.validations else "not validated",
-                *["simulated"] * self.simulated,
+                *(["simulated"] if self.simulated else []),
             ]
         )
 

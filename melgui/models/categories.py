@@ -55,7 +55,9 @@ def thickness_tenths(row: Row) -> tuple[float, float]:
 
 
 def possible_t(row: Row) -> Possible:
-    t, ulcerated, measured = row["t"], row["ulceration"], row["breslow_mm"] is not None
+    t = row["t"]
+    ulcerated = row["ulceration"]
+    measured = row["breslow_mm"] is not None
     if not measured and t in ("Tis", "T0"):
         return Possible((t,))
     if not measured and t is None and lesion_of(row["diagnosis"], row["subtype"]) == "in situ":
@@ -79,8 +81,9 @@ def possible_t(row: Row) -> Possible:
     if t is None and not measured and not ulcerated:
         categories = ["Tis", "T0", *categories]
     thickness = "the full Breslow thickness" if measured else "Breslow thickness"
-    lacking = [thickness] * (len({name[:2] for name in categories}) > 1)
-    lacking += ["ulceration"] * (len({ulcer for _, ulcer in states}) > 1)
+    lacking = [thickness] if len({name[:2] for name in categories}) > 1 else []
+    if len({ulcer for _, ulcer in states}) > 1:
+        lacking.append("ulceration")
     return Possible(tuple(categories), tuple(lacking), tuple(doubts))
 
 
@@ -161,7 +164,8 @@ def _possible_n(values: tuple) -> Possible:
 
 
 def _measured_states(row: Row, count: Span) -> tuple[list[Nodes], list[str]]:
-    detected, matted = row["nodes_clinically_detected"], row["matted_nodes"]
+    detected = row["nodes_clinically_detected"]
+    matted = row["matted_nodes"]
     states = [
         state
         for state in NODE_STATES

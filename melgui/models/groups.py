@@ -32,7 +32,8 @@ class Factor(Part):
 
     @property
     def bands(self) -> list[str]:
-        cuts, (under, over) = list(map(show, self.cuts)), ("<=", ">") if self.key == "breslow_mm" else ("<", ">=")
+        cuts = list(map(show, self.cuts))
+        under, over = ("<=", ">") if self.key == "breslow_mm" else ("<", ">=")
         return [under + cuts[0], *(f"{over}{low} to {under}{high}" for low, high in pairwise(cuts)), over + cuts[-1]]
 
     def levels_of(self, table: pd.DataFrame) -> pd.Series:
@@ -56,7 +57,8 @@ class Factor(Part):
         return [level for level in self.levels if text.startswith(level)]
 
     def _bands_of(self, lowest: pd.Series, highest: pd.Series) -> pd.Series:
-        bands, side = self.bands, "left" if self.key == "breslow_mm" else "right"
+        bands = self.bands
+        side = "left" if self.key == "breslow_mm" else "right"
         first, last = (pd.Index(self.cuts).searchsorted(ends, side) for ends in (lowest, highest))
         spans = [OR.join(bands[low : high + 1]) for low, high in product(range(len(bands)), repeat=2)]
         codes = np.where(lowest.isna(), -1, first * len(bands) + last)
@@ -108,7 +110,8 @@ class GroupsModel(Model):
                 return Call(NO_RESULT, None, f"Training had no patient with {factor.label} “{text}”.", evidence)
         if not matching:
             return Call(NO_RESULT, None, "Training had too few patients with this combination, or none.", evidence)
-        groups, all_seen = sorted(set(matching)), len(matching) == np.prod(list(map(len, choices)))
+        groups = sorted(set(matching))
+        all_seen = len(matching) == np.prod(list(map(len, choices)))
         if all_seen and len(groups) == 1:
             return Call(
                 str(groups[0]), groups[0], f"Of {len(self.calls)} groups, where 1 has the longest survival.", evidence
@@ -116,7 +119,7 @@ class GroupsModel(Model):
         unsettled = in_words(
             [factor.label for factor, each in zip(self.factors, choices, strict=True) if len(each) > 1]
         )
-        calls = [*map(str, groups), *["none"] * (not all_seen)]
+        calls = [*map(str, groups), *(["none"] if not all_seen else [])]
         return Call(
             INDETERMINATE,
             None,

@@ -17,7 +17,10 @@ from melgui.results.formatting import counted, show, show_together
 from melgui.results.result import Column, Table
 from melgui.stats.normalising import quantile_normalised
 
-SHOWN_TERMS, FEWEST_TO_RANK, LEAST_BACKGROUND, LEAST_DETECTED = 6, 10, 0.9, 0.85
+SHOWN_TERMS = 6
+FEWEST_TO_RANK = 10
+LEAST_BACKGROUND = 0.9
+LEAST_DETECTED = 0.85
 
 
 class Term(Part):
@@ -94,17 +97,17 @@ class LinearModel(Model):
     def _measured(self, assay: Assay) -> tuple[np.ndarray, np.ndarray]:
         """Each sample's values of the terms, and why it cannot be scored, if it cannot."""
         names = [("",) if term.key else (term.identifier, term.name) for term in self.terms]
-        raw, profile = assay.values.to_numpy(dtype=np.float32), self.profile
+        raw = assay.values.to_numpy(dtype=np.float32)
+        profile = self.profile
         if profile is None:
             return columns_of(assay, names, log_levels(assay)).astype(float), np.full(len(raw), "", dtype=object)
-        values, faults = columns_of(assay, names, raw), np.full(len(raw), "", dtype=object)
+        values = columns_of(assay, names, raw)
+        faults = np.full(len(raw), "", dtype=object)
         background, present = raw, np.ones(len(raw))
         if profile.library is not None:
             # Only the training genes count, so that a file with more or fewer gives the same total.
-            background, shares = (
-                columns_of(assay, [(gene,) for gene in profile.library.genes], raw),
-                np.array(profile.library.shares),
-            )
+            background = columns_of(assay, [(gene,) for gene in profile.library.genes], raw)
+            shares = np.array(profile.library.shares)
             present = np.where(np.isnan(background), 0, shares).sum(axis=1) / shares.sum()
             totals = np.nansum(np.ascontiguousarray(background, dtype=float), axis=1) / np.maximum(present, 1e-9)
             values = values * 1e6 / np.maximum(totals, 1)[:, None]
@@ -135,7 +138,8 @@ class LinearModel(Model):
 
     def inputs(self, records: Records) -> pd.DataFrame:
         table = records.by_specimen
-        values, faults = np.full((len(table), len(self.terms)), np.nan), np.full(len(table), None, dtype=object)
+        values = np.full((len(table), len(self.terms)), np.nan)
+        faults = np.full(len(table), None, dtype=object)
         genes = [(term.identifier, term.name) for term in self.terms if not term.key]
         fitting = [
             assay
@@ -145,11 +149,13 @@ class LinearModel(Model):
         if not fitting:
             return pd.DataFrame({"tested": False}, table.index)
         for assay in fitting:
-            rows, (own, causes) = table.index.get_indexer(assay.values.index), self._measured(assay)
+            rows = table.index.get_indexer(assay.values.index)
+            own, causes = self._measured(assay)
             better = np.array(
                 [fault is None or bool(fault and not cause) for fault, cause in zip(faults[rows], causes, strict=True)]
             )
-            values[rows[better]], faults[rows[better]] = own[better], causes[better]
+            values[rows[better]] = own[better]
+            faults[rows[better]] = causes[better]
         tested = pd.notna(faults)
         for place, term in enumerate(self.terms):
             if term.key:
@@ -166,12 +172,11 @@ class LinearModel(Model):
         )
         if self.profile is None:
             cohort = pd.DataFrame(values[inside])
-            centre, spread = (
-                cohort.mean().where(cohort.count() >= FEWEST_TO_RANK).to_numpy(),
-                cohort.std().replace(0, 1).to_numpy(),
-            )
+            centre = cohort.mean().where(cohort.count() >= FEWEST_TO_RANK).to_numpy()
+            spread = cohort.std().replace(0, 1).to_numpy()
         parts = coefficient * (values - centre) / spread
-        unknown, ends = np.isnan(parts), coefficient * (np.array([lowest, highest]) - centre) / spread
+        unknown = np.isnan(parts)
+        ends = coefficient * (np.array([lowest, highest]) - centre) / spread
         sums = {
             name: (self.intercept + np.where(unknown, fill, parts).sum(axis=1)).round(8)
             for name, fill in (("least", ends.min(axis=0)), ("most", ends.max(axis=0)))
@@ -206,7 +211,9 @@ class LinearModel(Model):
             )
             for term, value, adds in ((self.terms[place], value, adds) for place, value, adds in row["shown"])
         ]
-        notes = [f"These are the largest of {counted(len(self.terms), 'term')}."] * (len(self.terms) > SHOWN_TERMS)
+        notes = (
+            [f"These are the largest of {counted(len(self.terms), 'term')}."] if len(self.terms) > SHOWN_TERMS else []
+        )
         if self.profile is None and (row["missing"] or row["least"] is None):
             reason = (
                 f"There is no value of {row['missing']}."

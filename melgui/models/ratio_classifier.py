@@ -19,7 +19,8 @@ from melgui.results.formatting import in_words, show_beside
 from melgui.stats.forest import LEAF, Forest
 
 # Far beyond any cycle that is measured, and how many ranges of an unknown one are tried.
-FAR, MOST_BOXES = 80.0, 300
+FAR = 80.0
+MOST_BOXES = 300
 
 
 class Trees(Part):
@@ -119,7 +120,8 @@ class RatioClassifier(Ratios):
         ct, limit = (
             np.array([row[f"{target} {part}"] for target in self.targets], dtype=float) for part in ("ct", "limit")
         )
-        at_bound, unknown = np.where(np.isnan(ct), limit, ct), np.isnan(ct)
+        at_bound = np.where(np.isnan(ct), limit, ct)
+        unknown = np.isnan(ct)
         complete = not np.isnan(at_bound).any()
         score = (
             float(self.trees.forest.predict(log_ratios(at_bound[None], len(self.enriched)))[0]) if complete else None
@@ -135,7 +137,9 @@ class RatioClassifier(Ratios):
                     f"No depleted miRNA is known to be present, as in a section without melanocytes. {ratios.reason}"
                 ),
             )
-        ratios = replace(ratios, notes=[*ratios.notes, *["The score is that at the limit of detection."] * complete])
+        ratios = replace(
+            ratios, notes=[*ratios.notes, *(["The score is that at the limit of detection."] if complete else [])]
+        )
         sides = self._sides(np.nan_to_num(at_bound, nan=-FAR), np.nan_to_num(ct, nan=FAR))
         names = in_words(
             [
@@ -157,7 +161,10 @@ class RatioClassifier(Ratios):
 
     def _sides(self, lowest: np.ndarray, highest: np.ndarray) -> set[int | None]:
         """The sides of the threshold that cycles in these ranges give, by halving the ranges until each has one."""
-        count, forest, boxes, found = len(self.enriched), self.trees.forest, [(lowest, highest)], set()
+        count = len(self.enriched)
+        forest = self.trees.forest
+        boxes = [(lowest, highest)]
+        found = set()
         for _ in range(MOST_BOXES):
             low, high = boxes.pop(0)
             corners = np.array([[*high[:count], *low[count:]], [*low[:count], *high[count:]], (low + high) / 2])

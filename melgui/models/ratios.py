@@ -79,7 +79,9 @@ class Ratios(Model):
             return Call(NO_RESULT, None, sentence(fault), evidence, notes, measures=measures)
         known = sum(value is not None for value in measures.values())
         reason = (
-            f"{known} of {len(measures)} ratios known" + f", {bounds} as bounds from a non-detect" * bool(bounds) + "."
+            f"{known} of {len(measures)} ratios known"
+            + (f", {bounds} as bounds from a non-detect" if bounds else "")
+            + "."
         )
         if absent := [target for target in self.targets if _ct(row, target) == "not assayed"]:
             reason += f" Not assayed: {in_words(absent)}."

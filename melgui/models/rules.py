@@ -17,7 +17,8 @@ from melgui.results.calls import INDETERMINATE, NO_RESULT, Call, Evidence, Score
 from melgui.results.formatting import capitalised, in_words, sentence, show, show_beside
 from melgui.results.result import Column, Table
 
-NODE_POSITIVE, METASTATIC = "node_positive", "metastatic"
+NODE_POSITIVE = "node_positive"
+METASTATIC = "metastatic"
 
 
 class Condition(Part):
@@ -118,9 +119,8 @@ class RulesModel(Model):
             Column("threshold", "Met where"),
             Column("seen", "Range in the model's cohort"),
         ]
-        points = (
-            f"Each condition that is met adds {self.points_met}"
-            + f", and each that is not adds {show(self.points_unmet)}" * bool(self.points_unmet)
+        points = f"Each condition that is met adds {self.points_met}" + (
+            f", and each that is not adds {show(self.points_unmet)}" if self.points_unmet else ""
         )
         caption = (
             f"{points}. A score of {self.least_for_upper_call} or more is “{self.upper_call}”; "
@@ -174,7 +174,8 @@ class RulesModel(Model):
             failed = [condition for condition in unknown if row.get(f"{condition.input} fault") == "QC"]
             call = NO_RESULT if failed else INDETERMINATE
             reason = f"Score {show(score)} so far, and could be {show(reach[0])} to {show(reach[1])}. Needs {labels}."
-            reason += f" Every core failed QC for {in_words([each.label for each in failed])}." * bool(failed)
+            if failed:
+                reason += f" Every core failed QC for {in_words([each.label for each in failed])}."
         elif unknown:
             reason = f"Score {show(score)} without {labels}, which could not change the call."
         tested = bool(self.marker_scale) or len(unknown) < len(held)

@@ -101,7 +101,8 @@ def undeclared_batches(records: Records, names: list[str], scale: Scale) -> list
 
 def marker_inputs(records: Records, names: list[str], scale: Scale) -> pd.DataFrame:
     """Each specimen's inputs, with a `fault` where they cannot be used and the cause of each one that is missing."""
-    specimens, cores = records.specimens.index, _cores_behind(records, names)
+    specimens = records.specimens.index
+    cores = _cores_behind(records, names)
     is_on = cores["scale"].isin([batch.key for batch in records.of_kind("tma") if _is_on(records, batch.key, scale)])
     on_scale = cores[is_on]
     usable = on_scale[on_scale["dropped"].isna()]

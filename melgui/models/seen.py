@@ -58,7 +58,8 @@ def _digests(records: Records) -> Iterator[tuple[pd.Index, np.ndarray]]:
         if batch.kind == "clinical":
             rows = records.clinical.rows
             rows = rows.loc[rows["batch"] == batch.key, ["index", "case_id"]]
-            cases, identifiers = rows["case_id"], batch.table["case_id"].take(rows["index"])
+            cases = rows["case_id"]
+            identifiers = batch.table["case_id"].take(rows["index"])
         else:
             cases = link_keys(batch.table).map(records.roster.links).map(records.specimens["case_id"]).dropna()
             identifiers = batch.table["sample"].loc[cases.index]

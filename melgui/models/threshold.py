@@ -19,7 +19,9 @@ class Threshold(Part):
 
     def judge(self, score: float, calls: Sequence[str]) -> tuple[str, str]:
         """The call and its reason."""
-        side, low, high = self.side(score), self.value - self.zone, self.value + self.zone
+        side = self.side(score)
+        low = self.value - self.zone
+        high = self.value + self.zone
         shown, lower, upper = show_together(score, low, high)
         if side is None:
             return INDETERMINATE, f"The score, {shown}, is in the indeterminate zone of {lower} to {upper}."

@@ -109,7 +109,8 @@ class TnmModel(Model):
                 return stages[0], "clinical", f"{pair} M0. A clinical stage: no node pathology is recorded."
             return stages[0], "", f"{pair} M0."
         lacking = [*(t.lacking if _varies(grid, 1) else ()), *(n.lacking if _varies(grid, 0) or ungrouped else ())]
-        lacking += ["M"] * (m is None)
+        if m is None:
+            lacking.append("M")
         options = in_words(stages, "or") if len(stages) < 5 else f"{stages[0]} to {stages[-1]}"
         options = f"{'Clinical ' if clinical else ''}{options}{' or no stage group' if ungrouped else ''}"
         needs = in_words(lacking) or "fuller T and N categories"
@@ -137,8 +138,8 @@ def _evidence(row: Row, t: Possible, n: Possible) -> list[Evidence]:
         f"Breslow {recorded(row, 'breslow_mm', 'mm')}",
         {None: "ulceration not recorded", False: "not ulcerated", True: "ulcerated"}[row["ulceration"]],
     ]
-    tumour += ["deep margin involved"] * bool(row["deep_margin_involved"]) + [row["t"]] * bool(row["t"])
-    nodes = [f"{recorded(row, 'positive_nodes')} positive"] * (row["positive_nodes"] is not None)
+    tumour += (["deep margin involved"] if row["deep_margin_involved"] else []) + ([row["t"]] if row["t"] else [])
+    nodes = [f"{recorded(row, 'positive_nodes')} positive"] if row["positive_nodes"] is not None else []
     nodes += [words[bool(row[name])] for name, words in NODE_WORDS.items() if row[name] is not None]
     nodes += [row[name] for name in ("n", "clinical_n") if row[name]]
     spread = "blank, declared M0 at import" if row["m_assumed"] else show(row["m"], missing="not recorded")
@@ -152,7 +153,11 @@ def _evidence(row: Row, t: Possible, n: Possible) -> list[Evidence]:
             ("breslow_mm", "ulceration", "deep_margin_involved", "t"),
         ),
         Evidence(
-            "Nodes", ", ".join(nodes) or "not recorded", "", "c" * n.clinical + _either(n.categories), node_sources
+            "Nodes",
+            ", ".join(nodes) or "not recorded",
+            "",
+            ("c" if n.clinical else "") + _either(n.categories),
+            node_sources,
         ),
         Evidence("Metastasis", spread, "", row["m"] or "M0 or M1", ("m",)),
     ]

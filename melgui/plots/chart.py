@@ -43,7 +43,9 @@ def _limited(axis: Axis, values: list[np.ndarray]) -> Axis:
 
 
 def _draw_series(plot: pg.PlotItem, chart: Chart, series: Series, style: PlotStyle, index: int) -> None:
-    x, y, colour = _placed(chart.x, series.x), series.y, style.colour(index)
+    x = _placed(chart.x, series.x)
+    y = series.y
+    colour = style.colour(index)
     if series.kind == "bars":
         plot.addItem(
             pg.BarGraphItem(
@@ -88,7 +90,7 @@ def draw_chart(layout: pg.GraphicsLayout, chart: Chart, style: PlotStyle) -> Dra
         for each in chart.series
         for values in (each.x, *(each.details[name] for name in ("Lower 95%", "Upper 95%") if each.kind == "intervals"))
     ]
-    x = _limited(chart.x, reach + [np.zeros(1)] * any(each.kind == "bars" for each in chart.series))
+    x = _limited(chart.x, reach + ([np.zeros(1)] if any(each.kind == "bars" for each in chart.series) else []))
     y = _limited(
         replace(chart.y, ticks={place: elided(text, WIDEST_LABEL) for place, text in chart.y.ticks.items()}),
         [each.y for each in chart.series],
@@ -109,7 +111,8 @@ def draw_chart(layout: pg.GraphicsLayout, chart: Chart, style: PlotStyle) -> Dra
         _draw_series(plot, chart, each, style, data.index(each) if each in data else 0)
     handle = None
     if chart.handle is not None:
-        pen, span = pg.mkPen(style.colour(6), width=3), np.concatenate([each.x for each in data])
+        pen = pg.mkPen(style.colour(6), width=3)
+        span = np.concatenate([each.x for each in data])
         handle = pg.InfiniteLine(
             chart.handle.value,
             pen=pen,

@@ -15,7 +15,8 @@ from melgui.results.formatting import show
 # Both run evenly in lightness, so they read without colour vision.
 SEQUENTIAL = pg.ColorMap(None, ["#f3e96b", "#5ec08a", "#24888e", "#33508b", "#3b1c5c"])
 DIVERGING = pg.ColorMap(None, ["#2166ac", "#92c5de", "#f7f7f7", "#f4a582", "#b2182b"])
-MOST_DRAWN_CELLS, MOST_NAMED = 3000, 60
+MOST_DRAWN_CELLS = 3000
+MOST_NAMED = 60
 CENTRE = Qt.AlignmentFlag.AlignCenter
 
 
@@ -51,7 +52,8 @@ class Cells(pg.GraphicsWidget):
         self.colours[np.isnan(figure.values)] = QColor(style.grid).getRgb()
 
     def paint(self, painter: QPainter, *_: object) -> None:
-        area, figure = self.mapRectFromScene(self.view.sceneBoundingRect()), self.figure
+        area = self.mapRectFromScene(self.view.sceneBoundingRect())
+        figure = self.figure
         rows, columns = figure.values.shape
         width, height = area.width() / columns, area.height() / rows
 

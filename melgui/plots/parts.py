@@ -84,11 +84,9 @@ class Legend(pg.GraphicsWidget):
 
     def __init__(self, entries: Sequence[tuple[str, QPen, str]], style: PlotStyle, indent: float) -> None:
         super().__init__()
-        self.entries, self.plot_style, self.indent = (
-            [(elided(name, 300), pen, symbol) for name, pen, symbol in entries],
-            style,
-            indent,
-        )
+        self.entries = [(elided(name, 300), pen, symbol) for name, pen, symbol in entries]
+        self.plot_style = style
+        self.indent = indent
         self.setFixedHeight(LINE_HEIGHT + 4 if entries else 0)
 
     def _places(self) -> list[QPointF]:

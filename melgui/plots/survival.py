@@ -50,13 +50,11 @@ class CountRows(pg.GraphicsWidget):
         self, figure: SurvivalFigure, ticks: np.ndarray, view: pg.ViewBox, style: PlotStyle, label_width: float
     ) -> None:
         super().__init__()
-        self.rows, self.ticks, self.view, self.plot_style, self.label_width = (
-            _count_rows(figure, ticks),
-            ticks,
-            view,
-            style,
-            label_width,
-        )
+        self.rows = _count_rows(figure, ticks)
+        self.ticks = ticks
+        self.view = view
+        self.plot_style = style
+        self.label_width = label_width
         self.setFixedHeight(LINE_HEIGHT * len(self.rows))
 
     def tick_positions(self) -> list[float]:

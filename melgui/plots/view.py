@@ -54,7 +54,8 @@ class FigureView(pg.GraphicsLayoutWidget):
 
     def show_figure(self, figure: Figure) -> Drawn:
         self.ci.clear()
-        self.figure, self._drawn = figure, DRAWERS[type(figure)](self.ci, figure, self.plot_style)
+        self.figure = figure
+        self._drawn = DRAWERS[type(figure)](self.ci, figure, self.plot_style)
         if self._drawn.handle is not None:
             self._drawn.handle.sigDragged.connect(self._moved)
             self._drawn.handle.sigPositionChangeFinished.connect(self._let_go)

@@ -8,7 +8,10 @@ import pandas as pd
 from melgui.records.fields import DAYS_A_MONTH
 from melgui.records.problems import MOST_LISTED, Problem
 
-ALIVE, DEAD, DEAD_OF_MELANOMA, DEAD_OF_OTHER = "alive", "dead", "dead of melanoma", "dead of other cause"
+ALIVE = "alive"
+DEAD = "dead"
+DEAD_OF_MELANOMA = "dead of melanoma"
+DEAD_OF_OTHER = "dead of other cause"
 STATUSES = (ALIVE, DEAD, DEAD_OF_MELANOMA, DEAD_OF_OTHER)
 ENDPOINT_TITLES = {
     "recorded": "Survival to the recorded event",

@@ -75,7 +75,9 @@ def _same_assay(one: Batch, other: Batch) -> bool:
 
 
 def _assay(batches: list[Batch], links: Mapping[str, str], problems: list[Problem]) -> Assay:
-    frames, seen, matrices = [], set(), [batch.matrix for batch in batches if batch.matrix is not None]
+    frames = []
+    seen = set()
+    matrices = [batch.matrix for batch in batches if batch.matrix is not None]
     for batch, matrix in zip(batches, matrices, strict=True):
         wanted = []
         for index, sample in enumerate(batch.table["sample"]):
@@ -87,5 +89,5 @@ def _assay(batches: list[Batch], links: Mapping[str, str], problems: list[Proble
         frame = pd.DataFrame(matrix.values, batch.table["sample"].map(links), matrix.genes["name"], copy=False)
         frames.append(frame if all(wanted) else frame[wanted])
     genes = pd.concat([matrix.genes for matrix in matrices]).drop_duplicates("name").set_index("name")
-    title = batches[0].name + f" and {len(batches) - 1} more" * (len(batches) > 1)
+    title = batches[0].name + (f" and {len(batches) - 1} more" if len(batches) > 1 else "")
     return Assay(title, matrices[0].unit, frames[0] if len(frames) == 1 else pd.concat(frames), genes["id"])

@@ -137,5 +137,7 @@ class Linker:
         position = len(self.clinical.specimens) + len(self.added)
         self.added.append((case_id, tissue, block))
         self._by_case[case_id].append(position)
-        self._case[position], self.tissue[position], self.block[position] = case_id, tissue, block
+        self._case[position] = case_id
+        self.tissue[position] = tissue
+        self.block[position] = block
         return position

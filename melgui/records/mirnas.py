@@ -9,7 +9,8 @@ import pandas as pd
 from melgui.records.expression import Assay
 from melgui.records.snapshot import Records
 
-QPCR, MATRIX = "qPCR", "a miRNA matrix"
+QPCR = "qPCR"
+MATRIX = "a miRNA matrix"
 PARTS = ("ct", "limit", "failure", "flag")
 NAME = re.compile(r"(?:hsa-)?((?:mir|let)-\d+[a-z]*)(?:-\d+)?(?:-([35]p))?")
 
@@ -35,14 +36,15 @@ def mirna_assay(records: Records) -> Assay | None:
 
 def from_qpcr(records: Records, targets: Sequence[str]) -> pd.DataFrame:
     """`omitted` says why all of a target's wells were left out."""
-    levels, wells, specimens = records.qpcr.levels, records.qpcr.wells, records.specimens.index
-    columns, names = {"tested": np.zeros(len(specimens), dtype=bool)}, wells["target"].dropna().unique().tolist()
+    levels = records.qpcr.levels
+    wells = records.qpcr.wells
+    specimens = records.specimens.index
+    columns = {"tested": np.zeros(len(specimens), dtype=bool)}
+    names = wells["target"].dropna().unique().tolist()
     for target in targets:
         name = next(iter(_matching(target, names)), target)
-        level, own = (
-            levels[levels["target"] == name].set_index("specimen").reindex(specimens),
-            wells[wells["target"] == name],
-        )
+        level = levels[levels["target"] == name].set_index("specimen").reindex(specimens)
+        own = wells[wells["target"] == name]
         columns |= {f"{target} {part}": level[part] for part in PARTS}
         omitted = own.groupby("specimen")["omitted"].first().reindex(specimens)
         columns[f"{target} omitted"] = omitted.where(level["limit"].isna())

@@ -9,8 +9,13 @@ from melgui.records.batch import Batch, place_of, stack
 from melgui.records.linking import link_keys
 from melgui.records.problems import Problem
 
-FLAGGED_SPREAD, FAILED_SPREAD, CONTROL_MARGIN = 0.5, 1.0, 5.0
-SAMPLE, NO_TEMPLATE, OTHER_CONTROL, UNNAMED = "sample", "no-template control", "control", "no sample"
+FLAGGED_SPREAD = 0.5
+FAILED_SPREAD = 1.0
+CONTROL_MARGIN = 5.0
+SAMPLE = "sample"
+NO_TEMPLATE = "no-template control"
+OTHER_CONTROL = "control"
+UNNAMED = "no sample"
 COLUMNS = {
     "run": "str",
     "position": "str",
@@ -91,7 +96,8 @@ def _average_replicates(wells: pd.DataFrame) -> pd.DataFrame:
     groups = wells.groupby(LEVEL_KEYS, sort=False)
     levels = groups[["sample", "limit", "file", "sheet", "row", "column"]].first()
     levels["ct"] = groups["ct"].mean().round(10)
-    levels["wells"], levels["detected"] = groups.size(), groups["ct"].count()
+    levels["wells"] = groups.size()
+    levels["detected"] = groups["ct"].count()
     # Rounded so that 25.1 and 24.1 are one cycle apart, not a hair more.
     levels["spread"] = (groups["ct"].max() - groups["ct"].min()).round(9)
     controls = wells[wells["role"] == NO_TEMPLATE].groupby(LEVEL_KEYS[1:])["ct"].min().rename("control")

@@ -133,7 +133,9 @@ class Records:
 
     @cached_property
     def _cases_by_batch(self) -> dict[str, pd.Series]:
-        rows, links, cases = self.clinical.rows, self.roster.links, self.specimens["case_id"]
+        rows = self.clinical.rows
+        links = self.roster.links
+        cases = self.specimens["case_id"]
         return {
             batch.key: rows["case_id"][rows["batch"] == batch.key]
             if batch.kind == "clinical"

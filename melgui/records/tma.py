@@ -100,6 +100,7 @@ def average_cores(cores: pd.DataFrame) -> pd.DataFrame:
     ratios = {}
     for marker in cores["marker"].unique():
         if f"{marker} nuclear" in means and f"{marker} non-nuclear" in means:
-            outer, inner = means[f"{marker} non-nuclear"], means[f"{marker} nuclear"]
+            outer = means[f"{marker} non-nuclear"]
+            inner = means[f"{marker} nuclear"]
             ratios[f"{marker} {RATIO}"] = np.log(outer.where(outer > 0) / inner.where(inner > 0))
     return pd.concat([means, pd.DataFrame(ratios, index=means.index)], axis=1)

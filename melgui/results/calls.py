@@ -3,7 +3,9 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-INDETERMINATE, NO_RESULT, NOT_APPLICABLE = "indeterminate", "no result", "not applicable"
+INDETERMINATE = "indeterminate"
+NO_RESULT = "no result"
+NOT_APPLICABLE = "not applicable"
 NOT_CALLED = (INDETERMINATE, NO_RESULT, NOT_APPLICABLE)
 
 

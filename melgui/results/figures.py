@@ -87,7 +87,9 @@ class SurvivalGroup:
 
     def counts(self, times: np.ndarray) -> dict[str, np.ndarray]:
         """At risk at each time, and the events and censored before it."""
-        time, event, entry = self.follow_up.time, self.follow_up.event, self.follow_up.entry
+        time = self.follow_up.time
+        event = self.follow_up.event
+        entry = self.follow_up.entry
         events = np.searchsorted(np.sort(time[event]), times, "left")
         censored = np.searchsorted(np.sort(time[~event]), times, "left")
         # Those who enter at a tick are counted from it, or the row would always start at 0.

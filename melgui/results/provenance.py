@@ -16,5 +16,5 @@ def traced(result: Result, records: Records, settings: Mapping[str, str]) -> Res
     for number, batch in enumerate(records.batches, 1):
         provenance[f"File {number}"] = f"{batch.name}, SHA-256 {batch.source.sha256[:16]}"
     mixed = records.simulated and len(records.simulated_cases) < len(records.cases)
-    notes = [*["This pools simulated cases with real ones."] * mixed, *result.notes]
+    notes = ["This pools simulated cases with real ones.", *result.notes] if mixed else list(result.notes)
     return replace(result, notes=notes, provenance=provenance, simulated=records.simulated)

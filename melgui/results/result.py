@@ -44,7 +44,9 @@ class Value:
         """The interval and P, or the cause."""
         if not isinstance(self.value, Estimate):
             return self.cause
-        lower, upper, p = self.value.lower, self.value.upper, self.value.p
+        lower = self.value.lower
+        upper = self.value.upper
+        p = self.value.p
         interval = "" if math.isnan(lower) else f"95% CI {show(lower, self.style)} to {show(upper, self.style)}"
         return ", ".join(part for part in (interval, "" if math.isnan(p) else p_is(p)) if part)
 

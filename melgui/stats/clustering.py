@@ -14,7 +14,9 @@ def _swap(distances: np.ndarray, medoids: np.ndarray) -> np.ndarray:
     All of a point's swaps are costed at once.
     """
     size = len(distances)
-    nearest, first, second = np.empty(size, np.int64), np.empty(size), np.empty(size)
+    nearest = np.empty(size, np.int64)
+    first = np.empty(size)
+    second = np.empty(size)
     while True:
         first[:], second[:] = np.inf, np.inf
         for place, medoid in enumerate(medoids):
@@ -33,7 +35,9 @@ def _swap(distances: np.ndarray, medoids: np.ndarray) -> np.ndarray:
                 shared += gain
                 changes[nearest[point]] += min(distance, second[point]) - first[point] - gain
             if shared + changes.min() < best - TIED:
-                best, leaving, entering = shared + changes.min(), int(changes.argmin()), candidate
+                best = shared + changes.min()
+                leaving = int(changes.argmin())
+                entering = candidate
         if leaving < 0:
             # A medoid keeps its own cluster, even beside an identical point.
             nearest[medoids] = np.arange(len(medoids))
@@ -44,7 +48,9 @@ def _swap(distances: np.ndarray, medoids: np.ndarray) -> np.ndarray:
 
 def pam_for_every_k(distances: np.ndarray) -> np.ndarray:
     """Row K − 1 has each point's cluster among K: build, then swap."""
-    built, nearest, clusters = list[int](), np.full(len(distances), distances.max() * 1.1 + 1), []
+    built: list[int] = []
+    nearest = np.full(len(distances), distances.max() * 1.1 + 1)
+    clusters = []
     for _ in distances:
         gains = np.maximum(nearest - distances, 0).sum(axis=1)
         gains[built] = -1
@@ -61,12 +67,16 @@ def minimax_linkage(distances: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     Points are nodes 0 to n − 1, and merge i makes node n + i.
     """
     size = len(distances)
-    farthest, radii = distances.copy(), distances + np.diag(np.full(size, np.inf))
+    farthest = distances.copy()
+    radii = distances + np.diag(np.full(size, np.inf))
     cluster, node = np.arange(size), np.arange(size)
-    merges, heights = np.empty((size - 1, 2), np.int64), np.empty(size - 1)
+    merges = np.empty((size - 1, 2), np.int64)
+    heights = np.empty(size - 1)
     for step in range(size - 1):
         kept, gone = divmod(radii.argmin(), size)
-        merges[step, 0], merges[step, 1], heights[step] = node[kept], node[gone], radii[kept, gone]
+        merges[step, 0] = node[kept]
+        merges[step, 1] = node[gone]
+        heights[step] = radii[kept, gone]
         node[kept], cluster[cluster == gone] = size + step, kept
         farthest[kept] = np.maximum(farthest[kept], farthest[gone])
         radii[gone], radii[:, gone] = np.inf, np.inf

@@ -41,7 +41,8 @@ def stages(follow_up: FollowUp) -> np.ndarray:
 
 def pair_counts(follow_up: FollowUp, risk: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """For each patient: concordant less discordant pairs, and the comparable pairs that they are in."""
-    event, everyone = follow_up.event, np.ones(len(follow_up), dtype=bool)
+    event = follow_up.event
+    everyone = np.ones(len(follow_up), dtype=bool)
     stage = stages(follow_up)
     rising = np.unique(risk, return_inverse=True)[1]
     falling = rising.max() - rising

@@ -21,7 +21,8 @@ class CoxFit:
     likelihood_ratio_chi2: float
 
     def hazard_ratio(self, term: int = 0) -> Estimate:
-        coefficient, error = float(self.coefficients[term]), float(np.sqrt(self.covariance[term, term]))
+        coefficient = float(self.coefficients[term])
+        error = float(np.sqrt(self.covariance[term, term]))
         with np.errstate(over="ignore"):
             ratio, lower, upper = np.exp(coefficient + Z95 * error * np.array([0, -1, 1])).tolist()
         return Estimate(ratio, lower, upper, two_sided_p(coefficient / error), error)
@@ -108,7 +109,8 @@ def hazard_ratio(follow_up: FollowUp, exposed: np.ndarray) -> Estimate:
 
 def ridge_cox(follow_up: FollowUp, predictors: np.ndarray, penalty: float) -> np.ndarray:
     """The coefficients, for predictors that are already on one scale."""
-    likelihood, coefficients = PartialLikelihood(follow_up, predictors), np.zeros(predictors.shape[1])
+    likelihood = PartialLikelihood(follow_up, predictors)
+    coefficients = np.zeros(predictors.shape[1])
     for _ in range(MOST_STEPS):
         _, gradient, information = likelihood(coefficients)
         step = np.linalg.solve(information + penalty * np.eye(len(coefficients)), gradient - penalty * coefficients)
@@ -131,7 +133,8 @@ def proportional_hazards(
     (_, _, fixed), (_, score, cross), (_, _, varying) = (
         likelihood(fit.coefficients * scale, (time - time.mean()) ** power) for power in range(3)
     )
-    information, ends = varying - cross @ np.linalg.solve(fixed, cross), np.cumsum([0, *widths])
+    information = varying - cross @ np.linalg.solve(fixed, cross)
+    ends = np.cumsum([0, *widths])
     if np.linalg.eigvalsh(information)[0] < 1e-10:
         raise NotEstimable("there are too few events")
     parts = [*(slice(start, end) for start, end in pairwise(ends)), slice(None)]

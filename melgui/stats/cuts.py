@@ -20,7 +20,8 @@ class LogRankTerms:
         follow_up.require_events()
         follow_up = follow_up.since_entry()
         times = follow_up.event_times()
-        self.at_risk, events = follow_up.at_risk(times).astype(float), follow_up.events_at(times)
+        self.at_risk = follow_up.at_risk(times).astype(float)
+        events = follow_up.events_at(times)
         self.weight = events * (self.at_risk - events) / np.maximum(self.at_risk - 1, 1)
         self.last = np.searchsorted(times, follow_up.time, "right")
         self.excess = follow_up.event - np.append(0, np.cumsum(events / self.at_risk))[self.last]
@@ -49,7 +50,8 @@ class Cuts:
     def of(cls, marker: np.ndarray, least_share: float) -> "Cuts":
         order = np.argsort(marker, kind="stable")
         values, counts = np.unique(marker, return_counts=True)
-        sizes, least = np.cumsum(counts), max(math.ceil(least_share * len(marker) - 1e-9), 1)
+        sizes = np.cumsum(counts)
+        least = max(math.ceil(least_share * len(marker) - 1e-9), 1)
         allowed = (sizes >= least) & (len(marker) - sizes >= least)
         if not allowed.any():
             raise NotEstimable(
@@ -73,7 +75,8 @@ class Cuts:
         """χ² on two degrees for each lower and upper cut, and NaN where the middle group would be too small."""
         place = np.argsort(self.order if order is None else order)
         excess, variance = terms.of_scores((place[:, None] < self.sizes).astype(float))
-        lower, upper = np.diag(variance)[:, None], np.diag(variance)[None, :]
+        lower = np.diag(variance)[:, None]
+        upper = np.diag(variance)[None, :]
         form = excess[:, None] ** 2 * upper - 2 * np.outer(excess, excess) * variance + excess[None, :] ** 2 * lower
         determinant = lower * upper - variance**2
         allowed = (self.sizes[None, :] - self.sizes[:, None] >= self.least) & (determinant > 1e-9)
@@ -82,7 +85,8 @@ class Cuts:
 
 def searched_p(chi2: float, cuts: Cuts) -> float:
     """The tail of the highest χ² in a strip: Lausen and Schumacher's, or Bonferroni's where that is lower."""
-    z, (low, high) = math.sqrt(max(chi2, 1.0)), (cuts.sizes[[0, -1]] / len(cuts.order)).tolist()
+    z = math.sqrt(max(chi2, 1.0))
+    low, high = (cuts.sizes[[0, -1]] / len(cuts.order)).tolist()
     density = math.exp(-(z**2) / 2) / math.sqrt(2 * math.pi)
     continuous = density * (z - 1 / z) * math.log(high * (1 - low) / (low * (1 - high))) + 4 * density / z
     return min(continuous, len(cuts.sizes) * two_sided_p(z), 1.0)

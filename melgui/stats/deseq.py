@@ -14,7 +14,10 @@ from melgui.progress import Progress
 from melgui.stats.association import corrected
 from melgui.stats.kernels import kernel, on_every_core
 
-LEAST_DISPERSION, LEAST_MEAN, FEWEST_TO_REPLACE, GENES_A_TASK = 1e-8, 0.5, 7, 300
+LEAST_DISPERSION = 1e-8
+LEAST_MEAN = 0.5
+FEWEST_TO_REPLACE = 7
+GENES_A_TASK = 300
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,12 +42,15 @@ def size_factors(counts: np.ndarray) -> np.ndarray:
 def _adjusted_likelihood(counts: np.ndarray, means: np.ndarray, group: np.ndarray, log_dispersion: float) -> float:
     """Cox and Reid's."""
     size = math.exp(-log_dispersion)
-    total, first, second = -len(counts) * math.lgamma(size), 0.0, 0.0
+    total = -len(counts) * math.lgamma(size)
+    first = 0.0
+    second = 0.0
     for place, count in enumerate(counts):
         mean = means[place]
         total += math.lgamma(count + size) - count * math.log(mean + size) - size * math.log1p(mean / size)
         weight = 1 / (1 / mean + 1 / size)
-        first, second = first + weight * group[place], second + weight * (1 - group[place])
+        first = first + weight * group[place]
+        second = second + weight * (1 - group[place])
     return total - math.log(first * second) / 2
 
 
@@ -55,7 +61,8 @@ def _dispersions(
     """Each gene's most likely log dispersion, by golden section, under a normal prior about `prior`."""
     found, golden = np.empty(len(counts)), (math.sqrt(5) - 1) / 2
     for gene in range(len(counts)):
-        low, high = math.log(LEAST_DISPERSION), math.log(max(10, counts.shape[1]))
+        low = math.log(LEAST_DISPERSION)
+        high = math.log(max(10, counts.shape[1]))
         best, merit = high - golden * (high - low), -np.inf
         for step in range(19):
             trial = low + high - best if step else best
@@ -75,7 +82,8 @@ def _dispersions(
 
 def _trend(means: np.ndarray, dispersions: np.ndarray) -> np.ndarray:
     """The a and b of a + b / mean, by a gamma regression that leaves out the outliers."""
-    design, curve = np.column_stack([np.ones(len(means)), 1 / means]), np.array([0.1, 1.0])
+    design = np.column_stack([np.ones(len(means)), 1 / means])
+    curve = np.array([0.1, 1.0])
     for _ in range(30):
         fitted = design @ curve
         kept = (dispersions > 1e-4 * fitted) & (dispersions < 15 * fitted) & (dispersions > 100 * LEAST_DISPERSION)
@@ -116,7 +124,8 @@ class _Fit:
         variance = max(self.spread**2 - special.polygamma(1, (len(group) - 2) / 2), 0.25)
         shrunk = dispersions(expected, float(1 / variance), progress.part(0.5, 1))
         dispersion = np.exp(np.where(own > expected + 2 * self.spread, own, shrunk))[:, None]
-        logs, information = np.log(np.maximum(levels, 0.1 / len(group))), np.empty_like(levels)
+        logs = np.log(np.maximum(levels, 0.1 / len(group)))
+        information = np.empty_like(levels)
         self.means, self.leverage = means, np.empty_like(means)
         for column, side in enumerate((~group, group)):
             for _ in progress.part(1, 1).each(range(12)):
@@ -125,12 +134,11 @@ class _Fit:
                 information[:, column] = weight.sum(axis=1)
                 working = np.log(mean / sizes[side]) + (counts[:, side] - mean) / mean
                 logs[:, column] = (weight * working).sum(axis=1) / information[:, column]
-            self.means[:, side], self.leverage[:, side] = mean, weight / information[:, [column]]
+            self.means[:, side] = mean
+            self.leverage[:, side] = weight / information[:, [column]]
         change = logs[:, 1] - logs[:, 0]
-        self.log2_change, self.p = (
-            change / np.log(2),
-            special.erfc(np.abs(change) / np.sqrt(2 * (1 / information).sum(axis=1))),
-        )
+        self.log2_change = change / np.log(2)
+        self.p = special.erfc(np.abs(change) / np.sqrt(2 * (1 / information).sum(axis=1)))
 
 
 def _outliers(counts: np.ndarray, sizes: np.ndarray, group: np.ndarray, fit: _Fit) -> np.ndarray:
@@ -161,10 +169,8 @@ def differences(counts: np.ndarray, group: np.ndarray, level: float, progress: P
     """Of the `group` against the rest, for genes that each have some count."""
     counts, sizes = np.ascontiguousarray(counts, dtype=float), size_factors(counts)
     fit = _Fit(counts, sizes, group, progress.part(0, 0.85))
-    outliers, replaceable = (
-        _outliers(counts, sizes, group, fit),
-        np.where(group, group.sum(), (~group).sum()) >= FEWEST_TO_REPLACE,
-    )
+    outliers = _outliers(counts, sizes, group, fit)
+    replaceable = np.where(group, group.sum(), (~group).sum()) >= FEWEST_TO_REPLACE
     genes = np.flatnonzero((outliers & replaceable).any(axis=1))
     usual = (
         np.floor(stats.trim_mean(counts[genes] / sizes, 0.2, axis=1)[:, None] * sizes) if len(genes) else counts[genes]
@@ -174,11 +180,9 @@ def differences(counts: np.ndarray, group: np.ndarray, level: float, progress: P
     fit.p[genes], fit.log2_change[genes] = np.nan, 0
     if some.any():
         again = _Fit(replaced[some], sizes, group, progress.part(0.85, 1), fit)
-        fit.base_mean[genes[some]], fit.log2_change[genes[some]], fit.p[genes[some]] = (
-            again.base_mean,
-            again.log2_change,
-            again.p,
-        )
+        fit.base_mean[genes[some]] = again.base_mean
+        fit.log2_change[genes[some]] = again.log2_change
+        fit.p[genes[some]] = again.p
     fit.p[(outliers & ~replaceable).any(axis=1)] = np.nan
     (level_off, extra), scaled = fit.curve, counts / sizes
     root = np.sqrt(level_off * scaled * (1 + extra + level_off * scaled))

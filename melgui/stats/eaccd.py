@@ -39,8 +39,12 @@ def _sweep(
 
     Gives survival at tau and, at [i, j], the chance that j outlives i's event by tau and the pairs in which j did.
     """
-    at_risk, survival, drops = sizes.astype(np.float64), np.ones(len(sizes)), np.zeros(len(sizes))
-    outlived, pairs, start = np.zeros((len(sizes), len(sizes))), np.zeros((len(sizes), len(sizes))), 0
+    at_risk = sizes.astype(np.float64)
+    survival = np.ones(len(sizes))
+    drops = np.zeros(len(sizes))
+    outlived = np.zeros((len(sizes), len(sizes)))
+    pairs = np.zeros((len(sizes), len(sizes)))
+    start = 0
     while start < len(cells):
         end = start
         while end < len(cells) and cells[end, 0] == cells[start, 0]:
@@ -62,15 +66,23 @@ def _sweep(
 
 @kernel
 def _restricted_mean(cells: np.ndarray, times: np.ndarray, members: np.ndarray, size: int, tau: float) -> float:
-    area, survival, before, at_risk, events, leaving = 0.0, 1.0, 0.0, size, 0, 0
+    area = 0.0
+    survival = 1.0
+    before = 0.0
+    at_risk = size
+    events = 0
+    leaving = 0
     for cell in range(len(cells)):
         time = times[cells[cell, 0]]
         if time >= tau:
             break
         if members[cells[cell, 1]]:
-            events, leaving = events + cells[cell, 2], leaving + cells[cell, 2] + cells[cell, 3]
+            events = events + cells[cell, 2]
+            leaving = leaving + cells[cell, 2] + cells[cell, 3]
         if leaving and (cell + 1 == len(cells) or cells[cell + 1, 0] != cells[cell, 0]):
-            area, survival, before = area + survival * (time - before), survival * (1 - events / at_risk), time
+            area = area + survival * (time - before)
+            survival = survival * (1 - events / at_risk)
+            before = time
             at_risk, events, leaving = at_risk - leaving, 0, 0
     return area + survival * (tau - before)
 
@@ -92,13 +104,15 @@ def grow_tree(follow_up: FollowUp, combination: np.ndarray) -> Tree:
     times, place = np.unique(follow_up.time, return_inverse=True)
     keys, cell, totals = np.unique(place * count + combination, return_inverse=True, return_counts=True)
     events = np.bincount(cell, follow_up.event).astype(np.int64)
-    cells, longest = np.column_stack([*np.divmod(keys, count), events, totals - events]), np.zeros(count)
+    cells = np.column_stack([*np.divmod(keys, count), events, totals - events])
+    longest = np.zeros(count)
     np.maximum.at(longest, cells[:, 1], times[cells[:, 0]])
     tau = float(longest.min())
     survival, outlived, pairs = _sweep(cells, times, sizes, tau)
     if not pairs.any():
         raise NotEstimable("no patient was followed past another's event")
-    initial, parted = _initial(survival, outlived), np.zeros((count, count))
+    initial = _initial(survival, outlived)
+    parted = np.zeros((count, count))
     for clusters in pam_for_every_k(initial):
         parted += clusters[:, None] != clusters
     # Ties in the learned dissimilarity go to the combinations that were nearer to begin with.
@@ -107,7 +121,9 @@ def grow_tree(follow_up: FollowUp, combination: np.ndarray) -> Tree:
     for first, second in merges:
         members.append(members[first] | members[second])
     means = np.array([_restricted_mean(cells, times, each, sizes[each].sum(), tau) for each in members]).round(10)
-    rank, node, cuts = np.argsort(np.argsort(-means, kind="stable")), np.arange(count), []
+    rank = np.argsort(np.argsort(-means, kind="stable"))
+    node = np.arange(count)
+    cuts = []
     for last in range(count - 1, len(members)):
         node[members[last]] = last
         cuts.append(np.unique(rank[node], return_inverse=True)[1])

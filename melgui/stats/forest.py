@@ -50,9 +50,11 @@ class Forest:
 
     def limits(self, lowest: np.ndarray, highest: np.ndarray) -> tuple[float, float]:
         """No point between the two scores outside these."""
-        lowest, highest = lowest.astype(np.float32), highest.astype(np.float32)
+        lowest = lowest.astype(np.float32)
+        highest = highest.astype(np.float32)
         nodes, trees = self.roots, np.arange(len(self.roots))
-        least, most = np.full(len(trees), np.inf), np.full(len(trees), -np.inf)
+        least = np.full(len(trees), np.inf)
+        most = np.full(len(trees), -np.inf)
         while len(nodes):
             feature = self.feature[nodes]
             leaf = feature == LEAF
@@ -60,8 +62,6 @@ class Forest:
             np.maximum.at(most, trees[leaf], self.value[nodes[leaf]])
             left = ~leaf & (lowest[feature] <= self.threshold[nodes])
             right = ~leaf & (highest[feature] > self.threshold[nodes])
-            nodes, trees = (
-                np.append(self.left[nodes[left]], self.right[nodes[right]]),
-                np.append(trees[left], trees[right]),
-            )
+            nodes = np.append(self.left[nodes[left]], self.right[nodes[right]])
+            trees = np.append(trees[left], trees[right])
         return float(least.mean()), float(most.mean())

@@ -32,10 +32,13 @@ def cumulative_incidence(follow_up: FollowUp, competing: np.ndarray) -> Incidenc
     """Of the follow-up's own event. The variance is the delta method's."""
     either = FollowUp(follow_up.time, follow_up.event | competing, follow_up.entry)
     times = either.event_times()
-    at_risk, ended, own = either.at_risk(times).astype(float), either.events_at(times), follow_up.events_at(times)
+    at_risk = either.at_risk(times).astype(float)
+    ended = either.events_at(times)
+    own = follow_up.events_at(times)
     before = np.append(1, np.cumprod(1 - ended / at_risk))[:-1]
     incidence = np.cumsum(before * own / at_risk)
-    greenwood, cross = ended / (at_risk * np.maximum(at_risk - ended, 1)), before * own / at_risk**2
+    greenwood = ended / (at_risk * np.maximum(at_risk - ended, 1))
+    cross = before * own / at_risk**2
     gap_squared = (
         incidence**2 * np.cumsum(greenwood)
         - 2 * incidence * np.cumsum(incidence * greenwood)

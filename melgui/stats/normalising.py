@@ -5,7 +5,8 @@ import numpy as np
 
 def quantile_reference(values: np.ndarray) -> np.ndarray:
     """The mean of the samples' sorted values."""
-    total, places = np.zeros(values.shape[1]), np.linspace(0, 1, values.shape[1])
+    total = np.zeros(values.shape[1])
+    places = np.linspace(0, 1, values.shape[1])
     for row in values:
         known = np.sort(row[~np.isnan(row)])
         total += known if len(known) == len(row) else np.interp(places, np.linspace(0, 1, len(known)), known)
@@ -14,7 +15,8 @@ def quantile_reference(values: np.ndarray) -> np.ndarray:
 
 def quantile_normalised(values: np.ndarray, reference: np.ndarray) -> np.ndarray:
     """Tied values take their average rank, as in preprocessCore. Missing ones stay missing."""
-    normalised, places = np.full(values.shape, np.nan, dtype=np.float32), np.arange(len(reference))
+    normalised = np.full(values.shape, np.nan, dtype=np.float32)
+    places = np.arange(len(reference))
     for row, into in zip(values, normalised, strict=True):
         order = np.argsort(row)[: np.count_nonzero(~np.isnan(row))]
         if len(order) > 1:
@@ -32,6 +34,7 @@ def per_million(counts: np.ndarray) -> np.ndarray:
 def standardised(values: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """By the mean and spread of these rows, which are also given. A missing value becomes the mean."""
     own = np.ma.masked_invalid(values[rows].astype(float))
-    centre, spread = own.mean(axis=0).filled(0), own.std(axis=0).filled(0)
+    centre = own.mean(axis=0).filled(0)
+    spread = own.std(axis=0).filled(0)
     spread = np.where(spread > 1e-9, spread, 1)
     return np.nan_to_num((values - centre) / spread), centre, spread

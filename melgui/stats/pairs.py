@@ -26,8 +26,13 @@ def sum_below(tree: np.ndarray, rank: int) -> float:
 @kernel
 def quick_c_index(time: np.ndarray, event: np.ndarray, risk: np.ndarray) -> float:
     """Harrell's C alone, for resampling. NaN where no pair is comparable."""
-    order, ranks = np.argsort(-time), np.searchsorted(np.sort(risk), risk)
-    tree, concordant, pairs, entered, start = np.zeros(len(time) + 2), 0.0, 0.0, 0, 0
+    order = np.argsort(-time)
+    ranks = np.searchsorted(np.sort(risk), risk)
+    tree = np.zeros(len(time) + 2)
+    concordant = 0.0
+    pairs = 0.0
+    entered = 0
+    start = 0
     while start < len(order):
         end = start
         while end < len(order) and time[order[end]] == time[order[start]]:
@@ -68,10 +73,8 @@ def agreement(stage: np.ndarray, event: np.ndarray, first: np.ndarray, second: n
                     added += 1
                 if event[patient]:
                     other = 1 - (first[patient] >> bit & 1)
-                    below, not_above = (
-                        sum_below(trees[other], second[patient]),
-                        sum_below(trees[other], second[patient] + 1),
-                    )
+                    below = sum_below(trees[other], second[patient])
+                    not_above = sum_below(trees[other], second[patient] + 1)
                     total += (1 - 2 * other) * (below - (counts[other] - not_above))
                 end += 1
             for patient in order[start:added]:
@@ -89,7 +92,8 @@ def chi2_as_patients_join(last: np.ndarray, excess: np.ndarray, linear: np.ndarr
     A patient is at risk at the first `last` event times. `linear` and `square` are running sums, over event times, of
     the variance's weight divided by the number at risk, and by its square.
     """
-    counts, sums = np.zeros(len(linear) + 1), np.zeros(len(linear) + 1)
+    counts = np.zeros(len(linear) + 1)
+    sums = np.zeros(len(linear) + 1)
     chi2, difference, variance = np.zeros(len(last)), 0.0, 0.0
     for joined, steps in enumerate(last):
         shared = sum_below(sums, steps) + (joined - sum_below(counts, steps)) * square[steps]

@@ -41,9 +41,13 @@ class Panel:
 
 def category_starts(met: np.ndarray, event: np.ndarray, least_share: float) -> list[int]:
     """The lowest score of each category but the first, merging upwards as the search does."""
-    starts, cases, events, least = [], len(met), int(event.sum()), least_share * len(met) - 1e-9
+    starts = []
+    cases = len(met)
+    events = int(event.sum())
+    least = least_share * len(met) - 1e-9
     for level in range(1, met.max() + 1):
-        higher, higher_events = int(np.sum(met >= level)), int(event[met >= level].sum())
+        higher = int(np.sum(met >= level))
+        higher_events = int(event[met >= level].sum())
         if (
             min(higher, cases - higher) >= least
             and min(higher_events, events - higher_events) >= panel_kernel.FEWEST_EVENTS
@@ -73,7 +77,8 @@ class PanelSearch:
             np.ascontiguousarray(values[order].T), constraints.side, min(len(order), MOST_CUTS)
         )
         self.markers = np.flatnonzero((counts > 0) & eligible & (np.sum(~np.isnan(values), axis=0) >= least))
-        self.cuts, self.limits = cuts[self.markers], (least, constraints.category)
+        self.cuts = cuts[self.markers]
+        self.limits = (least, constraints.category)
         words = known.shape[1]
         died = np.packbits(np.pad(follow_up.event[order], (0, 64 * words - len(order))), bitorder="little").view(
             np.uint64

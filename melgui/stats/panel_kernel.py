@@ -12,7 +12,8 @@ from numba.extending import intrinsic
 
 from melgui.stats.kernels import inlined, kernel
 
-ONE, ALL = np.uint64(1), ~np.uint64(0)
+ONE = np.uint64(1)
+ALL = ~np.uint64(0)
 MOST_CATEGORIES = 24
 FEWEST_EVENTS = 2
 INVALID = -1.0
@@ -30,8 +31,10 @@ def cut_masks(values: np.ndarray, least_share: float, most_cuts: int) -> tuple:
     """
     markers, patients = values.shape
     words = (patients + 63) // 64
-    known, above = np.zeros((markers, words), np.uint64), np.zeros((markers, most_cuts, words), np.uint64)
-    cuts, counts = np.zeros((markers, most_cuts)), np.zeros(markers, np.int64)
+    known = np.zeros((markers, words), np.uint64)
+    above = np.zeros((markers, most_cuts, words), np.uint64)
+    cuts = np.zeros((markers, most_cuts))
+    counts = np.zeros(markers, np.int64)
     for marker in range(markers):
         present = np.flatnonzero(~np.isnan(values[marker]))
         order = present[np.argsort(values[marker][present])]
@@ -49,7 +52,9 @@ def cut_masks(values: np.ndarray, least_share: float, most_cuts: int) -> tuple:
             size = sizes[cut * len(sizes) // counts[marker]]
             for patient in order[below:size]:
                 mask[patient >> 6] &= ~(ONE << np.uint64(patient & 63))
-            above[marker, cut], cuts[marker, cut], below = mask, values[marker, order[size - 1]], size
+            above[marker, cut] = mask
+            cuts[marker, cut] = values[marker, order[size - 1]]
+            below = size
     return known, above, cuts, counts
 
 
@@ -100,11 +105,14 @@ def _weigh(
     for step in range(len(prefixes)):
         counts[2, step + 1] = counts[1, step]
     for step in range(len(prefixes)):
-        at_risk, events = max(counts[0, step], np.float32(1)), counts[1, step] - counts[2, step]
+        at_risk = max(counts[0, step], np.float32(1))
+        events = counts[1, step] - counts[2, step]
         inverse = np.float32(1) / (at_risk * max(at_risk - np.float32(1), np.float32(1)))
         share = inverse * max(at_risk - np.float32(1), np.float32(1))
         linear = events * (at_risk - events) * inverse
-        weights[slot, step], weights[slot + 1, step], weights[slot + 2, step] = events * share, linear, linear * share
+        weights[slot, step] = events * share
+        weights[slot + 1, step] = linear
+        weights[slot + 2, step] = linear * share
 
 
 @inlined
@@ -158,7 +166,8 @@ def _across(
             elif entry < 1e-3:
                 return 0.0
             else:
-                factor[row, row], factor[MOST_CATEGORIES, row] = entry, 1 / entry
+                factor[row, row] = entry
+                factor[MOST_CATEGORIES, row] = 1 / entry
         excess[row] = rest
         chi2 += rest * rest * factor[MOST_CATEGORIES, row]
     return chi2 if direction < 0 else 0.0
@@ -184,19 +193,29 @@ def search(
     the steps in all and those between restarts.
     """
     markers, words = known.shape
-    steps, (fewest, most), (least_complete, least_share) = len(prefixes), sizes, limits
+    steps = len(prefixes)
+    fewest, most = sizes
+    least_complete, least_share = limits
     state = _draw(_draw(np.uint64(seed) * np.uint64(0x9E3779B97F4A7C15) | ONE))
-    panel, best_panel, used = (
-        np.zeros((most + 1, 3), np.int64),
-        np.zeros((most, 3), np.int64),
-        np.zeros(markers, np.bool_),
-    )
+    panel = np.zeros((most + 1, 3), np.int64)
+    best_panel = np.zeros((most, 3), np.int64)
+    used = np.zeros(markers, np.bool_)
     # Two sets of each, the panel's and the candidate's, which trade places when a move is taken.
-    levels, complete = np.zeros((2, words, most + 3), np.uint64), np.zeros((2, words), np.uint64)
-    weights, masks = np.zeros((6, steps), np.float32), np.zeros((2, words), np.uint64)
+    levels = np.zeros((2, words, most + 3), np.uint64)
+    complete = np.zeros((2, words), np.uint64)
+    weights = np.zeros((6, steps), np.float32)
+    masks = np.zeros((2, words), np.uint64)
     counts = np.zeros((MOST_CATEGORIES + 3, steps + 1), np.float32)
-    excess, factor = np.zeros(MOST_CATEGORIES), np.zeros((MOST_CATEGORIES + 1, MOST_CATEGORIES))
-    best, best_size, scored, size, fitness, held, weighed, age = 0.0, 0, 0, 0, INVALID, 0, 0, effort[1]
+    excess = np.zeros(MOST_CATEGORIES)
+    factor = np.zeros((MOST_CATEGORIES + 1, MOST_CATEGORIES))
+    best = 0.0
+    best_size = 0
+    scored = 0
+    size = 0
+    fitness = INVALID
+    held = 0
+    weighed = 0
+    age = effort[1]
     for _ in range(effort[0]):
         if age >= effort[1]:
             size, fitness, age = 0, INVALID, 0
@@ -204,8 +223,11 @@ def search(
             levels[:, :, 0] = ALL
         age += 1
         state = _draw(state)
-        place, kind = _below(state, 0, max(size, 1)), _below(state, 16, 900)
-        marker, cut, favours_above = panel[place, 0], panel[place, 1], panel[place, 2]
+        place = _below(state, 0, max(size, 1))
+        kind = _below(state, 16, 900)
+        marker = panel[place, 0]
+        cut = panel[place, 1]
+        favours_above = panel[place, 2]
         adding = size < fewest or (600 <= kind < 700 and size < most)
         dropping = not adding and 700 <= kind < 800 and size > fewest
         if adding or 300 <= kind < (600 if fewest < most else 800):
@@ -248,7 +270,8 @@ def search(
             lower = ALL
             for level in range(1, size + 3):
                 without = (levels[held, word, level] & ~old) | levels[held, word, min(level + 1, most + 2)]
-                levels[tried, word, level], lower = without | (lower & new), without
+                levels[tried, word, level] = without | (lower & new)
+                lower = without
         slot = weighed if same_cases else 3 - weighed
         if not same_cases:
             _weigh(masks, died, prefixes, starts, counts, weights, slot)
@@ -264,7 +287,9 @@ def search(
             # A category is closed as soon as it is large enough, if what is left is too.
             if cases - higher >= least and events - higher_events >= FEWEST_EVENTS:
                 _at_risk(masks, 1, prefixes, starts, counts, 3 + boundaries)
-                excess[boundaries], cases, events = higher_events, higher, higher_events
+                excess[boundaries] = higher_events
+                cases = higher
+                events = higher_events
                 observed += higher_events
                 boundaries += 1
         found = 0.0
@@ -279,7 +304,9 @@ def search(
         if size < fewest or found >= fitness * (1 - 0.25 * max(1 - 1.3 * age / effort[1], 0.0)):
             place = size if adding else place
             used[panel[place, 0]] &= adding
-            panel[place, 0], panel[place, 1], panel[place, 2] = marker, cut, favours_above
+            panel[place, 0] = marker
+            panel[place, 1] = cut
+            panel[place, 2] = favours_above
             if dropping:
                 for part in range(3):
                     panel[place, part] = panel[size - 1, part]

@@ -11,7 +11,8 @@ from melgui.stats.roc import Censoring
 def brier_score(follow_up: FollowUp, risk: np.ndarray, horizon: float) -> float:
     """Weighted for censoring. Time counts from entry."""
     follow_up = follow_up.since_entry()
-    died, survived = follow_up.event & (follow_up.time <= horizon), follow_up.time > horizon
+    died = follow_up.event & (follow_up.time <= horizon)
+    survived = follow_up.time > horizon
     if not survived.any():
         raise PastFollowUp
     followed = Censoring(follow_up).before(np.minimum(follow_up.time, np.nextafter(horizon, np.inf)))

@@ -135,7 +135,8 @@ class Resampling:
         outcomes = on_every_core(run, tasks, progress, text)
         scores, groups = np.full((2, self.repeats, len(self.patients)), np.nan)
         for (repeat, fold), (_, score, group, _) in zip(tasks, outcomes, strict=True):
-            scores[repeat, folds[repeat] == fold], groups[repeat, folds[repeat] == fold] = score, group
+            scores[repeat, folds[repeat] == fold] = score
+            groups[repeat, folds[repeat] == fold] = group
         return CrossValidation(
             scores, groups, np.array([each[3] for each in outcomes]), [each[0] for each in outcomes], folds
         )

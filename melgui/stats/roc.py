@@ -84,7 +84,8 @@ def roc_at_horizon(follow_up: FollowUp, risk: np.ndarray, horizon: float) -> Roc
     """Events by the horizon against patients followed past it, weighted for censoring. Time counts from entry."""
     follow_up.require_events()
     follow_up = follow_up.since_entry()
-    cases, controls = follow_up.event & (follow_up.time <= horizon), follow_up.time > horizon
+    cases = follow_up.event & (follow_up.time <= horizon)
+    controls = follow_up.time > horizon
     if not controls.any():
         raise PastFollowUp
     if not cases.any():

@@ -6,7 +6,8 @@ from melgui.progress import Progress
 from melgui.stats.followup import FollowUp
 from melgui.stats.kernels import kernel
 
-MOST_STEPS, LARGEST_EFFECT = 25, 15.0
+MOST_STEPS = 25
+LARGEST_EFFECT = 15.0
 
 
 @kernel
@@ -21,19 +22,20 @@ def _cox_step(
         for place in range(start, end):
             value = values[place]
             weight = 1 + value * (ratio - 1) if binary else np.exp(beta * value)
-            total, first, second = total + weight, first + weight * value, second + weight * value * value
+            total = total + weight
+            first = first + weight * value
+            second = second + weight * value * value
             if event[place]:
                 deaths, score = deaths + 1, score + value
-                dead, dead_first, dead_second = (
-                    dead + weight,
-                    dead_first + weight * value,
-                    dead_second + weight * value * value,
-                )
+                dead = dead + weight
+                dead_first = dead_first + weight * value
+                dead_second = dead_second + weight * value * value
         for tied in range(deaths):
             share = tied / deaths
             inverse = 1 / (total - share * dead)
             mean = (first - share * dead_first) * inverse
-            score, information = score - mean, information + (second - share * dead_second) * inverse - mean * mean
+            score = score - mean
+            information = information + (second - share * dead_second) * inverse - mean * mean
         start = end
     return score, information
 
@@ -42,7 +44,8 @@ def _cox_step(
 def _cox_screen(
     genes: np.ndarray, order: np.ndarray, event: np.ndarray, ends: np.ndarray, at_median: bool
 ) -> np.ndarray:
-    found, values = np.full((len(genes), 2), np.nan), np.empty(len(order))
+    found = np.full((len(genes), 2), np.nan)
+    values = np.empty(len(order))
     for gene in range(len(genes)):
         for place, patient in enumerate(order):
             values[place] = genes[gene, patient]
@@ -57,7 +60,8 @@ def _cox_screen(
             step = score / information
             beta += min(max(step, -1.0), 1.0)
             if abs(step) < 1e-5:
-                found[gene, 0], found[gene, 1] = beta / scale, beta * np.sqrt(information)
+                found[gene, 0] = beta / scale
+                found[gene, 1] = beta * np.sqrt(information)
                 break
     return found
 
@@ -81,7 +85,9 @@ def logistic_screen(features: np.ndarray, truth: np.ndarray) -> np.ndarray:
 
     F1 is of a logistic model on the standardised feature alone, with scikit-learn's default penalty.
     """
-    found, values, share = np.zeros((len(features), 2)), np.empty(len(truth)), truth.mean()
+    found = np.zeros((len(features), 2))
+    values = np.empty(len(truth))
+    share = truth.mean()
     for feature in range(len(features)):
         values[:] = features[feature]
         values -= values.mean()
@@ -91,19 +97,24 @@ def logistic_screen(features: np.ndarray, truth: np.ndarray) -> np.ndarray:
         values /= spread
         moment = (values * truth).sum()
         # Newton's first step from the model with no slope needs no exponentials.
-        intercept, slope = np.log(share / (1 - share)), moment / (len(truth) * share * (1 - share) + 1)
+        intercept = np.log(share / (1 - share))
+        slope = moment / (len(truth) * share * (1 - share) + 1)
         for _ in range(MOST_STEPS):
-            gap, slope_gap, total, cross, square = share * len(truth), moment - slope, 1e-9, 0.0, 1.0
+            gap = share * len(truth)
+            slope_gap = moment - slope
+            total = 1e-9
+            cross = 0.0
+            square = 1.0
             for value in values:
                 chance = 1 / (1 + np.exp(-intercept - slope * value))
                 weight = chance * (1 - chance)
                 gap, slope_gap = gap - chance, slope_gap - chance * value
-                total, cross, square = total + weight, cross + weight * value, square + weight * value * value
+                total = total + weight
+                cross = cross + weight * value
+                square = square + weight * value * value
             determinant = total * square - cross * cross
-            shift, turn = (
-                (square * gap - cross * slope_gap) / determinant,
-                (total * slope_gap - cross * gap) / determinant,
-            )
+            shift = (square * gap - cross * slope_gap) / determinant
+            turn = (total * slope_gap - cross * gap) / determinant
             intercept, slope = intercept + shift, slope + turn
             if abs(shift) + abs(turn) < 3e-3:
                 break
@@ -156,7 +167,8 @@ def forward_selection(
 def ridge_logistic(values: np.ndarray, truth: np.ndarray, penalty: float) -> np.ndarray:
     """The intercept, which is not penalised, and then the coefficients."""
     design = np.column_stack([np.ones(len(values)), values])
-    penalties, coefficients = np.append(1e-6, np.full(values.shape[1], penalty)), np.zeros(design.shape[1])
+    penalties = np.append(1e-6, np.full(values.shape[1], penalty))
+    coefficients = np.zeros(design.shape[1])
     for _ in range(MOST_STEPS):
         chance = (1 + np.tanh(design @ coefficients / 2)) / 2
         information = (design.T * chance * (1 - chance)) @ design + np.diag(penalties)

@@ -25,7 +25,8 @@ class Grown:
 @kernel
 def binned(columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """For each column, its rows' bins and the value between each bin and the next."""
-    bins, edges = np.empty(columns.shape, np.uint8), np.full((len(columns), BINS), np.inf)
+    bins = np.empty(columns.shape, np.uint8)
+    edges = np.full((len(columns), BINS), np.inf)
     for index, column in enumerate(columns):
         distinct = np.unique(column)
         count = min(len(distinct), BINS)
@@ -54,7 +55,9 @@ def _best_split(
                 gain = (summed - count * total / len(rows)) ** 2 * len(rows) / (count * (len(rows) - count))
                 if gain > best:
                     best, cut = gain, (before + place - 1) // 2
-            count, summed, before = count + tally[place, 0], summed + tally[place, 1], place
+            count = count + tally[place, 0]
+            summed = summed + tally[place, 1]
+            before = place
             tally[place, 0] = tally[place, 1] = 0
     return best, cut
 
@@ -66,10 +69,16 @@ def _grow(
     """Nodes are rows of feature, cut, left child, first row, end row and depth."""
     np.random.seed(seed)
     trees, tried, least, deepest = shape
-    people, order, tally = patients.max() + 1, np.arange(len(bins)), np.zeros((BINS, 2))
+    people = patients.max() + 1
+    order = np.arange(len(bins))
+    tally = np.zeros((BINS, 2))
     room = trees * min(2 * len(target), 2 ** min(deepest + 1, 30))
-    nodes, values, roots, used = np.empty((room, 6), np.int32), np.empty(room), np.empty(trees, np.int64), 0
-    importance, unseen = np.zeros(len(bins)), np.zeros((2, len(target)))
+    nodes = np.empty((room, 6), np.int32)
+    values = np.empty(room)
+    roots = np.empty(trees, np.int64)
+    used = 0
+    importance = np.zeros(len(bins))
+    unseen = np.zeros((2, len(target)))
     for tree in range(trees):
         draws = np.bincount(np.random.randint(0, people, people), minlength=people)[patients]
         rows = np.repeat(np.arange(len(target)), draws)
@@ -77,12 +86,17 @@ def _grow(
         nodes[used, 3], nodes[used, 4], nodes[used, 5] = 0, len(rows), 0
         used += 1
         while node < used:
-            start, end, depth = nodes[node, 3], nodes[node, 4], nodes[node, 5]
+            start = nodes[node, 3]
+            end = nodes[node, 4]
+            depth = nodes[node, 5]
             here, total, mixed = rows[start:end], 0.0, False
             for row in here:
                 total += target[row]
                 mixed |= target[row] != target[here[0]]
-            values[node], best, feature, cut = total / len(here), -1.0, LEAF, 0
+            values[node] = total / len(here)
+            best = -1.0
+            feature = LEAF
+            cut = 0
             for turn in range(len(bins) if mixed and depth < deepest and len(here) >= 2 * least else 0):
                 if turn >= tried and feature != LEAF:
                     break
@@ -91,7 +105,9 @@ def _grow(
                 gain, place = _best_split(bins[order[turn]], here, target, total, least, tally)
                 if gain > best:
                     best, feature, cut = gain, order[turn], place
-            nodes[node, 0], nodes[node, 1], nodes[node, 2] = feature, cut, used
+            nodes[node, 0] = feature
+            nodes[node, 1] = cut
+            nodes[node, 2] = used
             if feature != LEAF:
                 importance[feature] += best
                 middle = 0
@@ -99,8 +115,12 @@ def _grow(
                     if bins[feature, here[place]] <= cut:
                         here[place], here[middle] = here[middle], here[place]
                         middle += 1
-                nodes[used, 3], nodes[used, 4], nodes[used, 5] = start, start + middle, depth + 1
-                nodes[used + 1, 3], nodes[used + 1, 4], nodes[used + 1, 5] = start + middle, end, depth + 1
+                nodes[used, 3] = start
+                nodes[used, 4] = start + middle
+                nodes[used, 5] = depth + 1
+                nodes[used + 1, 3] = start + middle
+                nodes[used + 1, 4] = end
+                nodes[used + 1, 5] = depth + 1
                 used += 2
             node += 1
         for row in np.flatnonzero(draws == 0):
@@ -140,8 +160,11 @@ def boruta(
 
     After Kursa and Rudnicki (2010). A column that has lost eight rounds more than it has won is dropped.
     """
-    bins, people = binned(np.ascontiguousarray(values.T, dtype=float))[0], np.unique(patients, return_inverse=True)[1]
-    wins, importance, kept = np.zeros(len(bins)), np.zeros(len(bins)), np.arange(len(bins))
+    bins = binned(np.ascontiguousarray(values.T, dtype=float))[0]
+    people = np.unique(patients, return_inverse=True)[1]
+    wins = np.zeros(len(bins))
+    importance = np.zeros(len(bins))
+    kept = np.arange(len(bins))
     for played in range(1, rounds + 1):
         shadows = random.permuted(
             bins[random.choice(len(bins), max(len(kept), min(len(bins), 50)), replace=False)], axis=1

@@ -58,7 +58,9 @@ class Redo:
 
 def apply_changes(study: Study, changes: Iterable[Change]) -> Study:
     """Together they are one step to undo."""
-    before, entries, stamp = study, [], {"who": _user(), "when": now()}
+    before = study
+    entries = []
+    stamp = {"who": _user(), "when": now()}
     for change in changes:
         entry, changed = change.describe(study), change.apply(study)
         if changed is not study:
@@ -67,7 +69,7 @@ def apply_changes(study: Study, changes: Iterable[Change]) -> Study:
     if not entries:
         return before
     if study.records is not before.records and study.undo is before.undo:
-        what = entries[0].what + f" and {len(entries) - 1} more" * (len(entries) > 1)
+        what = entries[0].what + (f" and {len(entries) - 1} more" if len(entries) > 1 else "")
         study = replace(
             study, undo=(*study.undo, _step(Entry(what) if entries[1:] else entries[0], before))[-MOST_STEPS:], redo=()
         )

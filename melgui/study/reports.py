@@ -90,7 +90,8 @@ def issue_reports(
     issues: list[Issue] = []
     refusals = []
     for card in progress.each(cards, "Issuing reports"):
-        report, earlier = draft_of(card), study.current_reports.get(card.specimen)
+        report = draft_of(card)
+        earlier = study.current_reports.get(card.specimen)
         try:
             _check(card, report, earlier, reason, unlocked)
             # The random part keeps apart the reports of two copies of one study.
@@ -109,8 +110,8 @@ def _check(card: CaseCard, report: Report, earlier: Report | None, reason: str, 
         raise InputError(f"{card.specimen} has no test to report.")
     if not card.second_identifier:
         raise InputError(f"{card.specimen} lacks a second identifier: a name, date of birth or patient ID.")
-    for name in unlocked.keys() & report.models.keys():
-        raise InputError(f"{card.specimen}: lock the model {unlocked[name]} before issuing its calls.")
+    if titles := [unlocked[name] for name in report.models if name in unlocked]:
+        raise InputError(f"{card.specimen}: lock the model {titles[0]} before issuing its calls.")
     if earlier is not None and not reason.strip():
         changed = "has changed since" if earlier.fingerprint != report.fingerprint else "is already issued as"
         changed = "has other tests on" if earlier.models.keys() != report.models.keys() else changed

@@ -69,7 +69,8 @@ class Store:
     @classmethod
     def create(cls, path: Path, study: Study, earlier: "Store | None" = None) -> "Store":
         """A new file, which appears whole or not at all. With an `earlier` store, it starts as a copy of that."""
-        store, partial = cls(path), path.absolute().with_name(f".melgui-{uuid4().hex[:12]}.part")
+        store = cls(path)
+        partial = path.absolute().with_name(f".melgui-{uuid4().hex[:12]}.part")
         if path.exists():
             raise InputError(f"{path.name} already exists, and a study is never written over. Choose another name.")
         try:
@@ -199,6 +200,7 @@ class Store:
             raise InputError(f"{self.path.name} was changed from somewhere else. Open it again. Nothing was changed.")
         database.executemany("INSERT INTO audit VALUES (?, ?, ?, ?, ?, ?)", map(astuple, study.audit[self._entries :]))
         database.execute("COMMIT")
-        self._revision, self._entries = self._revision + 1, len(study.audit)
+        self._revision = self._revision + 1
+        self._entries = len(study.audit)
         batches = {id(batch) for records in study.every_records for batch in records.batches}
         self._known = {key: pair for key, pair in self._known.items() if key in batches} | known

@@ -20,7 +20,8 @@ def demo_changes(registry: bool, progress: Progress) -> list[Change]:
         file.source.name: read(file.kind, file.source, Answers(), part).require()
         for file, part in progress.parts(demo_files())
     }
-    first, second = batches[DISCOVERY_ARRAY].key, batches[VALIDATION_ARRAY].key
+    first = batches[DISCOVERY_ARRAY].key
+    second = batches[VALIDATION_ARRAY].key
     return [
         *map(AddBatch, batches.values()),
         DeclareScale(first, panel.marker_scale.name),

@@ -37,7 +37,7 @@ class Exporter(QObject):
                 write_excel(result(), path, progress)
 
         if path := files.choose_target(
-            self.window, "Export to Excel", name + " coded" * coded, {"xlsx": "Excel workbook"}
+            self.window, "Export to Excel", name + (" coded" if coded else ""), {"xlsx": "Excel workbook"}
         ):
             self.workspace.run(f"Writing {path.name}", partial(work, path), lambda _: self.workspace.say_saved(path))
 

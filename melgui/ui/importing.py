@@ -106,10 +106,8 @@ class Importer(QObject):
         self._next()
 
     def _add(self, preview: Preview, replaces: str | None) -> None:
-        batch, text = (
-            preview.reading.require(),
-            f"Imported {preview.reading.source.name}: {summary_of(preview.reading)}",
-        )
+        batch = preview.reading.require()
+        text = f"Imported {preview.reading.source.name}: {summary_of(preview.reading)}"
         if preview.same_as:
             self.workspace.announced.emit(
                 f"Nothing was added: the study already has these values, from {preview.same_as}.", None

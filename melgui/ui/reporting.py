@@ -106,13 +106,14 @@ class Reporter(QObject):
     def _tell(self, failures: list[str]) -> None:
         if failures:
             self.workspace.refused.emit(
-                "\n".join(failures[:10]) + f"\n… and {len(failures) - 10:,} more." * (len(failures) > 10)
+                "\n".join(failures[:10]) + (f"\n… and {len(failures) - 10:,} more." if len(failures) > 10 else "")
             )
 
     def issue(self, selection: Selection) -> None:
         study = self.workspace.study
         amending = study.current_reports.keys() & set(selection.specimens)
-        dialog, refusals = IssueDialog(self.window, len(selection.specimens), len(amending)), list[str]()
+        dialog = IssueDialog(self.window, len(selection.specimens), len(amending))
+        refusals: list[str] = []
 
         def submit(name: str, reason: str) -> None:
             def work(study: Study, progress: Progress) -> list[Issue]:

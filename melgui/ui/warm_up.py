@@ -16,10 +16,8 @@ def compile_kernels() -> None:
     Quitting stops it, and the next start goes on.
     """
     installed = int(Path(__file__).stat().st_ctime)
-    done, application = (
-        user_cache_path("MelGUI", appauthor=False) / f"compiled-{__version__}-{installed}",
-        QCoreApplication.instance(),
-    )
+    done = user_cache_path("MelGUI", appauthor=False) / f"compiled-{__version__}-{installed}"
+    application = QCoreApplication.instance()
     if done.exists() or application is None:
         return
 

@@ -1,3 +1,5 @@
+import subprocess
+import sys
 import threading
 
 import pytest
@@ -168,3 +170,10 @@ def test_the_window_fits_a_small_screen(user):
         size = user.window.minimumSizeHint()
         assert size.width() <= 1280 and size.height() <= 690, title
     user.window.set_theme("light")
+
+
+def test_the_frame_shows_without_the_slow_libraries():
+    script = "import sys, melgui.cli, melgui.ui.application; print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
+    assert "melgui.ui.window" in loaded
+    assert not {"pandas", "pydantic", "pyqtgraph", "openpyxl", "numba", "typst"} & {*loaded}

@@ -46,7 +46,9 @@ def forest(
     axis: str = "Hazard ratio",
 ) -> Chart:
     """Each of `estimates` is a series, with one for each label. Ratios get a log scale."""
-    series, rows, is_ratio = [], np.arange(len(labels))[::-1], axis.endswith("ratio")
+    series = []
+    rows = np.arange(len(labels))[::-1]
+    is_ratio = axis.endswith("ratio")
     for number, (kind, values) in enumerate(estimates.items()):
         points = np.array(
             [(each.value, each.lower, each.upper) if isinstance(each, Estimate) else (math.nan,) * 3 for each in values]
@@ -89,8 +91,10 @@ def strips(name: str, title: str, panels: dict[str, dict[str, np.ndarray]], axis
     for number, group in enumerate(groups):
         points = []
         for row, panel in enumerate(reversed(panels.values())):
-            values, height = panel.get(group, np.array([])), 0.8 / len(groups)
-            values, middle = values[~np.isnan(values)], row + 0.4 - height * (number + 0.5)
+            values = panel.get(group, np.array([]))
+            height = 0.8 / len(groups)
+            values = values[~np.isnan(values)]
+            middle = row + 0.4 - height * (number + 0.5)
             if len(values):
                 low, median, high = np.quantile(values, [0.25, 0.5, 0.75])
                 shown = random.permutation(values)[: MOST_POINTS // len(panels)]

@@ -54,8 +54,8 @@ def with_checklist(result: Result, name: str, settings: dict[str, str]) -> Resul
             for table in result.shown_tables
             if "djusted" in table.title + "".join(each.label for each in table.columns)
         ),
-        "notes": "See the notes on the first page." * bool(result.notes),
-        "model": "The model file holds every parameter." * bool(result.model_file),
+        "notes": "See the notes on the first page." if result.notes else "",
+        "model": "The model file holds every parameter." if result.model_file else "",
     }
     rows = [(number, topic, answers[part] or "For the authors.") for number, topic, part in ITEMS[name]]
     columns = [Column("item", "Item"), Column("topic", "Topic"), Column("answer", "From this analysis")]

@@ -92,7 +92,8 @@ def accuracy_values(
 ) -> list[Value]:
     """Of the cases with a call. Predictive values are at the `prevalence`, or else at the cohort's own."""
     hit, right = (called == 1) & truth, (called == 0) & ~truth
-    made, weight = ~np.isnan(called), np.ones(len(truth)) if weights is None else weights
+    made = ~np.isnan(called)
+    weight = np.ones(len(truth)) if weights is None else weights
 
     def share_of(part: np.ndarray, whole: np.ndarray) -> Estimate:
         size = weight[whole].sum() ** 2 / np.sum(weight[whole] ** 2) if whole.any() else 0
@@ -103,7 +104,8 @@ def accuracy_values(
     if sensitivity.cause or specificity.cause:
         return [sensitivity, specificity]
     share = float(np.average(truth[made], weights=weight[made])) if prevalence is None else prevalence
-    finds, clears = share_of(hit, made & truth).value, share_of(right, made & ~truth).value
+    finds = share_of(hit, made & truth).value
+    clears = share_of(right, made & ~truth).value
     odds = {
         "Positive": (finds * share, (1 - clears) * (1 - share)),
         "Negative": (clears * (1 - share), (1 - finds) * share),

@@ -69,7 +69,8 @@ class Labelled:
         cohort = cohort.not_empty().in_order()
         if once_a_patient:
             cohort = cohort.keep(~cohort.frame["patient"].duplicated(), "Another specimen of the same patient")
-        truth, names = classes.truth(cohort.frame.index), classes.names(cohort.frame.index)
+        truth = classes.truth(cohort.frame.index)
+        names = classes.names(cohort.frame.index)
         counts = [len(np.unique(cohort.patients[truth == side])) for side in (False, True)]
         if min(counts) < fewest:
             raise InputError(

@@ -164,7 +164,8 @@ class SurvivalCohort(Cohort):
     def entry_method(self) -> str:
         return (
             " Curves and Cox models used delayed entry; any C-index or ROC curve counted time from entry."
-            * self.delayed
+            if self.delayed
+            else ""
         )
 
     @property

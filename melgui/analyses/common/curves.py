@@ -20,10 +20,14 @@ DELAYED = "Patients join the risk set at their time of entry."
 def survival_figure(
     name: str, title: str, cohort: SurvivalCohort, groups: dict[str, np.ndarray], caption: str = ""
 ) -> SurvivalFigure:
-    follow_up, cases = cohort.follow_up, cohort.frame["case_id"].to_numpy()
+    follow_up = cohort.follow_up
+    cases = cohort.frame["case_id"].to_numpy()
     curves = [SurvivalGroup(label, follow_up[rows], cases[rows].tolist()) for label, rows in groups.items()]
     caption = " ".join(
-        filter(None, ("Kaplan-Meier curves with 95% bands; ticks mark censoring.", DELAYED * cohort.delayed, caption))
+        filter(
+            None,
+            ("Kaplan-Meier curves with 95% bands; ticks mark censoring.", DELAYED if cohort.delayed else "", caption),
+        )
     )
     return SurvivalFigure(name, title, cohort.title, curves, caption, f"Years from {cohort.start}")
 
@@ -50,7 +54,7 @@ def survival_table(
         Column("patients", "Patients", "count"),
         Column("events", "Events", "count"),
         Column("median_years", "Median, years", "number", "not reached"),
-        *(Column(f"survival_{year:g}", f"At {show(year)} year{'s' * (year != 1)}", "percent") for year in years),
+        *(Column(f"survival_{year:g}", f"At {show(year)} year{'s' if year != 1 else ''}", "percent") for year in years),
     ]
     caption = "With 95% confidence intervals." + _thin_start(cohort, groups)
     return Table.of_rows("groups", cohort.title, columns, rows, caption)
@@ -65,8 +69,13 @@ def _thin_start(cohort: SurvivalCohort, groups: dict[str, np.ndarray]) -> str:
         if len(early) and follow_up.at_risk(early).min() < FEWEST_AT_RISK:
             thin.append(name)
     return (
-        f" Unreliable for {some_of(thin)}: events came while fewer than {FEWEST_AT_RISK} had entered and were at risk."
-    ) * bool(thin)
+        (
+            f" Unreliable for {some_of(thin)}: "
+            f"events came while fewer than {FEWEST_AT_RISK} had entered and were at risk."
+        )
+        if thin
+        else ""
+    )
 
 
 def survival_values(cohort: SurvivalCohort) -> list[Value]:
@@ -76,7 +85,7 @@ def survival_values(cohort: SurvivalCohort) -> list[Value]:
         Value("events", "Events", follow_up.events, "count"),
         Value(
             "median_follow_up_years",
-            f"Median follow-up, years{' from diagnosis' * cohort.delayed}",
+            f"Median follow-up, years{' from diagnosis' if cohort.delayed else ''}",
             median_follow_up(follow_up),
         ),
     ]

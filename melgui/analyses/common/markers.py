@@ -28,8 +28,8 @@ def chosen_markers(records: Records, names: tuple[str, ...], to_predict: bool = 
             for name, values in records.markers.values.items()
         ]
     markers = [(predictor if to_predict else variable)(records, name) for name in names]
-    for marker in (marker for marker in markers if not marker.is_number):
-        raise InputError(f"{marker.label} is not a number, so it cannot be a marker.")
+    if words := [marker.label for marker in markers if not marker.is_number]:
+        raise InputError(f"{words[0]} is not a number, so it cannot be a marker.")
     return markers
 
 
@@ -43,5 +43,5 @@ def verdict_of_many(one: str, several: str, names: list[str], adjusted: np.ndarr
     if np.isnan(adjusted).all():
         return "No test was estimable on these cases."
     shown = [name for name, p in zip(names, adjusted, strict=True) if p < 0.05]
-    found = f"{len(shown) or 'no'} {several if shown[1:] else one}" + f": {some_of(shown, 8)}" * bool(shown)
+    found = f"{len(shown) or 'no'} {several if shown[1:] else one}" + (f": {some_of(shown, 8)}" if shown else "")
     return f"After correction for {counted(int(np.sum(~np.isnan(adjusted))), 'test')}, {found}."

@@ -66,7 +66,8 @@ def fit_terms(cohort: SurvivalCohort, terms: Sequence[Terms], *more: np.ndarray)
         if not np.ptp(each.columns, axis=0).all():
             raise NotEstimable(f"{each.variable.label} is the same for every patient")
         sizes = np.append(follow_up.event @ each.columns, follow_up.event @ (1 - each.columns.sum(axis=1)))
-        for level in np.array([*each.levels, each.reference])[sizes == 0] if each.levels else ():
+        if each.levels and not sizes.all():
+            level = [*each.levels, each.reference][int(np.argmin(sizes))]
             raise NotEstimable(f"{each.variable.label} “{level}” has no events, which separates them completely")
     return cox(follow_up, np.column_stack([*more, *(each.columns for each in terms)]))
 

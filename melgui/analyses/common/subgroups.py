@@ -27,7 +27,9 @@ def meeting(records: Records, condition: str) -> pd.Series:
         raise InputError(
             f"“{condition}” is not a condition. Write it as in sentinel_node=no or age>=70 (--set subgroup=…)."
         )
-    found, sign, typed = variable(records, match[1]), match[2], match[3].split("|")
+    found = variable(records, match[1])
+    sign = match[2]
+    typed = match[3].split("|")
     if not found.is_number and sign not in ("=", "!="):
         raise InputError(f"{found.label} is not a number, so it can only be = or != something.")
     try:

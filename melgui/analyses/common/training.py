@@ -19,7 +19,8 @@ from melgui.results.result import Value
 from melgui.stats.kaplan_meier import kaplan_meier
 from melgui.stats.resampling import Resampling
 
-FEWEST_PATIENTS, FEWEST_EVENTS = 30, 10
+FEWEST_PATIENTS = 30
+FEWEST_EVENTS = 10
 WITHIN_FOLD_P = (
     "P shuffles the held-out scores within each fold, with the variance doubled because folds share patients."
 )

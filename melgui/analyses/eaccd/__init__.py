@@ -50,11 +50,11 @@ def build(records: Records, settings: StagingSettings, progress: Progress) -> Re
     # A fold has four fifths of each combination.
     in_fold = partial(Staging, numbers, int(settings.fewest * 0.8), settings.groups)
     validated = resampling.cross_validate(in_fold, progress.part(0.2, 0.4), keep=lambda _: None)
-    p, groups, tree = within_fold_p(validated, outcome, settings.seed), staging.group_of(numbers), staging.tree
-    verdict, methods = (
-        Verdict(f"The system of {staging.count} groups", "C-index", validated.mean, p),
-        _methods(cohort, combined, staging, settings, resampling),
-    )
+    p = within_fold_p(validated, outcome, settings.seed)
+    groups = staging.group_of(numbers)
+    tree = staging.tree
+    verdict = Verdict(f"The system of {staging.count} groups", "C-index", validated.mean, p)
+    methods = _methods(cohort, combined, staging, settings, resampling)
     found = Findings(
         [
             Value("cv_c_index", "Cross-validated C-index", validated.mean, "index", headline=True),
@@ -67,7 +67,8 @@ def build(records: Records, settings: StagingSettings, progress: Progress) -> Re
     )
     curves = _factor_sets(records, combined, cohort, settings, progress.part(0.4, 0.55))
     found.figures.append(c_index_chart({"All the factors": tree.c_indices, **curves}, staging.count))
-    members, stages = by_group(groups), stages_of(records, progress.part(0.55, 0.65))
+    members = by_group(groups)
+    stages = stages_of(records, progress.part(0.55, 0.65))
     add_curves(found, "groups", "Survival by group", cohort, members)
     levels = [combined.levels(number) for number in staging.known]
     survival = [or_cause(kaplan_meier(outcome[numbers == number]).at, settings.horizon) for number in staging.known]
@@ -113,7 +114,8 @@ def build(records: Records, settings: StagingSettings, progress: Progress) -> Re
         ],
     )
     tables = [*found.tables, *model.tables(), cohort.flow_table(), _pairs(staging, list(map("|".join, levels)))]
-    values, notes = found.values + survival_values(cohort), [*found.notes, *cohort.notes]
+    values = found.values + survival_values(cohort)
+    notes = [*found.notes, *cohort.notes]
     return Result(
         "Prognostic groups by EACCD",
         str(verdict),
@@ -132,7 +134,8 @@ def _as_final(held_out: np.ndarray, final: np.ndarray) -> np.ndarray:
     Its patients take the final numbers in the order that it ranked them.
     """
     known = np.flatnonzero(~np.isnan(held_out))
-    renumbered, places = np.full(len(final), np.nan), pd.Series(held_out[known]).rank().to_numpy().astype(int) - 1
+    renumbered = np.full(len(final), np.nan)
+    places = pd.Series(held_out[known]).rank().to_numpy().astype(int) - 1
     renumbered[known] = np.sort(final[known])[places]
     return renumbered
 
@@ -164,7 +167,8 @@ def _add_later(
 def _factor_sets(
     records: Records, combined: Combined, cohort: SurvivalCohort, settings: StagingSettings, progress: Progress
 ) -> dict[str, np.ndarray]:
-    keys, labels = [factor.key for factor in combined.factors], [factor.label for factor in combined.factors]
+    keys = [factor.key for factor in combined.factors]
+    labels = [factor.label for factor in combined.factors]
     sets = {
         f"Without {label}": [other for other in range(len(keys)) if other != place]
         for place, label in enumerate(labels)
@@ -205,11 +209,10 @@ def _methods(
 ) -> str:
     chosen = "as chosen" if settings.groups else "the fewest that reached 99% of the C-index's rise above 0.5"
     return (
-        f"{in_words([factor.label for factor in combined.factors])} formed {len(staging.known)} combinations of "
-        "at least "
-        f"{settings.fewest} cases. "
-        f"Their {cohort.title.lower()} was compared by the chance that one outlives the other. Partitioning "
-        "around medoids for every K gave the learned dissimilarity, and minimax linkage the tree. "
+        f"{in_words([factor.label for factor in combined.factors])} formed {len(staging.known)} combinations of at "
+        f"least {settings.fewest} cases. "
+        f"Their {cohort.title.lower()} was compared by the chance that one outlives the other. "
+        "Partitioning around medoids for every K gave the learned dissimilarity, and minimax linkage the tree. "
         f"It was cut into {staging.count} groups, {chosen}, ordered by restricted mean survival. "
         f"All of this was {nesting_of(resampling)}. {WITHIN_FOLD_P} C-indices were compared by the test of Kang et al."
     )

@@ -54,7 +54,8 @@ def add_stage(found: Findings, stages: pd.DataFrame, cohort: SurvivalCohort, gro
     if frame["score"].nunique() < 2 or frame["group"].nunique() < 2:
         found.notes.append("Too few of these patients have an AJCC 8 stage to compare the groups with it.")
         return
-    stage, group = frame["score"].to_numpy(), frame["group"].to_numpy()
+    stage = frame["score"].to_numpy()
+    group = frame["group"].to_numpy()
     prefix, who = ("later_", f"{len(frame):,} staged, kept back") if later else ("", f"{len(frame):,} staged, apparent")
     found.values += [
         Value.of(

@@ -54,7 +54,8 @@ def dendrograms(staging: Staging, names: list[str], survival: list[str], years: 
     caption = (
         f"Each row is a combination, with its {show(years)}-year survival and its group. Dotted lines part the groups."
     )
-    pages, charts = np.array_split(np.arange(count), -(-count // LEAVES_A_PAGE)), []
+    pages = np.array_split(np.arange(count), -(-count // LEAVES_A_PAGE))
+    charts = []
     for number, rows in enumerate(pages, 1):
         ticks = {-float(row): f"{names[order[row]]} · {survival[order[row]]} · {groups[row]}" for row in rows}
         series = [
@@ -68,17 +69,15 @@ def dendrograms(staging: Staging, names: list[str], survival: list[str], years: 
                 {"Combination": np.array(list(ticks.values()))},
             ),
         ]
-        title = "The dendrogram" + f", part {number} of {len(pages)}" * (len(pages) > 1)
+        title = "The dendrogram" + (f", part {number} of {len(pages)}" if len(pages) > 1 else "")
         axes = Axis("Learned dissimilarity", (-0.02, 1.02)), Axis("", (-rows[-1] - 0.6, 0.6 - rows[0]), ticks)
         charts.append(Chart(f"dendrogram_{number}", title, *axes, series, caption, row_height=14))
     return charts
 
 
 def spread_map(combined: Combined, staging: Staging) -> HeatMap:
-    levels, bands = (
-        np.array([combined.levels(number) for number in staging.known]),
-        (3 * (staging.groups - 0.5) / staging.count).astype(int),
-    )
+    levels = np.array([combined.levels(number) for number in staging.known])
+    bands = (3 * (staging.groups - 0.5) / staging.count).astype(int)
     rows = {
         level if level.startswith(factor.label) else f"{factor.label} {level}": np.bincount(
             bands, staging.sizes * own, 3

@@ -20,7 +20,8 @@ from melgui.records.snapshot import Records
 from melgui.stats.eaccd import grow_tree
 from melgui.stats.followup import FollowUp
 
-MOST_COMBINATIONS, MOST_FACTORS = 600, 10
+MOST_COMBINATIONS = 600
+MOST_FACTORS = 10
 USUAL_CUTS = {"age": (70.0,)}
 
 
@@ -92,7 +93,8 @@ def _factor(records: Records, name: str, cuts: dict[str, tuple[float, ...]]) -> 
 
 
 def combine(records: Records, settings: StagingSettings) -> Combined:
-    cuts, table = cuts_by_key(records, settings.cuts), records.by_specimen
+    cuts = cuts_by_key(records, settings.cuts)
+    table = records.by_specimen
     factors = list({(each := _factor(records, name, cuts)).key: each for name in settings.factors}.values())
     if cuts.keys() - {factor.key for factor in factors if factor.cuts}:
         raise InputError("Cuts must be of factors that are numbers (--set cuts=…).")
@@ -134,7 +136,9 @@ class Staging:
         self, numbers: np.ndarray, fewest: int, groups: int | None, rows: np.ndarray, outcome: FollowUp, *_: object
     ) -> None:
         every, sizes = np.unique(numbers[rows], return_counts=True)
-        self.numbers, self.known, self.sizes = numbers, every[sizes >= fewest], sizes[sizes >= fewest]
+        self.numbers = numbers
+        self.known = every[sizes >= fewest]
+        self.sizes = sizes[sizes >= fewest]
         places = pd.Index(self.known).get_indexer(numbers[rows])
         self.tree = grow_tree(outcome[places >= 0], places[places >= 0])
         self.count = min(groups or self.tree.enough_groups, len(self.known))

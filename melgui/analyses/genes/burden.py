@@ -85,13 +85,15 @@ def _published(assay: Assay, logs: np.ndarray, table: pd.DataFrame, paper: Linea
 
 
 def _against_rivals(truth: np.ndarray, fit: Any) -> tuple[list[int], list[float]]:
-    held, random = np.setdiff1d(np.arange(len(truth)), fit.rows), np.random.default_rng(len(fit.rows))
+    held = np.setdiff1d(np.arange(len(truth)), fit.rows)
+    random = np.random.default_rng(len(fit.rows))
     rivals = (Yardstick(make, fit.values, fit.rows, truth[fit.rows], random) for make in RIVALS.values())
     return fit.columns.tolist(), [discrimination(truth[held], rival.predict(held)[0]) for rival in rivals]
 
 
 def train(records: Records, settings: BurdenSettings, progress: Progress) -> Result:
-    (assay, measured), paper = gene_assay(records), published_models()["node-burden-19"]
+    assay, measured = gene_assay(records)
+    paper = published_models()["node-burden-19"]
     assert isinstance(paper, LinearModel)
     population = MELANOMA if settings.features == "search" else paper.population
     wanted = {
@@ -100,11 +102,11 @@ def train(records: Records, settings: BurdenSettings, progress: Progress) -> Res
         "Matted nodes, no involved node, or visceral disease": ~beyond_regional_nodes(records.by_specimen),
     }
     labelled = Labelled.of(records, settings, wanted)
-    cohort, truth, searching = labelled.cohort, labelled.truth, settings.features == "search"
-    table, logs = (
-        records.by_specimen.loc[cohort.frame.index],
-        log_levels(assay)[assay.values.index.get_indexer(cohort.frame.index)],
-    )
+    cohort = labelled.cohort
+    truth = labelled.truth
+    searching = settings.features == "search"
+    table = records.by_specimen.loc[cohort.frame.index]
+    logs = log_levels(assay)[assay.values.index.get_indexer(cohort.frame.index)]
     leading = _clinical_terms(records, table, settings.label) if searching else list(paper.terms)
     if searching:
         values = np.vstack(
@@ -112,10 +114,8 @@ def train(records: Records, settings: BurdenSettings, progress: Progress) -> Res
         )
     else:
         values = _published(assay, logs, table, paper)
-    features, names = (
-        Features(values, cohort.patients, settings.count, progress),
-        [*(term.name for term in leading), *assay.values.columns],
-    )
+    features = Features(values, cohort.patients, settings.count, progress)
+    names = [*(term.name for term in leading), *assay.values.columns]
     trainer: Any = (
         partial(BurdenFit, features)
         if searching
@@ -124,8 +124,10 @@ def train(records: Records, settings: BurdenSettings, progress: Progress) -> Res
     resampling = Resampling(truth, cohort.patients, settings.seed, repeats=4)
     validated = resampling.cross_validate(trainer, progress.part(0, 0.9), keep=partial(_against_rivals, truth))
     progress.report(0.9, "Fitting on everyone")
-    fit, p = resampling.fit(trainer), within_fold_p(validated, truth, settings.seed)
-    verdict, methods = Verdict("The model", "AUC", validated.mean, p), _methods(settings, len(values), resampling)
+    fit = resampling.fit(trainer)
+    p = within_fold_p(validated, truth, settings.seed)
+    verdict = Verdict("The model", "AUC", validated.mean, p)
+    methods = _methods(settings, len(values), resampling)
     terms = []
     for column, coefficient, centre, spread in zip(
         fit.columns, fit.coefficients[1:], fit.centre, fit.spread, strict=True
@@ -175,8 +177,11 @@ def train(records: Records, settings: BurdenSettings, progress: Progress) -> Res
             "log2 expression",
             "They were chosen for differing in these cases, so the differences are overstated.",
         ),
-        *[stability_chart("feature", [[names[column] for column in columns] for columns, _ in validated.fits])]
-        * searching,
+        *(
+            [stability_chart("feature", [[names[column] for column in columns] for columns, _ in validated.fits])]
+            if searching
+            else []
+        ),
     ]
     learners = [
         ("Ridge logistic regression", validated.mean),

@@ -10,8 +10,12 @@ from melgui.stats.normalising import standardised
 from melgui.stats.resampling import make_folds
 from melgui.stats.screens import forward_selection, logistic_screen, ridge_logistic
 
-SCREENED, LEAST_WITH_LABEL, MOST_BETWEEN, MOST_MISSING = 200, 0.2, 0.65, 0.15
-PENALTIES, GENES_AT_A_TIME = (100.0, 30.0, 10.0, 3.0, 1.0), 5000
+SCREENED = 200
+LEAST_WITH_LABEL = 0.2
+MOST_BETWEEN = 0.65
+MOST_MISSING = 0.15
+PENALTIES = (100.0, 30.0, 10.0, 3.0, 1.0)
+GENES_AT_A_TIME = 5000
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +47,8 @@ def _screened(features: Features, rows: np.ndarray, truth: np.ndarray) -> np.nda
 
 
 def _unlike(values: np.ndarray) -> list[int]:
-    correlations, kept = np.abs(values.T @ values / len(values)), list[int]()
+    correlations = np.abs(values.T @ values / len(values))
+    kept: list[int] = []
     for column in range(len(correlations)):
         if not (correlations[column, kept] > MOST_BETWEEN).any():
             kept.append(column)
@@ -68,7 +73,8 @@ class BurdenFit(Logistic):
     def __init__(self, features: Features, rows: np.ndarray, truth: np.ndarray, random: np.random.Generator) -> None:
         self.rows, screened = rows, _screened(features, rows, truth)
         values = standardised(features.values[screened].T, rows)[0][rows]
-        kept, folds = _unlike(values), make_folds(truth, features.patients[rows], 10, random)
+        kept = _unlike(values)
+        folds = make_folds(truth, features.patients[rows], 10, random)
         self.columns = screened[kept][
             forward_selection(values[:, kept], truth, folds, features.count, features.progress)
         ]

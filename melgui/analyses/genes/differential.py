@@ -21,7 +21,10 @@ from melgui.stats.association import corrected
 from melgui.stats.deseq import differences
 from melgui.stats.enrichment import SHUFFLES, enrichment, running_sum
 
-FEWEST_A_CLASS, MOST_VARIABLE, SET_SIZES, MOST_DRAWN = 3, 500, (10, 500), 3000
+FEWEST_A_CLASS = 3
+MOST_VARIABLE = 500
+SET_SIZES = (10, 500)
+MOST_DRAWN = 3000
 GENE_COLUMNS = [
     Column("gene", "Gene"),
     Column("base_mean", "Mean count", "number"),
@@ -47,13 +50,13 @@ def compare(records: Records, settings: DifferentialSettings, progress: Progress
     found = differences(counts[tested], labelled.truth, settings.level, progress.part(0, 0.85))
     parts = {column.name: getattr(found, column.name) for column in GENE_COLUMNS[1:]}
     genes = pd.DataFrame({"gene": assay.values.columns[tested], **parts}, tested)
-    hits, (negative, positive) = genes[genes["adjusted_p"] < settings.level].sort_values("p"), labelled.names
+    hits = genes[genes["adjusted_p"] < settings.level].sort_values("p")
+    negative, positive = labelled.names
     higher = int((hits["log2_change"] > 0).sum())
     verdict = (
-        f"Of {len(genes):,} genes, {len(hits):,} differed between {positive} and {negative} at a false discovery "
-        "rate of "
-        f"{settings.level:.0%}"
-        + f": {higher:,} higher in {positive}, and {len(hits) - higher:,} lower" * (len(hits) > 0)
+        f"Of {len(genes):,} genes, {len(hits):,} differed between {positive} and {negative} at a false discovery rate "
+        f"of {settings.level:.0%}"
+        + (f": {higher:,} higher in {positive}, and {len(hits) - higher:,} lower" if len(hits) > 0 else "")
         + "."
     )
     set_tables, set_figures = _enrichment(genes, sets, labelled, settings.seed, progress.part(0.85, 1))
@@ -83,17 +86,18 @@ def compare(records: Records, settings: DifferentialSettings, progress: Progress
         if len(centred) > 1
         else []
     )
-    notes = [f"For enrichment, import a GMT file whose sets have {SET_SIZES[0]} to {SET_SIZES[1]} of these genes."] * (
-        not set_tables
+    notes = (
+        [f"For enrichment, import a GMT file whose sets have {SET_SIZES[0]} to {SET_SIZES[1]} of these genes."]
+        if not set_tables
+        else []
     )
     methods = (
-        "Counts were compared by the method of DESeq2: "
-        "median-of-ratios size factors, dispersions shrunk to a trend, Wald tests, outliers "
-        "replaced by Cook's distance, independent filtering, and Benjamini and Hochberg's correction. "
-        "Gene sets were tested by preranked "
-        f"enrichment of the log2 changes against {SHUFFLES:,} random sets. "
-        "Principal components and complete-linkage clustering used the "
-        f"{counted(len(centred), 'most variable gene')} after the variance-stabilising transformation."
+        "Counts were compared by the method of DESeq2: median-of-ratios size factors, "
+        "dispersions shrunk to a trend, Wald tests, outliers replaced by Cook's distance, independent filtering, "
+        "and Benjamini and Hochberg's correction. "
+        f"Gene sets were tested by preranked enrichment of the log2 changes against {SHUFFLES:,} random sets. "
+        f"Principal components and complete-linkage clustering used the {counted(len(centred), 'most variable gene')} "
+        "after the variance-stabilising transformation."
     )
     return Result(
         "Differential expression", verdict, values, tables, figures, [*notes, *labelled.cohort.notes], methods
@@ -104,7 +108,8 @@ def _volcano(genes: pd.DataFrame, level: float, positive: str) -> Chart:
     genes = genes.dropna(subset="p").sort_values("p")
     thinned = len(genes) > 2 * MOST_DRAWN
     genes = pd.concat([genes[:MOST_DRAWN], genes[MOST_DRAWN :: max(len(genes) // MOST_DRAWN, 1)]])
-    differs, up = genes["adjusted_p"] < level, genes["log2_change"] > 0
+    differs = genes["adjusted_p"] < level
+    up = genes["log2_change"] > 0
     kinds = {
         "No difference shown": ~differs,
         f"Higher in {positive}": differs & up,
@@ -121,7 +126,7 @@ def _volcano(genes: pd.DataFrame, level: float, positive: str) -> Chart:
         for name, rows in kinds.items()
         if len(own := genes[rows])
     ]
-    caption = f"Past the {MOST_DRAWN:,} smallest P values, only an even sample is drawn." * thinned
+    caption = f"Past the {MOST_DRAWN:,} smallest P values, only an even sample is drawn." if thinned else ""
     return Chart("volcano", "Volcano plot", Axis("log2 change"), Axis("−log10 P"), series, caption)
 
 
@@ -135,7 +140,9 @@ def _enrichment(
     }
     if not places:
         return [], []
-    weights, random, most = ranked.abs().to_numpy() + 1e-12, np.random.default_rng(seed), max(map(len, places.values()))
+    weights = ranked.abs().to_numpy() + 1e-12
+    random = np.random.default_rng(seed)
+    most = max(map(len, places.values()))
     draws = np.array([random.choice(len(ranked), most, replace=False) for _ in range(SHUFFLES)])
     rows = [
         (name, len(places[name]), *enrichment(weights, places[name], draws))
@@ -155,7 +162,8 @@ def _enrichment(
         f"Positive is higher in {labelled.names[1]}. "
         "Random sets ignore that genes move together, so these P values are optimistic."
     )
-    shown, best = np.unique(np.linspace(0, len(ranked) - 1, 1000).astype(int)), frame["set"][:3].tolist()
+    shown = np.unique(np.linspace(0, len(ranked) - 1, 1000).astype(int))
+    best = frame["set"][:3].tolist()
     walks = [Series(name, shown + 1.0, running_sum(weights, places[name])[shown]) for name in best]
     figures: list[Figure] = [
         bars(
@@ -179,7 +187,8 @@ def _enrichment(
 
 def _components(centred: np.ndarray, labelled: Labelled) -> Chart:
     _, sizes, directions = np.linalg.svd(centred, full_matrices=False)
-    (x, y), shares = directions[:2] * sizes[:2, None], sizes**2 / np.sum(sizes**2)
+    x, y = directions[:2] * sizes[:2, None]
+    shares = sizes**2 / np.sum(sizes**2)
     series = [
         Series(name, x[own], y[own], "points", {"Case": labelled.cohort.cases[own].astype(str)})
         for name, own in zip(labelled.names, (~labelled.truth, labelled.truth), strict=True)

@@ -42,6 +42,7 @@ from melgui.stats.resampling import Resampling, discrimination, within_fold_p
 CLINICAL = ("breslow_mm", "ulceration", "node_positive", "metastatic", "age", "sex")
 SOURCES = ("Clinical factors", "Genes", "Both")
 MOST_SETS = 500
+HUNTING = "A forest on log-rank scores then halved them while its out-of-bag C-index was best. "
 
 
 class IndexSettings(SurvivalSettings):
@@ -87,7 +88,8 @@ def train(records: Records, settings: IndexSettings, progress: Progress) -> Resu
     )
     cohort = melanoma_only(records, cohort.with_entry(settings.entry), of_specimens=True).in_order()
     require_events(cohort)
-    sets, names = gene_sets_of(records, settings.gene_sets, assay, progress), assay.values.columns
+    sets = gene_sets_of(records, settings.gene_sets, assay, progress)
+    names = assay.values.columns
     if unknown := [name for name in settings.sets if not len(sets.get(name, ()))]:
         raise InputError(
             f"No gene set “{unknown[0]}” has genes in this matrix. There are: {some_of(list(sets)) or 'none'}."
@@ -95,20 +97,25 @@ def train(records: Records, settings: IndexSettings, progress: Progress) -> Resu
     if len(sets) > MOST_SETS:
         raise InputError(f"There are {len(sets):,} gene sets, and at most {MOST_SETS} can be compared.")
     among = np.concatenate([sets[name] for name in settings.sets]) if settings.sets else np.arange(len(names))
-    rows, clinical = assay.values.index.get_indexer(cohort.frame.index), _clinical(records, cohort)
-    logs, outcome = assay.logged(assay.values.to_numpy(dtype=np.float32)[rows]), cohort.follow_up.since_entry()
+    rows = assay.values.index.get_indexer(cohort.frame.index)
+    clinical = _clinical(records, cohort)
+    logs = assay.logged(assay.values.to_numpy(dtype=np.float32)[rows])
+    outcome = cohort.follow_up.since_entry()
     plan = IndexPlan(logs, clinical.to_numpy(), sets, among, settings.markers, settings.hunting, progress)
-    trainer, resampling = partial(IndexFit, plan), Resampling(outcome, cohort.patients, settings.seed, repeats=2)
+    trainer = partial(IndexFit, plan)
+    resampling = Resampling(outcome, cohort.patients, settings.seed, repeats=2)
     validated = resampling.cross_validate(trainer, progress.part(0, 0.85), keep=partial(_compared, outcome))
     progress.report(0.85, "Fitting on everyone")
-    fit, p = resampling.fit(trainer), within_fold_p(validated, outcome, settings.seed)
+    fit = resampling.fit(trainer)
+    p = within_fold_p(validated, outcome, settings.seed)
     means = {key: float(pd.Series([fold[key] for _, fold in validated.fits]).mean()) for key in validated.fits[0][1]}
-    verdict, groups = Verdict("The gene index", "C-index", validated.mean, p), held_out_groups(validated.groups[0])
+    verdict = Verdict("The gene index", "C-index", validated.mean, p)
+    groups = held_out_groups(validated.groups[0])
     methods = (
         "Genes that were zero or missing in over half the samples were dropped, and the rest quantile-normalised. "
-        "Each was split at "
-        f"its median in a Cox model of {cohort.title.lower()}, and kept at P < 0.05 with a hazard ratio beyond 1.2. "
-        f"{'A forest on log-rank scores then halved them while its out-of-bag C-index was best. ' * settings.hunting}"
+        f"Each was split at its median in a Cox model of {cohort.title.lower()}, "
+        "and kept at P < 0.05 with a hazard ratio beyond 1.2. "
+        f"{HUNTING if settings.hunting else ''}"
         "The index is the sum of coefficient times expression, cut at its median. "
         f"All of this was {nesting_of(resampling)}. {WITHIN_FOLD_P}{cohort.clock_method}"
     )
@@ -167,8 +174,10 @@ def train(records: Records, settings: IndexSettings, progress: Progress) -> Resu
         cohort.flow_table(),
         replace(model.tables()[0], listing=len(terms) > 40),
     ]
-    notes = ["No gene passed the screen, so the index is the one strongest gene."] * (
-        not markers(fit.beta, fit.z)[fit.chosen].any()
+    notes = (
+        ["No gene passed the screen, so the index is the one strongest gene."]
+        if not markers(fit.beta, fit.z)[fit.chosen].any()
+        else []
     )
     return Result(
         "A prognostic gene index",

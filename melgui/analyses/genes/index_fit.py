@@ -20,9 +20,13 @@ from melgui.stats.resampling import discrimination, make_folds
 from melgui.stats.screens import cox_screen
 from melgui.stats.trees import grow_forest
 
-SIGNIFICANT_Z, LEAST_RATIO, MOST_FOR_RIVALS = 1.959964, 1.2, 100
+SIGNIFICANT_Z = 1.959964
+LEAST_RATIO = 1.2
+MOST_FOR_RIVALS = 100
 KINDS = {"both": 0, "good": -1, "bad": 1}
-ALL, BEST_TWO, HUNTED = "All genes", "The best two sets", "After variable hunting"
+ALL = "All genes"
+BEST_TWO = "The best two sets"
+HUNTED = "After variable hunting"
 REGRESSORS: dict[str, Callable[[], Any]] = {
     "Support vector regression": SVR,
     "Decision tree": lambda: DecisionTreeRegressor(min_samples_leaf=10, random_state=0),
@@ -52,7 +56,10 @@ def markers(beta: np.ndarray, z: np.ndarray, kind: str = "both") -> np.ndarray:
 
 class IndexFit:
     def __init__(self, plan: IndexPlan, rows: np.ndarray, outcome: FollowUp, random: np.random.Generator) -> None:
-        self.plan, self.rows, self.outcome, self.random = plan, rows, outcome, random
+        self.plan = plan
+        self.rows = rows
+        self.outcome = outcome
+        self.random = random
         own = plan.logs[rows]
         self.genes = np.flatnonzero(((own == 0) | np.isnan(own)).mean(axis=0) <= 0.5)
         if len(self.genes) < 2:
@@ -82,9 +89,13 @@ class IndexFit:
     @cached_property
     def hunted(self) -> np.ndarray:
         """Halves the markers by their importance in a survival forest, and keeps the set that is best out of bag."""
-        time, event, times = self.outcome.time, self.outcome.event, self.outcome.event_times()
+        time = self.outcome.time
+        event = self.outcome.event
+        times = self.outcome.event_times()
         hazard = np.append(0, np.cumsum(self.outcome.events_at(times) / self.outcome.at_risk(times)))
-        log_rank_scores, genes, tried = event - hazard[np.searchsorted(times, time, "right")], self.chosen, []
+        log_rank_scores = event - hazard[np.searchsorted(times, time, "right")]
+        genes = self.chosen
+        tried = []
         while True:
             self.plan.progress.check()
             grown = grow_forest(
@@ -103,7 +114,8 @@ class IndexFit:
 
     def variants(self) -> dict[tuple[str, str], np.ndarray]:
         """The markers of each kind, in each set of genes."""
-        found, within = dict[tuple[str, str], np.ndarray](), {ALL: np.ones(len(self.genes), dtype=bool)}
+        found: dict[tuple[str, str], np.ndarray] = {}
+        within = {ALL: np.ones(len(self.genes), dtype=bool)}
         within |= {name: np.isin(self.genes, genes) for name, genes in self.plan.sets.items()}
         if len(self.plan.sets) > 2:
             passed = markers(self.beta, self.z)
@@ -122,7 +134,8 @@ class IndexFit:
     def rivals(self) -> dict[str, np.ndarray]:
         """Everyone's risk, by the paper's regressors on survival time and by Cox models."""
         strongest = self.chosen[np.argsort(-np.abs(self.z[self.chosen]), kind="stable")[:MOST_FOR_RIVALS]]
-        genes, time = standardised(self.values[:, strongest], self.rows)[0], self.outcome.time
+        genes = standardised(self.values[:, strongest], self.rows)[0]
+        time = self.outcome.time
         time = (time - time.mean()) / (time.std() or 1)
         risks = {name: -make().fit(genes[self.rows], time).predict(genes) for name, make in REGRESSORS.items()}
         risks["Random forest"] = -grow_forest(genes[self.rows], time, self.rows, self.random, 200, 5).forest.predict(
@@ -144,10 +157,8 @@ class IndexFit:
 
         Its apparent values would swamp the clinical factors.
         """
-        index, folds = (
-            standardised(self.scores[:, None], self.rows)[0][:, 0],
-            make_folds(self.outcome, self.rows, 3, self.random),
-        )
+        index = standardised(self.scores[:, None], self.rows)[0][:, 0]
+        folds = make_folds(self.outcome, self.rows, 3, self.random)
         for held in (folds == fold for fold in range(3)):
             self.plan.progress.check()
             beta, z = map(np.nan_to_num, cox_screen(self.values[self.rows[~held]], self.outcome[~held]))

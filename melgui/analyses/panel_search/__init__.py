@@ -57,7 +57,8 @@ class PanelSettings(SurvivalSettings):
 
 
 def panel_search(records: Records, settings: PanelSettings, progress: Progress) -> Result:
-    markers, preset = chosen_markers(records, settings.markers, to_predict=True), PRESETS[settings.preset]
+    markers = chosen_markers(records, settings.markers, to_predict=True)
+    preset = PRESETS[settings.preset]
     if any(marker.source != "marker" for marker in markers):
         raise InputError("A panel is made of TMA markers. For clinical factors, train a clinical grade.")
     markers = sorted({marker.key: marker for marker in markers}.values(), key=lambda marker: marker.key)
@@ -65,28 +66,30 @@ def panel_search(records: Records, settings: PanelSettings, progress: Progress) 
         records, patients_with(records, settings, markers, every=False), of_specimens=True
     ).in_order()
     require_events(cohort)
-    values, outcome = np.column_stack([cohort.of(marker.values) for marker in markers]), cohort.follow_up.since_entry()
+    values = np.column_stack([cohort.of(marker.values) for marker in markers])
+    outcome = cohort.follow_up.since_entry()
     constraints = Constraints(settings.least_complete, settings.least_side, settings.least_category)
     thickness = cohort.of(records.by_specimen["breslow_mm"]).to_numpy()
     trainer = PanelTrainer(
         values, thickness, cohort.patients, preset, settings.size, constraints, settings.keep_flagged, progress
     )
     searching = 0.85 if settings.preset == "paper" else 0.25
-    final, everyone = final_search(trainer, outcome, settings.seed, progress.part(0, searching)), np.arange(len(cohort))
+    final = final_search(trainer, outcome, settings.seed, progress.part(0, searching))
+    everyone = np.arange(len(cohort))
     if not len(final.best.markers):
         raise InputError("No panel meets the constraints. Choose markers with fewer missing values, or a smaller size.")
-    fitted, checking = trainer.fitted(final.best, everyone, outcome), progress.part(searching, 1)
+    fitted = trainer.fitted(final.best, everyone, outcome)
+    checking = progress.part(searching, 1)
     resampling = Resampling(outcome, cohort.patients, settings.seed, repeats=preset.repeats)
     validated = resampling.cross_validate(trainer, checking.part(0, 0.4))
     yardstick = resampling.cross_validate(partial(RidgeCox, values), checking.part(0.4, 0.45))
     observed, shuffles = _against_chance(
         *resampling.permute(trainer.fitness_by_size, preset.shuffles, checking.part(0.45, 1))
     )
-    p, groups = permutation_p(observed, shuffles), held_out_groups(validated.groups[0])
-    verdict, methods = (
-        Verdict("The panel", "C-index", validated.mean, p),
-        _methods(cohort, settings, len(markers), resampling),
-    )
+    p = permutation_p(observed, shuffles)
+    groups = held_out_groups(validated.groups[0])
+    verdict = Verdict("The panel", "C-index", validated.mean, p)
+    methods = _methods(cohort, settings, len(markers), resampling)
     chosen = [markers[index] for index in final.best.markers]
     model = trained(
         RulesModel,
@@ -147,7 +150,7 @@ def panel_search(records: Records, settings: PanelSettings, progress: Progress) 
         found + survival_values(cohort),
         tables,
         figures,
-        [*[note] * bool(flagged), *cohort.notes],
+        [*([note] if flagged else []), *cohort.notes],
         methods,
         model_file=model_file(model),
     )
@@ -182,12 +185,11 @@ def _categories(
 ) -> tuple[float, Table, SurvivalFigure]:
     met, unknown = panel.met(values)
     complete = cohort.since_entry().keep(pd.Series(unknown == 0, cohort.frame.index), "")
-    met, follow_up = met[unknown == 0], cohort.follow_up.since_entry()[unknown == 0]
+    met = met[unknown == 0]
+    follow_up = cohort.follow_up.since_entry()[unknown == 0]
     starts = category_starts(met, follow_up.event, constraints.category)
-    number, spans = (
-        np.searchsorted(starts, met, "right"),
-        list(zip([0, *starts], [*(start - 1 for start in starts), len(panel.markers)], strict=True)),
-    )
+    number = np.searchsorted(starts, met, "right")
+    spans = list(zip([0, *starts], [*(start - 1 for start in starts), len(panel.markers)], strict=True))
     groups = {
         f"{low} met" if low == high else f"{low} to {high} met": number == index
         for index, (low, high) in reversed(list(enumerate(spans)))
@@ -239,7 +241,7 @@ def _methods(cohort: SurvivalCohort, settings: PanelSettings, markers: int, resa
     )
     return (
         f"A search over {markers} markers, their cuts and directions maximised the log-rank "
-        f"{'trend ' * preset.trend}χ² of {cohort.title.lower()} across the number of conditions met, "
+        f"{'trend ' if preset.trend else ''}χ² of {cohort.title.lower()} across the number of conditions met, "
         f"for {size}, in {RUNS} runs of {preset.run_steps:,} steps. At least {settings.least_complete:.0%} of "
         f"patients had to be complete, {settings.least_side:.0%} on each side of a cut, "
         f"and {settings.least_category:.0%} and two events in each category. "

@@ -33,7 +33,8 @@ def _chart(found: dict[tuple[int, int], Panel], steps: list[int]) -> Chart:
     series = []
     for run in range(RUNS):
         fitness = [found[run, call].fitness for call in range(len(steps)) if (run, call) in found]
-        done, best = np.cumsum(steps[: len(fitness)]) / 1e6, np.maximum.accumulate(np.array(fitness, dtype=float))
+        done = np.cumsum(steps[: len(fitness)]) / 1e6
+        best = np.maximum.accumulate(np.array(fitness, dtype=float))
         series.append(Series(f"Run {run + 1}", done, best, "line" if len(steps) > 1 else "points"))
     caption = "A high fitness alone means little: noise also gives one. The verdict comes from the shuffles."
     return Chart(
@@ -47,11 +48,15 @@ def _chart(found: dict[tuple[int, int], Panel], steps: list[int]) -> Chart:
 
 
 def final_search(trainer: PanelTrainer, outcome: FollowUp, seed: int, progress: Progress) -> FinalSearch:
-    rows, random = np.arange(len(outcome)), np.random.default_rng([seed, 6])
+    rows = np.arange(len(outcome))
+    random = np.random.default_rng([seed, 6])
     progress.report(0, "Choosing the panel's size")
-    sizes, search = trainer.choose_size(rows, outcome, random, repeats=3), trainer.prepare(rows, outcome)
-    steps, timed = trainer.calls_for(trainer.preset.run_steps), replace(trainer, cpu_seconds=[])
-    seeds, found = random.integers(2**62, size=(RUNS, len(steps))), dict[tuple[int, int], Panel]()
+    sizes = trainer.choose_size(rows, outcome, random, repeats=3)
+    search = trainer.prepare(rows, outcome)
+    steps = trainer.calls_for(trainer.preset.run_steps)
+    timed = replace(trainer, cpu_seconds=[])
+    seeds = random.integers(2**62, size=(RUNS, len(steps)))
+    found: dict[tuple[int, int], Panel] = {}
 
     def call(task: tuple[int, int]) -> None:
         found[task] = timed.call(search, sizes, steps[task[1]], int(seeds[task]))

@@ -85,9 +85,11 @@ class PanelTrainer:
         flags = np.zeros(missing.shape[1], dtype=bool)
         if len(tested) and outcome.events:
             excess, variance = LogRankTerms(outcome).of_scores(missing[:, tested])
-            z, measured = np.abs(excess) / np.sqrt(np.maximum(np.diag(variance), 1e-9)), ~np.isnan(self.thickness[rows])
+            z = np.abs(excess) / np.sqrt(np.maximum(np.diag(variance), 1e-9))
+            measured = ~np.isnan(self.thickness[rows])
             if measured.sum() > 10:
-                ranks, gaps = pd.Series(self.thickness[rows][measured]).rank().to_numpy(), missing[measured][:, tested]
+                ranks = pd.Series(self.thickness[rows][measured]).rank().to_numpy()
+                gaps = missing[measured][:, tested]
                 z = np.maximum(
                     z,
                     np.abs((ranks - ranks.mean()) @ gaps)

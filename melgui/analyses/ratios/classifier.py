@@ -26,7 +26,8 @@ from melgui.results.result import Column, Result, Table, Value
 from melgui.stats.resampling import CrossValidation, Resampling, Trainer, discrimination, permutation_p
 
 REPEATS = {"standard": 10, "paper": 100}
-SHUFFLES, FOREST = 199, "Random forest"
+SHUFFLES = 199
+FOREST = "Random forest"
 OTHERS = {"Logistic regression": lambda _: LogisticRegression(), "Naive Bayes": lambda _: GaussianNB()}
 
 
@@ -79,7 +80,8 @@ def train(records: Records, settings: RatioSettings, progress: Progress) -> Resu
         key: resampling.cross_validate(trainers[key], part, keep=lambda _: None)
         for key, part in progress.part(0, 0.6).parts(list(trainers))
     }
-    validated, fitted = runs[FOREST, "ratios"], resampling.fit(trainers[FOREST, "ratios"])
+    validated = runs[FOREST, "ratios"]
+    fitted = resampling.fit(trainers[FOREST, "ratios"])
     small = partial(FoldForest, levels.ratios, cohort.patients, settings.zone, trees=50)
     observed, shuffles = resampling.permute(resampling.cross_validated(small), SHUFFLES, progress.part(0.6, 0.85))
     p = permutation_p(observed, shuffles)

@@ -27,7 +27,9 @@ from melgui.results.result import Column, Result, Table
 from melgui.stats.resampling import Resampling, discrimination, within_fold_p
 from melgui.stats.trees import boruta
 
-MOST_MIRNAS, SMALLEST_MODULE, MODULE_DISTANCE = 400, 5, 0.7
+MOST_MIRNAS = 400
+SMALLEST_MODULE = 5
+MODULE_DISTANCE = 0.7
 # Of Boruta's 20 rounds, 15 or more is beyond chance at P < 0.05.
 CONFIRMED = 0.75
 
@@ -60,7 +62,8 @@ class Module:
 def _modules(logs: np.ndarray, truth: np.ndarray, confounders: pd.DataFrame) -> list[Module]:
     scaled = (logs - logs.mean(axis=0)) / logs.std(axis=0)
     distances = squareform(1 - scaled.T @ scaled / len(scaled), checks=False).clip(0)
-    clusters, modules = fcluster(linkage(distances, "average"), MODULE_DISTANCE, "distance"), []
+    clusters = fcluster(linkage(distances, "average"), MODULE_DISTANCE, "distance")
+    modules = []
     for cluster in np.flatnonzero(np.bincount(clusters) >= SMALLEST_MODULE):
         own = scaled[:, clusters == cluster]
         component = np.linalg.svd(own, full_matrices=False)[0][:, 0]
@@ -97,14 +100,16 @@ class Discovery:
         kept |= kept.sum() < 3
         columns, logs = columns[kept], logs[:, kept]
         wins, importance = boruta(logs, truth, matrix.patients[rows], random)
-        change, ranked = logs[truth].mean(axis=0) - logs[~truth].mean(axis=0), np.lexsort((-importance, -wins))
+        change = logs[truth].mean(axis=0) - logs[~truth].mean(axis=0)
+        ranked = np.lexsort((-importance, -wins))
         higher = change > np.clip(0, change.min(), np.nextafter(change.max(), -np.inf))
         sides = []
         for side, most in ((higher, settings.enriched), (~higher, settings.depleted)):
             best = ranked[side[ranked]][:most]
             # A ratio needs one of each, even if none is confirmed.
             sides.append(best[: max(np.sum(wins[best] >= CONFIRMED), 1)])
-        chosen, names = np.concatenate(sides), [tuple(matrix.names[columns[side]].tolist()) for side in sides]
+        chosen = np.concatenate(sides)
+        names = [tuple(matrix.names[columns[side]].tolist()) for side in sides]
         self.chosen = list(zip(matrix.names[columns[chosen]].tolist(), change[chosen], wins[chosen], strict=True))
         self.levels = Levels(names[0], names[1], matrix.cycles[:, columns[chosen]], matrix.detected[:, columns[chosen]])
         self.forest = FoldForest(self.levels.ratios, matrix.patients, settings.zone, rows, truth, random)
@@ -123,35 +128,34 @@ def discover(records: Records, settings: DiscoverySettings, progress: Progress) 
             "Not a melanocytic lesion": MELANOCYTIC.admits(records, of_specimens=True),
         },
     )
-    cohort, values = labelled.cohort, assay.values.to_numpy(dtype=float)
-    rows, (cycles, limits) = assay.values.index.get_indexer(cohort.frame.index), matrix_cycles(assay, values)
-    complete, confounders = (
-        ~np.isnan(values[rows]).any(axis=0),
-        records.by_specimen.loc[cohort.frame.index, list(CONFOUNDERS)],
-    )
-    cycles, confounders = cycles[rows][:, complete], confounders.loc[:, confounders.nunique() > 2]
+    cohort = labelled.cohort
+    values = assay.values.to_numpy(dtype=float)
+    rows = assay.values.index.get_indexer(cohort.frame.index)
+    cycles, limits = matrix_cycles(assay, values)
+    complete = ~np.isnan(values[rows]).any(axis=0)
+    confounders = records.by_specimen.loc[cohort.frame.index, list(CONFOUNDERS)]
+    cycles = cycles[rows][:, complete]
+    confounders = confounders.loc[:, confounders.nunique() > 2]
     at_limit = np.where(np.isnan(cycles), limits[rows, None], cycles)
     matrix = Matrix(
         assay.values.columns.to_numpy(dtype=object)[complete], at_limit, ~np.isnan(cycles), cohort.patients, confounders
     )
-    trainer, resampling = (
-        partial(Discovery, matrix, settings),
-        Resampling(labelled.truth, cohort.patients, settings.seed, repeats=2),
-    )
+    trainer = partial(Discovery, matrix, settings)
+    resampling = Resampling(labelled.truth, cohort.patients, settings.seed, repeats=2)
     validated = resampling.cross_validate(
         trainer, progress.part(0, 0.8), keep=lambda fit: [each[0] for each in fit.chosen]
     )
     progress.report(0.8, "Selecting on everyone")
-    fitted, p = resampling.fit(trainer), within_fold_p(validated, labelled.truth, settings.seed)
-    verdict, levels = Verdict("The discovered classifier", "AUC", validated.mean, p), fitted.levels
+    fitted = resampling.fit(trainer)
+    p = within_fold_p(validated, labelled.truth, settings.seed)
+    verdict = Verdict("The discovered classifier", "AUC", validated.mean, p)
+    levels = fitted.levels
     methods = (
-        f"Up to {MOST_MIRNAS} miRNAs, detected in half of the samples, were clustered by correlation (average "
-        "linkage, cut at "
-        f"{MODULE_DISTANCE}). "
+        f"Up to {MOST_MIRNAS} miRNAs, detected in half of the samples, "
+        f"were clustered by correlation (average linkage, cut at {MODULE_DISTANCE}). "
         "A module was dropped if its first component went with age or tumour content (P < 0.01) more than with the "
         "class. Boruta chose among the rest, and a random forest used each enriched over each depleted miRNA. "
-        "All of this was "
-        f"{nesting_of(resampling)}. {WITHIN_FOLD_P}"
+        f"All of this was {nesting_of(resampling)}. {WITHIN_FOLD_P}"
     )
     model = trained(
         RatioClassifier,
@@ -189,9 +193,11 @@ def discover(records: Records, settings: DiscoverySettings, progress: Progress) 
         ratio_strips(labelled, levels),
         *confounder_charts(records, labelled, validated.scores[0]),
     ]
-    notes = [
-        "Neither age nor tumour content is recorded, so no module could be set against them."
-    ] * confounders.columns.empty
+    notes = (
+        ["Neither age nor tumour content is recorded, so no module could be set against them."]
+        if confounders.columns.empty
+        else []
+    )
     tables = [chosen, confusion, cohort.flow_table(), ratios_table(labelled, levels)]
     return Result(
         "New miRNA ratios",
@@ -211,7 +217,7 @@ def _module_map(modules: list[Module], labelled: Labelled, confounders: pd.DataF
         "modules",
         "Co-expression modules",
         values,
-        [f"{len(module.members)} miRNAs" + ", dropped" * module.confounded for module in modules],
+        [f"{len(module.members)} miRNAs" + (", dropped" if module.confounded else "") for module in modules],
         [labelled.names[1], *(name.replace("_", " ") for name in confounders)],
         "Correlation",
         "Each module's first component against the class, and against each confounder within the classes.",

@@ -56,7 +56,9 @@ def score_strips(labelled: Labelled, scores: np.ndarray, threshold: Threshold) -
 def confounder_charts(records: Records, labelled: Labelled, scores: np.ndarray) -> list[Chart]:
     charts = []
     for field in CONFOUNDERS:
-        values, series, findings = labelled.cohort.of(records.by_specimen[field]).to_numpy(dtype=float), [], []
+        values = labelled.cohort.of(records.by_specimen[field]).to_numpy(dtype=float)
+        series = []
+        findings = []
         for side, name in enumerate(labelled.names):
             own = (labelled.truth == side) & ~np.isnan(values)
             if own.sum() > 4 and np.ptp(values[own]) > 0 and np.ptp(scores[own]) > 0:
@@ -85,7 +87,8 @@ def dilution_chart(labelled: Labelled, levels: Levels, model: RatioClassifier) -
     """Each positive case's miRNAs, mixed with those of the middling negative one."""
     amounts = np.exp2(levels.cycles.mean(axis=1, keepdims=True) - levels.cycles)
     amounts /= amounts.sum(axis=1, keepdims=True)
-    positives, diluent = amounts[labelled.truth][:200], np.median(amounts[~labelled.truth], axis=0)
+    positives = amounts[labelled.truth][:200]
+    diluent = np.median(amounts[~labelled.truth], axis=0)
     shares = np.linspace(0, 1, 21)
     mixtures = (-np.log2(share * positives + (1 - share) * diluent) for share in shares)
     scores = [model.trees.forest.predict(log_ratios(cycles, len(levels.enriched))) for cycles in mixtures]

@@ -77,7 +77,8 @@ class FoldForest:
         grown = grow_forest(self.values[rows], truth, patients[rows], random, trees)
         # Both calls must stay within reach.
         value = float(np.clip(youden(truth, grown.out_of_bag), zone + 0.05, 0.95 - zone))
-        self.forest, self.threshold = grown.forest, Threshold(value=round(value, 3), zone=zone)
+        self.forest = grown.forest
+        self.threshold = Threshold(value=round(value, 3), zone=zone)
 
     def predict(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         scores = self.forest.predict(self.values[rows])

@@ -41,7 +41,8 @@ def validate_classes(records: Records, settings: ValidateSettings, progress: Pro
         raise InputError(f"{model.title} scores none of these cases. {cohort.of(scores['reason']).mode().iat[0]}")
     cohort = cohort.keep(scores["score"].notna(), "No score")
     cohort = cohort.once_a_class(classes.truth(cohort.frame.index))
-    truth, names = classes.truth(cohort.frame.index), classes.names(cohort.frame.index)
+    truth = classes.truth(cohort.frame.index)
+    names = classes.names(cohort.frame.index)
     values = cohort.of(scores["score"]).to_numpy()
     called = cohort.of(scores["call"]).map({call: float(side) for side, call in enumerate(model.calls)}).to_numpy(float)
     curve = roc_of_classes(truth, values)
@@ -75,12 +76,15 @@ def validate_classes(records: Records, settings: ValidateSettings, progress: Pro
         f"Validation of {model.title}",
         verdict,
         [auc, *accuracy, *sizes],
-        [*[confusion_table(truth, called, names)] * makes_calls, cohort.flow_table()],
+        [*([confusion_table(truth, called, names)] if makes_calls else []), cohort.flow_table()],
         figures,
         [
             *cohort.notes,
-            *["Neither the label nor the class is the model's own, so this is not added to its card."]
-            * (not same_question),
+            *(
+                ["Neither the label nor the class is the model's own, so this is not added to its card."]
+                if not same_question
+                else []
+            ),
         ],
         "The frozen model scored each case. The AUC has DeLong's interval, and proportions Wilson's. "
         "It beats chance if both the scores (Mann-Whitney test) and the calls (Fisher's exact test) do.",

@@ -55,11 +55,10 @@ def validate_survival(records: Records, settings: ValidateSettings, progress: Pr
     called = _called(records, model, entered, scores)
     by_score = isinstance(model, RulesModel) and model.published_by_score
     scored = entered.keep(scores["score"].notna(), "No score")
-    risk, worse = model.risk(scored.of(scores["score"]).to_numpy()), scores["call"].isin(model.worse_calls)
-    roc, at_horizon = (
-        cache(lambda: roc_at_horizon(scored.follow_up, risk, settings.horizon)),
-        f"at {show(settings.horizon)} years",
-    )
+    risk = model.risk(scored.of(scores["score"]).to_numpy())
+    worse = scores["call"].isin(model.worse_calls)
+    roc = cache(lambda: roc_at_horizon(scored.follow_up, risk, settings.horizon))
+    at_horizon = f"at {show(settings.horizon)} years"
     curves = groups_of(
         called, scores["call"].map(model.curve_of), list(dict.fromkeys(map(model.curve_of, model.calls)))
     )
@@ -123,7 +122,8 @@ def validate_survival(records: Records, settings: ValidateSettings, progress: Pr
     file = with_validation(
         model, records, text, works, survival_outcomes(called, calls, settings.horizon, "a validation cohort")
     )
-    notes, tables = [*found.notes, *entered.notes, *model.remarks(records)], [*found.tables, called.flow_table()]
+    notes = [*found.notes, *entered.notes, *model.remarks(records)]
+    tables = [*found.tables, called.flow_table()]
     return Result(
         f"Validation of {model.title}",
         verdict,
@@ -159,7 +159,7 @@ def _called(records: Records, model: Model, cohort: SurvivalCohort, scores: pd.D
         )
         raise InputError(
             f"{model.title} makes no call for any patient with "
-            f"follow-up{' whom it has not seen' * bool(model.training)}. {remedy}"
+            f"follow-up{' whom it has not seen' if model.training else ''}. {remedy}"
         )
     return called
 
@@ -209,8 +209,7 @@ def _add_as_published(found: Findings, model: RulesModel, followed: SurvivalCoho
         late = int((published.frame["entry"] > 0.5).sum())
         note += (
             f"It also counts time from diagnosis, though {counted(late, 'patient')} here joined by a specimen taken "
-            "later and "
-            "could not have died before it. "
+            "later and could not have died before it. "
             f"Allowing for that takes the hazard ratio from {values[0].figure} to {values[1].figure}."
         )
     else:
@@ -249,11 +248,9 @@ def _discrimination(concordance: Value) -> str:
 def _methods(model: Model, cohort: SurvivalCohort, settings: ValidateSettings) -> str:
     return (
         f"{model.title} ({model.identity}) was applied unchanged, and a call was made only where the recorded inputs "
-        "settled it. "
-        f"{KAPLAN_MEIER.format(cohort.title)} Hazard ratios are from Cox regression with Efron's ties. "
-        "The score was assessed by Harrell's C-index "
-        f"and by the ROC curve at {show(settings.horizon)} years. "
+        f"settled it. {KAPLAN_MEIER.format(cohort.title)} Hazard ratios are from Cox regression with Efron's ties. "
+        f"The score was assessed by Harrell's C-index and by the ROC curve at {show(settings.horizon)} years. "
         "That curve and the Brier score were weighted by the inverse probability of censoring. "
-        "What the score adds to AJCC stage, taken by its rank, was tested by the likelihood ratio, and their "
-        "C-indices by the test of Kang et al."
+        "What the score adds to AJCC stage, taken by its rank, was tested by the likelihood ratio, "
+        "and their C-indices by the test of Kang et al."
     ) + cohort.entry_method

@@ -28,7 +28,8 @@ def add_calibration(found: Findings, model: Model, cohort: SurvivalCohort, group
     stated = {call: each for call in groups if isinstance(each := model.outcomes.get(call), Outcome)}
     if not stated:
         return
-    years, follow_up = next(iter(stated.values())).years, cohort.follow_up
+    years = next(iter(stated.values())).years
+    follow_up = cohort.follow_up
     if model.training is not None:
         follow_up = follow_up.since_entry()  # as it was trained
     seen = {call: or_cause(kaplan_meier(follow_up[groups[call]]).at, years) for call in stated}
@@ -128,7 +129,9 @@ def add_to_stage(found: Findings, records: Records, cohort: SurvivalCohort, risk
     if len(staged) < 10:
         found.notes.append("Too few of these patients have an AJCC stage to say what the model adds to it.")
         return
-    follow_up, ranks, own = staged.follow_up, staged.of(stage).to_numpy(), staged.of(risk).to_numpy()
+    follow_up = staged.follow_up
+    ranks = staged.of(stage).to_numpy()
+    own = staged.of(risk).to_numpy()
     adds = Value.of(
         "adds_to_stage_p",
         f"P that it adds to AJCC stage (n = {len(staged):,})",

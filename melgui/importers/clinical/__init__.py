@@ -63,7 +63,9 @@ def read_clinical(reading: Reading) -> Batch:
 def _read_table(reading: Reading, table: Table) -> tuple[Table, pd.DataFrame, dict[str, Column]]:
     settled: dict[str, Use | None] = {}
     if exported := table.sheet == own_export.sheet_for("clinical", reading.sheets):
-        reading.layout, settled, layout = "MelGUI export", _exported_uses(table), None
+        reading.layout = "MelGUI export"
+        settled = _exported_uses(table)
+        layout = None
     elif layout := layout_of(table):
         reading.layout = layout.title
         table, settled = apply_layout(layout, table)
@@ -113,7 +115,7 @@ def _read_table(reading: Reading, table: Table) -> tuple[Table, pd.DataFrame, di
         parsed = (
             _field(reading, table, column, use, order)
             if use
-            else {EXTRA + column.header.removesuffix(AS_RECORDED * exported): _extra(reading, table, column)}
+            else {EXTRA + column.header.removesuffix(AS_RECORDED if exported else ""): _extra(reading, table, column)}
         )
         for name, array in parsed.items():
             if name in values and use:

@@ -73,7 +73,8 @@ def suggestions(header: str) -> list[Suggestion]:
         rests = [key.removesuffix(unit), key.removesuffix(f"in{unit}")]
         if unit in ("days", "weeks", "months", "years"):
             rests.append(key.replace(unit, "", 1))
-            found += [Suggestion("time", 99, unit)] * (key == unit)
+            if key == unit:
+                found.append(Suggestion("time", 99, unit))
         for rest in {*rests} - {key}:
             for field, rank in _synonyms().get(rest, ()):
                 if unit in units_of(field) or (unit == "yn" and field.dtype == "boolean"):

@@ -49,7 +49,8 @@ def _word(field: Field, text: str, direction: bool | None, of_death: bool) -> st
 
 def status_words(column: Column, field: Field) -> list[str | None] | None:
     """Each distinct text's meaning, or None where the column has to be asked about."""
-    direction, of_death = _direction(column), bool(ABOUT_DEATH.search(squashed(column.title)))
+    direction = _direction(column)
+    of_death = bool(ABOUT_DEATH.search(squashed(column.title)))
     texts = zip(column.folded, column.present, strict=True)
     words = [_word(field, text, direction, of_death) if present else None for text, present in texts]
     unread = [code for code, word in enumerate(words) if word is None and column.present[code]]

@@ -60,10 +60,8 @@ def read_expression(reading: Reading) -> Batch:
         samples = pd.DataFrame(
             {"sample": map(_sample_name, titles), "row": table.header_row, "column": [each.letter for each in valued]}
         )
-        genes, values = (
-            pd.DataFrame({"id": labels[0], "symbol": labels[1] if len(labels) > 1 else "", "place": rows}),
-            values.T,
-        )
+        genes = pd.DataFrame({"id": labels[0], "symbol": labels[1] if len(labels) > 1 else "", "place": rows})
+        values = values.T
     else:
         samples = pd.DataFrame({"sample": map(_sample_name, labels[0]), "row": rows, "column": named[0].letter})
         genes = pd.DataFrame({"id": titles, "symbol": "", "place": [each.letter for each in valued]})
@@ -77,7 +75,8 @@ def read_expression(reading: Reading) -> Batch:
         raise InputError(f"{table.place()}: two samples have the same name ({some_of(repeated)}). Give each its own.")
     if samples["sample"].isna().any():
         reading.note("A sample has no name, so it is left out.", table.place(), "problem")
-        values, samples = values[samples["sample"].notna()], samples.dropna(subset="sample").reset_index(drop=True)
+        values = values[samples["sample"].notna()]
+        samples = samples.dropna(subset="sample").reset_index(drop=True)
     matrix = matrix_of(reading, table, genes, values)
     return Batch(
         "expression",

@@ -51,8 +51,11 @@ def read_body(
             **options,
         )
     else:
-        total, chunks = len(sheet.cells), [pd.DataFrame(sheet.cells[start:], dtype=object)]
-    labels, values, done = [], np.empty((total - start, len(numbers))), 0
+        total = len(sheet.cells)
+        chunks = [pd.DataFrame(sheet.cells[start:], dtype=object)]
+    labels = []
+    values = np.empty((total - start, len(numbers)))
+    done = 0
     try:
         for chunk in chunks:
             rows = np.arange(len(chunk)) + start + done + 1

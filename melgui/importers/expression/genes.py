@@ -35,7 +35,9 @@ def matrix_of(reading: Reading, table: Table, genes: pd.DataFrame, values: np.nd
             table.place(),
             "check",
         )
-        ids, names, values = ids.iloc[kept], names.iloc[kept], values[:, kept]
+        ids = ids.iloc[kept]
+        names = names.iloc[kept]
+        values = values[:, kept]
     sample = values[:, :: values.shape[1] // 2000 + 1]
     sample = sample[~np.isnan(sample)]
     negative = bool((values < 0).any())

@@ -112,7 +112,8 @@ def _names(
 
 def _cts(reading: Reading, table: Table, column: Column, by_well: bool) -> dict[str, Any]:
     numbers = parse_numbers(reading, table, column, limits=(0, HIGHEST_CT))
-    values, limits = numbers.values, np.full(len(column.texts), float(reading.answers.cycle_limit))
+    values = numbers.values
+    limits = np.full(len(column.texts), float(reading.answers.cycle_limit))
     faults = {code: "is not a Ct" for code in numbers.faults if not NON_DETECT.fullmatch(column.folded[code])}
     for code in np.flatnonzero(~column.present).tolist():
         # Only an instrument, which names its wells, means “no signal” by a dash.

@@ -47,7 +47,8 @@ def _is_headerless(sheets: list[Sheet]) -> bool:
 def read_tma(reading: Reading) -> Batch:
     tables = _tables(reading)
     layout = layout_of([column.title for column in tables[0].columns])
-    reading.table, reading.layout = tables[0], layout.platform if layout else ""
+    reading.table = tables[0]
+    reading.layout = layout.platform if layout else ""
     parts: list[pd.DataFrame] = []
     simulated = False
     for table in tables:

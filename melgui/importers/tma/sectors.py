@@ -115,7 +115,8 @@ def with_masks(tables: list[Table], is_mask: list[bool]) -> list[Table]:
     masks = [table for table, mask in zip(tables, is_mask, strict=True) if mask]
     joined = []
     for table in (table for table, mask in zip(tables, is_mask, strict=True) if not mask):
-        cores, columns = table.columns[1].spread(table.columns[1].texts), list(table.columns)
+        cores = table.columns[1].spread(table.columns[1].texts)
+        columns = list(table.columns)
         for mask in masks:
             by_core = dict(zip(*(column.spread(column.texts) for column in mask.columns[1:]), strict=True))
             title = mask.columns[2].title

@@ -41,7 +41,10 @@ def licences() -> dict[str, str]:
 
 
 def show_about(parent: QWidget) -> None:
-    dialog, names, text, texts = Dialog(parent, "About MelGUI"), QComboBox(), QPlainTextEdit(readOnly=True), licences()
+    dialog = Dialog(parent, "About MelGUI")
+    names = QComboBox()
+    text = QPlainTextEdit(readOnly=True)
+    texts = licences()
     names.setAccessibleName("Library")
     names.currentTextChanged.connect(lambda name: text.setPlainText(texts[name]))
     names.addItems(list(texts))

@@ -13,8 +13,11 @@ class BridgeDialog(Dialog):
     def __init__(self, parent: QWidget, workspace: Workspace) -> None:
         super().__init__(parent, "Bridge")
         self.workspace = workspace
-        names, usual = {batch.key: batch.name for batch in workspace.study.records.of_kind("tma")}, BridgeRule("")
-        self.batch, self.reference, self.error = Choice(names, list(names)[-1]), Choice(names), Notice()
+        names = {batch.key: batch.name for batch in workspace.study.records.of_kind("tma")}
+        usual = BridgeRule("")
+        self.batch = Choice(names, list(names)[-1])
+        self.reference = Choice(names)
+        self.error = Notice()
         self.pairs = QSpinBox(minimum=3, maximum=9999, value=usual.least_pairs)
         self.r2 = QDoubleSpinBox(minimum=0, maximum=1, singleStep=0.05, value=usual.least_r2)
         form = QFormLayout()

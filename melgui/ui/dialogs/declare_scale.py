@@ -15,14 +15,14 @@ class DeclareScaleDialog(Dialog):
     def __init__(self, parent: QWidget, workspace: Workspace, key: str, model: RulesModel) -> None:
         super().__init__(parent, "Check the scale")
         assert model.marker_scale is not None
-        records, change = workspace.study.records, DeclareScale(key, model.marker_scale.name)
+        records = workspace.study.records
+        change = DeclareScale(key, model.marker_scale.name)
         table = TableView(quartiles_table(records, model, [key]))
         table.fit_rows()
         text = (
             f"The cut-points of {model.title} mean nothing on another scale, and AQUA scores shift between runs and "
             "instruments. Declare the scale only if you have reason to believe that it is the model's. "
-            "Similar quartiles "
-            "support that, but do not prove it: reports will call the scale unverified."
+            "Similar quartiles support that, but do not prove it: reports will call the scale unverified."
         )
         heading = label(f"Is {records.batch(key).name} on the model's scale?", "heading")
         self.lay_out(heading, label(text), table, confirm="Declare it the same scale", cancel="Not now")

@@ -40,19 +40,27 @@ def _number_box(highest: int) -> QSpinBox:
 class ImportDialog(Dialog):
     def __init__(self, parent: QWidget, workspace: Workspace, preview: Preview, waiting: int) -> None:
         super().__init__(parent, "Import")
-        self.workspace, self.preview, reading = workspace, preview, preview.reading
+        self.workspace = workspace
+        self.preview = preview
+        reading = preview.reading
         self.answers = reading.answers
-        self.kind, self.sheet = (
-            Choice(KIND_TITLES, reading.kind),
-            Choice({sheet.name: sheet.name for sheet in reading.sheets}),
-        )
-        self.header_row, self.cycle_limit = _number_box(2_000_000), _number_box(60)
-        self.platform, self.blank_m0 = Choice({name: name for name in PLATFORMS}), QCheckBox("A blank M means M0")
-        self.questions, self.error, self.summary = QuestionsPanel(), Notice(), label(role="strong", wrap=False)
-        self.mapping, self.cells, self.problems, self.tabs = MappingTable(), TableView(), TableView(), QTabWidget()
+        self.kind = Choice(KIND_TITLES, reading.kind)
+        self.sheet = Choice({sheet.name: sheet.name for sheet in reading.sheets})
+        self.header_row = _number_box(2_000_000)
+        self.cycle_limit = _number_box(60)
+        self.platform = Choice({name: name for name in PLATFORMS})
+        self.blank_m0 = QCheckBox("A blank M means M0")
+        self.questions = QuestionsPanel()
+        self.error = Notice()
+        self.summary = label(role="strong", wrap=False)
+        self.mapping = MappingTable()
+        self.cells = TableView()
+        self.problems = TableView()
+        self.tabs = QTabWidget()
         for widget, title in ((self.mapping, "Columns"), (self.cells, "The sheet"), (self.problems, "Problems")):
             self.tabs.addTab(widget, title)
-        self.changes, self.replace = TableView(), Choice({True: "Replace it with this file", False: "Keep both"})
+        self.changes = TableView()
+        self.replace = Choice({True: "Replace it with this file", False: "Keep both"})
         self.replace.setMinimumContentsLength(22)
         self.tabs.addTab(self.changes, "What would change")
         self.effect = Notice("", "notice", self.replace)
@@ -111,12 +119,10 @@ class ImportDialog(Dialog):
 
     def _change(self, **changes: Any) -> None:
         self.answers = answers = self.answers.but(**changes)
-        kind, source, sheets, key = (
-            self.kind.value,
-            self.preview.reading.source,
-            self.preview.reading.sheets,
-            self.preview.key,
-        )
+        kind = self.kind.value
+        source = self.preview.reading.source
+        sheets = self.preview.reading.sheets
+        key = self.preview.key
         self.confirm.setEnabled(False)
         self.workspace.run(
             f"Reading {source.name}",
@@ -143,9 +149,11 @@ class ImportDialog(Dialog):
             )
 
     def _show_effect(self, preview: Preview) -> None:
-        changes, text = (
-            preview.differences,
-            "The columns and answers are as you set them for the last file with these headers." * preview.remembered,
+        changes = preview.differences
+        text = (
+            "The columns and answers are as you set them for the last file with these headers."
+            if preview.remembered
+            else ""
         )
         if changes is not None:
             text = f"The study has these cases from {changes.earlier.name}. This file has {changes.summary}."
@@ -166,13 +174,16 @@ class ImportDialog(Dialog):
             self.tabs.setCurrentWidget(self.changes)
 
     def _show(self, preview: Preview) -> None:
-        self.preview, reading, table = preview, preview.reading, preview.reading.table
+        self.preview = preview
+        reading = preview.reading
+        table = preview.reading.table
         self._show_effect(preview)
         menu = self.maps.menu()
         menu.clear()
         for name in (name for name in MAPS if name.startswith({"qpcr": "plate", "tma": "tma"}.get(reading.kind, "?"))):
             menu.addAction(
-                capitalised(MAPS[name]) + " (added)" * (name in reading.answers.maps) + "…", partial(self.add_map, name)
+                capitalised(MAPS[name]) + (" (added)" if name in reading.answers.maps else "") + "…",
+                partial(self.add_map, name),
             )
         self.maps.setVisible(not menu.isEmpty())
         quiet = (self.sheet, self.header_row, self.cycle_limit, self.platform, self.blank_m0)

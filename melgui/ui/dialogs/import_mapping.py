@@ -48,7 +48,8 @@ class MappingTable(QTableWidget):
 
     def show_reading(self, reading: Reading) -> None:
         columns = reading.table.columns[:MOST_COLUMNS] if reading.table else []
-        self.choices, self.takes_names = ROLES[reading.kind], reading.kind == "tma"
+        self.choices = ROLES[reading.kind]
+        self.takes_names = reading.kind == "tma"
         self.roles = {column.header: reading.roles.get(column.header, "") for column in columns}
         self.setRowCount(len(columns))
         for index, column in enumerate(columns):

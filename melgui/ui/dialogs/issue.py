@@ -13,7 +13,9 @@ class IssueDialog(Dialog):
 
     def __init__(self, parent: QWidget, count: int, amending: int) -> None:
         super().__init__(parent, "Issue")
-        self.name, self.reason, self.error = QLineEdit(), QLineEdit(), Notice()
+        self.name = QLineEdit()
+        self.reason = QLineEdit()
+        self.error = Notice()
         verb = "Amend" if amending == count else "Issue"
         items: list[Item] = [
             label(f"{verb} {counted(count, 'report')}", "heading"),
@@ -24,9 +26,8 @@ class IssueDialog(Dialog):
             column(label("Issued by", "muted"), self.name, spacing=4),
         ]
         if amending:
-            title = (
-                "Reason for the amendment"
-                + f" ({amending:,} already issued; with no reason they are left as they are)" * (amending < count)
+            title = "Reason for the amendment" + (
+                f" ({amending:,} already issued; with no reason they are left as they are)" if amending < count else ""
             )
             items.append(column(label(title, "muted"), self.reason, spacing=4))
         self.lay_out(

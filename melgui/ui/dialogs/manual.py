@@ -35,7 +35,9 @@ class ManualView(QTextBrowser):
 
 
 def show_manual(parent: QWidget) -> None:
-    dialog, pages, view = Dialog(parent, "MelGUI manual"), QComboBox(), ManualView()
+    dialog = Dialog(parent, "MelGUI manual")
+    pages = QComboBox()
+    view = ManualView()
     pages.setAccessibleName("Page")
     for page in PAGES:
         pages.addItem(page.replace("-", " ").capitalize(), f"{page}.md")

@@ -13,11 +13,9 @@ class MatchingDialog(Dialog):
     def __init__(self, parent: QWidget, workspace: Workspace) -> None:
         super().__init__(parent, "Match identifiers")
         self.workspace, records = workspace, workspace.study.records
-        self.pairs, self.matched, self.list = (
-            {**records.near_misses, **records.aliases},
-            set(records.aliases),
-            QListWidget(),
-        )
+        self.pairs = {**records.near_misses, **records.aliases}
+        self.matched = set(records.aliases)
+        self.list = QListWidget()
         for name, case_id in self.pairs.items():
             item = QListWidgetItem(f"“{name}” is the case “{case_id}”", self.list)
             item.setCheckState(Qt.CheckState.Checked if name in self.matched else Qt.CheckState.Unchecked)

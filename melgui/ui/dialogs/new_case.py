@@ -49,7 +49,8 @@ class NewCaseDialog(Dialog):
     def __init__(self, parent: QWidget, workspace: Workspace) -> None:
         super().__init__(parent, "New case")
         self.workspace = workspace
-        panel, ratios = published_models()["five-marker"], published_models()["mirna-ratios"]
+        panel = published_models()["five-marker"]
+        ratios = published_models()["mirna-ratios"]
         assert isinstance(panel, RulesModel) and panel.marker_scale and isinstance(ratios, RatiosModel)
         self.scale = panel.marker_scale.name
         features = [part for condition in panel.conditions for part in features_behind(condition.input)]
@@ -71,7 +72,11 @@ class NewCaseDialog(Dialog):
         text = "Leave blank what you do not know. A call is made only where the rest settles it."
         intro = label(
             text
-            + " In the demonstration lab, the case will be marked as simulated." * workspace.study.records.simulated,
+            + (
+                " In the demonstration lab, the case will be marked as simulated."
+                if workspace.study.records.simulated
+                else ""
+            ),
             "muted",
         )
         who = _grid({FIELDS[name].title: clinical[name] for name in WHO})

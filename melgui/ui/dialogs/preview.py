@@ -15,7 +15,8 @@ from melgui.ui.dialogs.dialog import Dialog
 from melgui.ui.widgets.basics import Scroller, button, column
 from melgui.ui.workspace import Workspace
 
-SCREEN_PPI, PRINT_PPI = 100, 300
+SCREEN_PPI = 100
+PRINT_PPI = 300
 
 
 def show_preview(parent: QWidget, workspace: Workspace, name: str, make: Callable[[Study], bytes]) -> None:
@@ -36,7 +37,8 @@ class PreviewDialog(Dialog):
         self.workspace, self.name, self.pdf = workspace, name, pdf
         sheets, scroller = column(spacing=12), Scroller()
         for page in pages:
-            picture, sheet = QPixmap.fromImage(QImage.fromData(page)), QLabel()
+            picture = QPixmap.fromImage(QImage.fromData(page))
+            sheet = QLabel()
             picture.setDevicePixelRatio(parent.devicePixelRatioF())
             sheet.setPixmap(picture)
             sheets.addWidget(sheet, alignment=Qt.AlignmentFlag.AlignHCenter)

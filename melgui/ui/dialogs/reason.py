@@ -25,10 +25,12 @@ class ReasonDialog(Dialog):
         """`changes` is given the study, the reason and the value."""
         super().__init__(parent, verb)
         self.workspace, self.changes = workspace, changes
-        self.value, self.reason, self.error = QLineEdit(value or "", self), QLineEdit(), Notice()
+        self.value = QLineEdit(value or "", self)
+        self.reason = QLineEdit()
+        self.error = Notice()
         self.value.setVisible(value is not None)
         self.value.selectAll()
-        items: list[Item] = [label(title, "heading"), *[label(about, "muted")] * bool(about)]
+        items: list[Item] = [label(title, "heading"), *([label(about, "muted")] if about else [])]
         items += (
             [column(label("New value (blank if unknown)", "muted"), self.value, spacing=4)] if value is not None else []
         )
@@ -43,7 +45,9 @@ class ReasonDialog(Dialog):
         self.finished.connect(lambda: workspace.jobs.cancel("reason"))
 
     def _submit(self) -> None:
-        reason, value, changes = self.reason.text().strip(), self.value.text(), self.changes
+        reason = self.reason.text().strip()
+        value = self.value.text()
+        changes = self.changes
         if not reason:
             self.error.say("Give a reason. It is kept with the change.")
             self.reason.setFocus()

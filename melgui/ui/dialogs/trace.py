@@ -14,15 +14,19 @@ from melgui.ui.widgets.basics import button, label
 from melgui.ui.widgets.tables import TableView
 from melgui.ui.workspace import Workspace
 
-JOB, ROWS_AROUND = "trace", 200
+JOB = "trace"
+ROWS_AROUND = 200
 
 
 class TraceDialog(Dialog):
     def __init__(self, parent: QWidget, workspace: Workspace, table: Table) -> None:
         super().__init__(parent, "Sources")
-        self.workspace, self.records = workspace, workspace.study.records
+        self.workspace = workspace
+        self.records = workspace.study.records
         self._sheets: dict[str, list] = {}
-        self.origins, self.cells, self.where = TableView(table, whole_rows=True), TableView(), label(role="muted")
+        self.origins = TableView(table, whole_rows=True)
+        self.cells = TableView()
+        self.where = label(role="muted")
         self.save = button("Save a copy of the file…", self._save, "download-outline")
         self.lay_out(
             label(table.title, "heading"),
@@ -50,7 +54,8 @@ class TraceDialog(Dialog):
         self.where.setText("This value was typed in. The audit trail says who did so, and when.")
         if origin is None:
             return
-        source, letter = self.records.batch(origin["batch"]).source, origin["column"].partition(" ")[0]
+        source = self.records.batch(origin["batch"]).source
+        letter = origin["column"].partition(" ")[0]
         self.where.setText(f"{source.name} as it was imported. The cell is {letter}{origin['row']}.")
         first = max(origin["row"] - 1 - ROWS_AROUND, 0)
 
@@ -69,7 +74,8 @@ class TraceDialog(Dialog):
 
     def _save(self) -> None:
         if (origin := self._origin()) is not None:
-            source, workspace = self.records.batch(origin["batch"]).source, self.workspace
+            source = self.records.batch(origin["batch"]).source
+            workspace = self.workspace
             stem, dot, ending = source.name.rpartition(".")
             if path := files.choose_target(
                 self, "Save a copy", stem or ending, {ending if dot else "txt": "The file as imported"}

@@ -40,10 +40,15 @@ class AnalysePage(StudyPage):
         self.form: SettingsForm | None = None
         self._offers: Offers | None = None
         self._offered_for: tuple[object, ...] = ()
-        self._form_of, self._drawn_in, self._dragged = "validate", theme.current(), False
+        self._form_of = "validate"
+        self._drawn_in = theme.current()
+        self._dragged = False
         self._earlier: dict[str, Mapping[str, Any]] = {}
         self._interim: object = None
-        self.picker, self.form_area, self.trouble, self.stale = Choice(), Scroller(), Notice(), Notice()
+        self.picker = Choice()
+        self.form_area = Scroller()
+        self.trouble = Notice()
+        self.stale = Notice()
         self.picker.setAccessibleName("Analysis")
         self.picker.currentIndexChanged.connect(lambda: self._show_form(self.picker.value))
         self.run = button("Run", self._run_form, "play", "primary")
@@ -58,7 +63,9 @@ class AnalysePage(StudyPage):
             column(framed(column(self.picker, self.form_area, self.run, margin=16), "card"), self._past, spacing=8)
         )
         left.setFixedWidth(300)
-        self.view, self.live, self.stack = ResultView(self.exporter), ResultView(self.exporter), QStackedWidget()
+        self.view = ResultView(self.exporter)
+        self.live = ResultView(self.exporter)
+        self.stack = QStackedWidget()
         self.view.cases_clicked.connect(self.cases_clicked)
         self.view.dragged.connect(self._drag)
         for widget in (
@@ -87,7 +94,7 @@ class AnalysePage(StudyPage):
         self.past.clear()
         for past in reversed(study.results):
             when = past.made[11:16] if past.made[:10] == now()[:10] else past.made[:10]
-            self.past.addItem(f"{'▲ Out of date · ' * study.is_stale(past)}{when} · {past.result.title}")
+            self.past.addItem(f"{'▲ Out of date · ' if study.is_stale(past) else ''}{when} · {past.result.title}")
         shown = self.shown if self.shown in study.results else next(reversed(study.results), None)
         self.past.setCurrentRow(study.results[::-1].index(shown) if shown else -1)
         self.past.blockSignals(False)
@@ -100,7 +107,8 @@ class AnalysePage(StudyPage):
 
     def _offer(self, offers: Offers) -> None:
         study = self.workspace.study
-        self._offers, self._offered_for = offers, (study.records, study.own_models)
+        self._offers = offers
+        self._offered_for = (study.records, study.own_models)
         self._show_form(self._form_of)
 
     def _show_form(self, name: str, values: Mapping[str, Any] | None = None) -> None:

@@ -38,7 +38,9 @@ class CasesPage(StudyPage):
         self._typing = QTimer(self, singleShot=True, interval=150)
         self._typing.timeout.connect(self._filter)
         self.search.textChanged.connect(lambda: self._typing.start())
-        self.count, self.table, self.card = label(role="muted", wrap=False), TableView(whole_rows=True), Scroller()
+        self.count = label(role="muted", wrap=False)
+        self.table = TableView(whole_rows=True)
+        self.card = Scroller()
         self.narrowed = Notice("", "notice", button("Show all", partial(self.show_only, None), role="flat"))
         self.table.selectionModel().selectionChanged.connect(self._selected)
         self.table.frame.modelReset.connect(lambda: QTimer.singleShot(0, self, self._reselect))
@@ -140,7 +142,7 @@ class CasesPage(StudyPage):
                 if shown < len(frame)
                 else counted(shown, "case" if shown == len(self.overview.records.cases) else "specimen")
             )
-            self.narrowed.say("Showing only the cases that you clicked on." * (self.only is not None), "notice")
+            self.narrowed.say("Showing only the cases that you clicked on." if self.only is not None else "", "notice")
         self._enable()
         self._reselect()
 
@@ -169,10 +171,8 @@ class CasesPage(StudyPage):
             return
         self.specimen = specimen = self.overview.table.frame.index[positions[0]]
         chosen = self.chosen.setdefault(specimen, {})
-        case, on_report = (
-            self.overview.card(specimen),
-            self.overview.report_models(specimen, self.workspace.study.kept_tests(specimen) | chosen),
-        )
+        case = self.overview.card(specimen)
+        on_report = self.overview.report_models(specimen, self.workspace.study.kept_tests(specimen) | chosen)
         self.card.show_only(case_card(case, on_report, chosen.__setitem__, self._trace, self._standing(specimen)))
 
     def _standing(self, specimen: str) -> list[Notice]:
@@ -185,9 +185,8 @@ class CasesPage(StudyPage):
             return (
                 [Notice(f"The data have changed since the draft of {report.made[:16]}.", "warning")] if changed else []
             )
-        text = (
-            f"Report {report.number} was issued by {report.issued_by}."
-            + " The data have changed since: amend it." * changed
+        text = f"Report {report.number} was issued by {report.issued_by}." + (
+            " The data have changed since: amend it." if changed else ""
         )
         return [
             Notice(

@@ -26,7 +26,8 @@ class KindCard(QFrame):
     def __init__(self, kind: Kind, page: StudyPage) -> None:
         super().__init__()
         self.kind = kind
-        self.summary, self.trouble = label(role="muted", wrap=False), label(role="caution", wrap=False)
+        self.summary = label(role="muted", wrap=False)
+        self.trouble = label(role="caution", wrap=False)
         self.add = button("Import…", partial(page.importer.choose, kind), "tray-arrow-down", "flat")
         layout = column(
             row(label(KIND_TITLES[kind], "strong", wrap=False), None, self.add),

@@ -36,10 +36,8 @@ class ModelsPage(StudyPage):
         self.validate = button(
             "Validate", lambda: self.validation_wanted.emit(self.model), "check-decagram-outline", "primary"
         )
-        self.lock, self.remove = (
-            button("Lock…", self._lock, "lock-outline"),
-            button("Remove…", self._remove, "delete-outline"),
-        )
+        self.lock = button("Lock…", self._lock, "lock-outline")
+        self.remove = button("Remove…", self._remove, "delete-outline")
         statement = button("Validation statement…", self._statement, "text-box-check-outline")
         export = button("Export…", lambda: self.exporter.model(self.model), "export")
         right = column(row(self.validate, self.lock, statement, export, self.remove, None), self.card)

@@ -23,11 +23,11 @@ class ReportsPage(StudyPage):
     def __init__(self, services: Services) -> None:
         super().__init__(services)
         self.listed: list[Report] = []
-        self.table, self.audit, self.profile = TableView(whole_rows=True), TableView(), ProfileForm(self.workspace)
-        self.view, self.save = (
-            button("View and print", self._view, "printer-outline"),
-            button("Save PDFs…", self._save, "download-outline"),
-        )
+        self.table = TableView(whole_rows=True)
+        self.audit = TableView()
+        self.profile = ProfileForm(self.workspace)
+        self.view = button("View and print", self._view, "printer-outline")
+        self.save = button("Save PDFs…", self._save, "download-outline")
         self.issue = button("Issue or amend…", lambda: self.reporter.issue(self._selection()), "draw-pen", "primary")
         self.stack, self.tabs = QStackedWidget(), QTabWidget()
         self.stack.addWidget(

@@ -23,16 +23,16 @@ from melgui.ui.widgets.basics import Choice, button, label
 
 
 class ClinicalPanel(DataPanel):
-    kind, icon, heading = "clinical", "clipboard-text-outline", "Drop clinical records here"
+    kind = "clinical"
+    icon = "clipboard-text-outline"
+    heading = "Drop clinical records here"
     hint = "A row a case: identifier, Breslow thickness, ulceration, nodes, follow-up. Other columns are kept too."
 
     def __init__(self, services: Services) -> None:
         super().__init__(services)
         self.added: list[str] = []
-        self.correct, self.restore = (
-            button("Correct…", self._correct, "pencil-outline"),
-            button("Use the file's value", self._restore, "undo"),
-        )
+        self.correct = button("Correct…", self._correct, "pencil-outline")
+        self.restore = button("Use the file's value", self._restore, "undo")
         self.add_column = Choice()
         self.add_column.setMinimumContentsLength(20)
         self.add_column.activated.connect(self._add_column)
@@ -96,7 +96,8 @@ class ClinicalPanel(DataPanel):
         if not index.isValid():
             return None
         names: pd.Series = model.table.frame["case_id"]
-        position, field = model.rows[index.row()], model.table.columns[index.column()].name
+        position = model.rows[index.row()]
+        field = model.table.columns[index.column()].name
         ordinal = int((names.iloc[:position] == names.iat[position]).sum()) if field in SPECIMEN_FIELDS else 0
         return names.iat[position], field, ordinal
 

@@ -11,18 +11,18 @@ from melgui.ui.widgets.tables import TableView
 
 
 class ExpressionPanel(DataPanel):
-    kind, icon, heading = "expression", "dna", "Drop expression matrices or gene sets here"
+    kind = "expression"
+    icon = "dna"
+    heading = "Drop expression matrices or gene sets here"
     hint = "Genes by samples or the other way round; GCT, featureCounts, STAR or GEO; gene sets as GMT or a plain list."
 
     def __init__(self, services: Services) -> None:
         super().__init__(services)
         self.tabs.setTabText(0, "Samples")
-        self.assay, self.unit, self.matrix, self.gene_sets = (
-            Choice(),
-            label(role="muted", wrap=False),
-            TableView(),
-            TableView(),
-        )
+        self.assay = Choice()
+        self.unit = label(role="muted", wrap=False)
+        self.matrix = TableView()
+        self.gene_sets = TableView()
         self.assay.setMinimumContentsLength(32)
         self.assay.currentIndexChanged.connect(self._show_matrix)
         self.add_tab("Matrix", framed(column(row(self.assay, self.unit, None), self.matrix)), self._fill_matrix, 1)

@@ -35,7 +35,8 @@ class DataPanel(QStackedWidget):
 
     def __init__(self, services: Services) -> None:
         super().__init__()
-        self.workspace, self.exporter = services.workspace, services.exporter
+        self.workspace = services.workspace
+        self.exporter = services.exporter
         self.importer = services.importer
         self._newest = ""
         self.listed: list[Problem] = []
@@ -43,12 +44,10 @@ class DataPanel(QStackedWidget):
         self._cells: dict[int, Cell] = {}
         self._fillers: dict[QWidget, Callable[[], None]] = {}
         self._filled: set[QWidget] = set()
-        self.table, self.problems, self.coverage, self.files = (
-            TableView(),
-            TableView(whole_rows=True),
-            TableView(),
-            Scroller(),
-        )
+        self.table = TableView()
+        self.problems = TableView(whole_rows=True)
+        self.coverage = TableView()
+        self.files = Scroller()
         self.notices, self.tabs = column(), QTabWidget()
         self.table_actions = row(None)
         self.add_tab("Table", framed(column(self.table_actions, self.table)), self._fill_table)
@@ -75,7 +74,8 @@ class DataPanel(QStackedWidget):
 
     def cells_of_problems(self, table: Table) -> dict[int, Cell]:
         """By each problem's number in `listed`."""
-        frame, problems = table.frame.reset_index(drop=True), self.listed
+        frame = table.frame.reset_index(drop=True)
+        problems = self.listed
         wanted = frame["row"].isin([each.place.row for each in problems]) | frame["sample"].isin(
             {each.case_id for each in problems}
         )
@@ -156,7 +156,7 @@ class DataPanel(QStackedWidget):
             "Remove",
             lambda: self.workspace.change("Removing", RemoveBatch(batch.key)),
         )
-        details = label(" · ".join([contents_of(batch), *about, *["simulated"] * batch.simulated]), "muted")
+        details = label(" · ".join([contents_of(batch), *about, *(["simulated"] if batch.simulated else [])]), "muted")
         line = row(
             column(label(batch.name, "strong"), details, spacing=0), *actions, button("Remove", remove, role="flat")
         )

@@ -21,7 +21,9 @@ def _selected(view: TableView) -> pd.DataFrame:
 
 
 class QpcrPanel(DataPanel):
-    kind, icon, heading = "qpcr", "chart-bell-curve-cumulative", "Drop qPCR exports here"
+    kind = "qpcr"
+    icon = "chart-bell-curve-cumulative"
+    heading = "Drop qPCR exports here"
     hint = (
         "Applied Biosystems, Bio-Rad, Roche, Rotor-Gene or RDML, as exported; "
         "or a plain table of samples and Ct values."
@@ -29,19 +31,17 @@ class QpcrPanel(DataPanel):
 
     def __init__(self, services: Services) -> None:
         super().__init__(services)
-        self.exclude, self.restore = (
-            button("Exclude well…", self._exclude, "close-circle-outline"),
-            button("Use it again", self._restore, "undo"),
-        )
+        self.exclude = button("Exclude well…", self._exclude, "close-circle-outline")
+        self.restore = button("Use it again", self._restore, "undo")
         self.table_actions.addWidget(self.restore)
         self.table_actions.addWidget(self.exclude)
-        self.run, self.plate, self.replicates = Choice(), Scroller(), TableView(whole_rows=True)
+        self.run = Choice()
+        self.plate = Scroller()
+        self.replicates = TableView(whole_rows=True)
         self.run.setMinimumContentsLength(32)
         self.run.currentIndexChanged.connect(self._draw_plate)
-        self.accept, self.withdraw = (
-            button("Accept after review…", self._accept, "check"),
-            button("Withdraw the review", self._withdraw, "undo"),
-        )
+        self.accept = button("Accept after review…", self._accept, "check")
+        self.withdraw = button("Withdraw the review", self._withdraw, "undo")
         self.use_run = button("Use this run", self._use_run, help="For a sample that was run more than once")
         about = label("A target that fails QC is not used until you exclude a well or accept it.", "muted", wrap=False)
         self.add_tab(
@@ -78,7 +78,8 @@ class QpcrPanel(DataPanel):
         self.replicates.set_table(table, {(row, "state"): state for row, state in states[states != "Passed"].items()})
 
     def _enable(self) -> None:
-        wells, levels = _selected(self.table), _selected(self.replicates)
+        wells = _selected(self.table)
+        levels = _selected(self.replicates)
         self.exclude.setEnabled(bool(len(wells) and wells["omitted"].isna().any()))
         self.restore.setEnabled(
             bool(len(wells)) and any(well in self.records.excluded_wells for well in well_keys(wells))

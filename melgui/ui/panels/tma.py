@@ -21,7 +21,9 @@ from melgui.ui.widgets.tables import TableView
 
 
 class TmaPanel(DataPanel):
-    kind, icon, heading = "tma", "dots-grid", "Drop AQUA or TMA scores here"
+    kind = "tma"
+    icon = "dots-grid"
+    heading = "Drop AQUA or TMA scores here"
     hint = (
         "A sheet with a column for each marker, such as “ATF2 nuclear”; a sector map; "
         "or a QuPath, inForm or HALO summary."
@@ -29,14 +31,17 @@ class TmaPanel(DataPanel):
 
     def __init__(self, services: Services) -> None:
         super().__init__(services)
-        self.batch, self.feature, self.array = Choice(), Choice(), Scroller()
+        self.batch = Choice()
+        self.feature = Choice()
+        self.array = Scroller()
         for choice in (self.batch, self.feature):
             choice.setMinimumContentsLength(24)
         self.batch.currentIndexChanged.connect(self._offer_features)
         self.feature.currentIndexChanged.connect(self._draw_array)
         pickers = row(label("Batch", "muted", False), self.batch, label("Marker", "muted", False), self.feature, None)
         self.add_tab("Array", framed(column(pickers, self.array)), self._fill_arrays, 2)
-        self.bridges, self.bridge_plot = TableView(whole_rows=True), Scroller()
+        self.bridges = TableView(whole_rows=True)
+        self.bridge_plot = Scroller()
         self.bridge_plot.setFixedWidth(450)
         self.bridges.selectionModel().selectionChanged.connect(self._draw_bridge)
         self.new_bridge = button("Bridge a batch…", self._bridge, "bridge")

@@ -20,7 +20,9 @@ def case_card(
 ) -> QLayout:
     """`choose` hears whether a model is to be on the report."""
     about = " · ".join(f"{name} {value}" for name, value in case.details)
-    heading = row(label(case.specimen, "heading"), *([label("Simulated", "badge", wrap=False)] * case.simulated))
+    heading = row(
+        label(case.specimen, "heading"), *([label("Simulated", "badge", wrap=False)] if case.simulated else [])
+    )
     heading.setStretch(0, 1)
     cards: list[QWidget] = [card(heading, *([label(about, "muted")] if about else []), spacing=4)]
     cards += notices

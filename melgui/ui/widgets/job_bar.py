@@ -15,7 +15,9 @@ class JobBar(QStatusBar):
         super().__init__()
         self.jobs, self._said = jobs, ""
         self._path: Path | None = None
-        self.text, self.time_left, self.bar = label(wrap=False), label(role="muted", wrap=False), QProgressBar()
+        self.text = label(wrap=False)
+        self.time_left = label(role="muted", wrap=False)
+        self.bar = QProgressBar()
         self.text.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.text.setIndent(12)
         self.bar.setTextVisible(False)

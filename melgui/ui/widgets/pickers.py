@@ -53,11 +53,9 @@ class _Ticking(Dialog):
     def __init__(self, picker: SeveralNames) -> None:
         super().__init__(picker, picker.title)
         self.choices = {**{each: picker.choices.get(each, each) for each in picker.value}, **picker.choices}
-        self.list, self.search, self.typed = (
-            QListWidget(),
-            QLineEdit(placeholderText="Search"),
-            QLineEdit(placeholderText="Or type names, such as genes, with commas"),
-        )
+        self.list = QListWidget()
+        self.search = QLineEdit(placeholderText="Search")
+        self.typed = QLineEdit(placeholderText="Or type names, such as genes, with commas")
         for value, text in self.choices.items():
             QListWidgetItem(text, self.list).setCheckState(
                 Qt.CheckState.Checked if value in picker.value else Qt.CheckState.Unchecked

@@ -21,7 +21,10 @@ class ProfileForm(QWidget):
         super().__init__()
         self.workspace, self.logo = workspace, b""
         self._shown: LabProfile | None = None
-        self.name, self.address, self.picture, self.error = QLineEdit(), QPlainTextEdit(), QLabel(), Notice()
+        self.name = QLineEdit()
+        self.address = QPlainTextEdit()
+        self.picture = QLabel()
+        self.error = Notice()
         self.paper = Choice({"a4": "A4", "us-letter": "US Letter"})
         self.address.setFixedHeight(84)
         self.address.setTabChangesFocus(True)
@@ -64,7 +67,9 @@ class ProfileForm(QWidget):
     def _choose_logo(self) -> None:
         for path in files.choose_files(self, "Choose a logo", "Pictures (*.png *.jpg *.jpeg *.svg *.bmp *.gif)")[:1]:
             image, buffer = QImage(str(path)), QBuffer()
-            self.error.say(f"{path.name} is not a picture that can be read. Use a PNG or JPEG." * image.isNull())
+            self.error.say(
+                f"{path.name} is not a picture that can be read. Use a PNG or JPEG." if image.isNull() else ""
+            )
             if not image.isNull():
                 image = image.scaled(
                     LOGO_SIZE.boundedTo(image.size()),

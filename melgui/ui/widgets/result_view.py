@@ -148,6 +148,6 @@ class ResultView(Scroller):
         return card(
             titled(table.title, copy),
             view,
-            *[label(table.caption, "muted")] * bool(table.caption and not table.listing),
+            *([label(table.caption, "muted")] if table.caption and not table.listing else []),
             spacing=4,
         )

@@ -38,7 +38,8 @@ class SettingsForm(QWidget):
             (advanced if shown.advanced else basic).addLayout(column(*dict.fromkeys([title, editor]), spacing=2))
         self.setLayout(basic)
         if advanced.count():
-            more, toggle = framed(advanced), button("Advanced", icon="tune-variant", role="flat")
+            more = framed(advanced)
+            toggle = button("Advanced", icon="tune-variant", role="flat")
             toggle.setCheckable(True)
             toggle.toggled.connect(more.setVisible)
             basic.addWidget(toggle)

@@ -93,7 +93,8 @@ class FrameModel(QAbstractTableModel):
         self.endResetModel()
 
     def matching(self, search: str) -> np.ndarray:
-        found, search = np.zeros(len(self.table.frame), dtype=bool), search.strip().casefold()
+        found = np.zeros(len(self.table.frame), dtype=bool)
+        search = search.strip().casefold()
         for array in self._arrays:
             if array.dtype == "str":
                 codes, texts = pd.factorize(array)

@@ -56,7 +56,8 @@ class TableView(QTableView):
 
     def set_table(self, table: Table, marks: Mapping[tuple[int, str], str] | None = None) -> None:
         same_columns = list(table.columns) == list(self.frame.table.columns)
-        header, scrolled = self.horizontalHeader(), self.verticalScrollBar().value()
+        header = self.horizontalHeader()
+        scrolled = self.verticalScrollBar().value()
         self.frame.set_table(table, marks)
         self.setAccessibleName(table.title)
         if same_columns:
@@ -132,7 +133,8 @@ class TableView(QTableView):
         rows = sorted({row for span in spans for row in range(span.top(), span.bottom() + 1)})
         columns = sorted({column for span in spans for column in range(span.left(), span.right() + 1)})
         if not spans:
-            rows, columns = list(range(model.rowCount())), list(range(model.columnCount()))
+            rows = list(range(model.rowCount()))
+            columns = list(range(model.columnCount()))
         lines = [[(model.value(row, column), model.text(row, column)) for column in columns] for row in rows]
         if len(rows) > 1 or not spans:
             lines.insert(0, [(model.table.columns[column].label, "") for column in columns])
