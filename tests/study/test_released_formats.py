@@ -6,9 +6,12 @@ from pathlib import Path
 
 import pytest
 
+from melgui.listings.overview import survey
 from melgui.models.scoring import score
+from melgui.models.seen import unseen
 from melgui.plots.view import figure_svg
 from melgui.progress import Progress
+from melgui.study.reports import has_changed
 from melgui.study.store import Store
 
 
@@ -30,3 +33,6 @@ def test_it_opens_whole(path, tmp_path, qapp):
     assert all(figure_svg(past.result.figures[0]) for past in study.results)
     assert study.records.cases["age"]["SIM-01"] == 52
     assert hashlib.sha256(store.fetch(study.issued[0].pdf)).hexdigest() == study.issued[0].pdf.sha256
+    assert not any(unseen(study.records, model).all() for model in study.own_models)
+    overview = survey(study.records, study.models, Progress())
+    assert not has_changed(study.issued[-1], overview)
