@@ -83,12 +83,11 @@ def corrected_p(cuts: Cuts, terms: LogRankTerms, pair: bool, seed: int, progress
     """By permutation. Beyond what the shuffles can resolve, by the tail's formula."""
     random = np.random.default_rng(seed)
     chi2 = _best(cuts, terms, pair)[0]
-    shuffles = np.array(
-        [
-            _best(cuts, terms, pair, random.permutation(len(cuts.order)))[0]
-            for _ in progress.each(range(SHUFFLES), "Shuffling")
-        ]
-    )
+    orders = (random.permutation(len(cuts.order)) for _ in progress.each(range(SHUFFLES), "Shuffling"))
+    if pair:
+        shuffles = np.array([_best(cuts, terms, pair, order)[0] for order in orders])
+    else:
+        shuffles = np.array([cuts.strip(terms, order).max() for order in orders])
     p = permutation_p(chi2, shuffles)
     return min(p, searched_p(chi2, cuts)) if not pair and shuffles.max() < chi2 else p
 

@@ -76,4 +76,4 @@ def test_the_order_of_rows_does_not_matter_and_new_patients_are_grouped():
     assert results[0].table("look_up").frame.equals(results[1].table("look_up").frame)
     new = records("case,t,age,sex\nA,T1a,70,F\nB,T4b,50,\nC,,50,M\nD,T3a,50,M\nE,T2a,>60,M\nF,T4,50,M\n")
     calls = score(parse_model(results[0].model_file, "m"), new, Progress()).frame()["call"]
-    assert calls.tolist() == ["1", "3", "indeterminate", "no result", "2", "3"]
+    assert calls.tolist() == ["1", "3", "indeterminate", "no result", "2", "indeterminate"]  # T4 may be T4a

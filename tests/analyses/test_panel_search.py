@@ -1,8 +1,11 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 from lifelines.statistics import multivariate_logrank_test
 
+from melgui.analyses.panel_search.trainer import PRESETS
 from melgui.models.library import parse_model
 from tests.helpers import records, run
 
@@ -19,7 +22,9 @@ def study(clinical, markers):
     return records(*(frame.rename_axis("case").to_csv() for frame in (clinical, markers)), declared=False)
 
 
-def test_noise_is_not_shown():
+def test_noise_is_not_shown(monkeypatch):
+    # Every step is kept, with shorter searches. benchmarks/panel.py does the same at full length.
+    monkeypatch.setitem(PRESETS, "quick", replace(PRESETS["quick"], steps=1000, restart=500, run_steps=10_000))
     results = [run("panel-search", study(*cohort(seed, 192)), preset="quick") for seed in range(40)]
     assert 0.47 <= np.mean([each.value("cv_c_index").value for each in results]) <= 0.53
     assert sum(each.value("p").value < 0.05 for each in results) <= 5
@@ -28,7 +33,7 @@ def test_noise_is_not_shown():
 
 def test_planted_markers_are_found_and_the_chi2_is_lifelines():
     clinical, markers = cohort(1, 600, 0.55)
-    result = run("panel-search", study(clinical, markers))
+    result = run("panel-search", study(clinical, markers), preset="quick")
     conditions = result.table("conditions").frame
     assert len({*conditions.query("favourable == 'above'")["marker"]} & {*markers.columns[:5]}) >= 4
     assert result.value("p").value < 0.05
@@ -43,6 +48,7 @@ def test_planted_markers_are_found_and_the_chi2_is_lifelines():
 def test_the_same_panel_on_one_thread_and_flagged_markers_left_out(monkeypatch):
     clinical, markers = cohort(2, 192, 0.6)
     markers.loc[(clinical["died"] == 1) & (markers.index % 3 == 0), "M00"] = np.nan
+    monkeypatch.setenv("MELGUI_THREADS", "3")
     first = run("panel-search", study(clinical, markers), preset="quick")
     monkeypatch.setenv("MELGUI_THREADS", "1")
     assert run("panel-search", study(clinical, markers), preset="quick").model_file == first.model_file

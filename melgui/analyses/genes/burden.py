@@ -7,7 +7,6 @@ from typing import Annotated, Any, Literal
 import numpy as np
 import pandas as pd
 from pydantic import Field
-from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import SGDClassifier
 from sklearn.neural_network import MLPClassifier
 
@@ -34,13 +33,14 @@ from melgui.results.figures import Axis
 from melgui.results.formatting import show
 from melgui.results.result import Column, Result, Table
 from melgui.stats.resampling import Resampling, discrimination, within_fold_p
+from melgui.stats.trees import grow_forest
 
 # N, stage and node counts would give the answer away.
 CLINICAL = ("age", "sex", "site", "t", "extranodal_extension")
 DISSECTION_SITE = re.compile(r"(?i)(dissection|[tc]lnd|nodal).*(site|basin|location)|site of .*(dissection|lnd)")
+TREES = 200
 RIVALS = {
     "Lasso logistic regression": lambda seed: SGDClassifier("log_loss", penalty="l1", alpha=0.02, random_state=seed),
-    "Random forest": lambda seed: RandomForestClassifier(100, random_state=seed),
     "Neural network": lambda seed: MLPClassifier(
         (8,), solver="lbfgs", alpha=1, max_iter=5000, tol=1e-2, random_state=seed
     ),
@@ -88,7 +88,10 @@ def _against_rivals(truth: np.ndarray, fit: Any) -> tuple[list[int], list[float]
     held = np.setdiff1d(np.arange(len(truth)), fit.rows)
     random = np.random.default_rng(len(fit.rows))
     rivals = (Yardstick(make, fit.values, fit.rows, truth[fit.rows], random) for make in RIVALS.values())
-    return fit.columns.tolist(), [discrimination(truth[held], rival.predict(held)[0]) for rival in rivals]
+    scores = [rival.predict(held)[0] for rival in rivals]
+    forest = grow_forest(fit.values[fit.rows], truth[fit.rows], fit.rows, random, TREES).forest
+    scores.append(forest.predict(fit.values[held]))
+    return fit.columns.tolist(), [discrimination(truth[held], each) for each in scores]
 
 
 def train(records: Records, settings: BurdenSettings, progress: Progress) -> Result:
@@ -185,7 +188,7 @@ def train(records: Records, settings: BurdenSettings, progress: Progress) -> Res
     ]
     learners = [
         ("Ridge logistic regression", validated.mean),
-        *zip(RIVALS, pd.DataFrame([areas for _, areas in validated.fits]).mean(), strict=True),
+        *zip([*RIVALS, "Random forest"], pd.DataFrame([areas for _, areas in validated.fits]).mean(), strict=True),
     ]
     columns = [Column("learner", "Learner"), Column("cv_auc", "Cross-validated AUC", "index")]
     tables = [
