@@ -17,9 +17,9 @@ cat(5000 / median(replicate(3, system.time(for (i in 1:5000) survival:::survdiff
 """
 
 
-def cohort() -> tuple[pd.DataFrame, pd.DataFrame]:
+def cohort(seed: int = 0) -> tuple[pd.DataFrame, pd.DataFrame]:
     """192 patients with about 70 deaths, and 20 markers of which 7% are missing, as in the paper."""
-    random = np.random.default_rng(0)
+    random = np.random.default_rng(seed)
     markers = pd.DataFrame(random.lognormal(3, 0.4, (192, 20)), columns=[f"M{n}" for n in range(20)])
     death, contact = random.exponential(200, 192), random.exponential(120, 192)
     clinical = pd.DataFrame({"months": np.minimum(death, contact).round(1), "died": (death < contact) * 1})
@@ -41,6 +41,12 @@ def time_to_cancel(after: float) -> float:
     except Cancelled:
         return time.perf_counter() - started - after
     raise AssertionError("it ended before it was cancelled")
+
+
+def on_noise(seed: int) -> tuple[float, float]:
+    clinical, markers = cohort(seed)
+    result = analysed("panel-search", records_of(clinical=clinical, tma=markers), preset="quick")
+    return result.value("cv_c_index").value, result.value("p").value
 
 
 if __name__ == "__main__":
@@ -68,3 +74,6 @@ if __name__ == "__main__":
         )
     slowest = max(map(time_to_cancel, (1.5, 2.5, 4)))
     report("Cancel, seconds", slowest, "0.5", slowest <= 0.5)
+    c_indices, p = np.array([on_noise(seed) for seed in range(40)]).T
+    met = 0.47 <= c_indices.mean() <= 0.53 and np.sum(p < 0.05) <= 5
+    report("Mean C on 40 cohorts of noise", c_indices.mean(), "0.47 to 0.53", met, f"{np.sum(p < 0.05)} had P < 0.05.")

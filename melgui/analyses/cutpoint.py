@@ -146,10 +146,11 @@ def cutpoint(records: Records, settings: CutSettings, progress: Progress) -> Res
     shown = best[0] if settings.cut is None or pair else settings.cut
     strip = Chart(
         "strip",
-        "Each cut" if pair else "Drag the cut",
+        "Each single cut" if pair else "Each cut",
         Axis(found.label),
         Axis("Log-rank χ²"),
         [Series("χ²", every.values, every.strip(terms))],
+        "" if pair else "In the window, drag the line to try another.",
         square=True,
         handle=None if pair else Handle("cut", shown),
     )
@@ -162,6 +163,8 @@ def cutpoint(records: Records, settings: CutSettings, progress: Progress) -> Res
         f"{found.label} {separates} outcomes at {' and '.join(map(show, best))} (corrected {p_is(p)}). "
         f"The cross-validated hazard ratio is {ratio.figure.lower()}."
     )
+    if shown != best[0]:
+        verdict += f" The curves show your own cut, at {show(shown)}."
     methods = (
         f"Every cut{' pair among at most 36 cuts' if pair else ''} that left {settings.least_share:.0%} of patients "
         f"in each group was tried by the log-rank test. P was corrected by repeating the search on {SHUFFLES} "
@@ -221,7 +224,7 @@ def _at_cuts(result: Result, cuts: tuple[float, ...]) -> Result:
     return Result(
         "",
         values=[ratio, chi2],
-        figures=[replace(figure, title="Survival at that cut", groups=groups, caption=caption)],
+        figures=[replace(figure, title="Survival at the cut shown", groups=groups, caption=caption)],
     )
 
 

@@ -159,10 +159,11 @@ def _threshold_chart(label: str, curve: RocCurve, threshold: float) -> Chart:
     ]
     return Chart(
         "threshold",
-        "Drag the threshold",
+        "Each threshold",
         Axis(label),
         Axis("Share", (0, 1), percent=True),
         series,
+        "In the window, drag the line to try another.",
         square=True,
         handle=Handle("threshold", threshold),
     )

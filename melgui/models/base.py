@@ -135,10 +135,16 @@ class Model(Part):
         return " · ".join(
             [
                 "Locked" if self.locked else "Not locked",
-                "validated" if self.validations else "not validated",
+                self._validation_status,
                 *(["simulated"] if self.simulated else []),
             ]
         )
+
+    @property
+    def _validation_status(self) -> str:
+        if not self.validations:
+            return "not validated"
+        return "validated" if any(each.beats_chance for each in self.validations) else "not shown in validation"
 
     @property
     def evidence(self) -> tuple[str, ...]:

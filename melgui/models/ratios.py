@@ -75,6 +75,11 @@ class Ratios(Model):
         notes += [
             f"{target} failed QC: {row[f'{target} failure']}." for target in self.targets if row[f"{target} failure"]
         ]
+        notes += [
+            f"{target}: a well was left out ({row[f'{target} partly']})."
+            for target in self.targets
+            if row[f"{target} partly"]
+        ]
         if fault:
             return Call(NO_RESULT, None, sentence(fault), evidence, notes, measures=measures)
         known = sum(value is not None for value in measures.values())
@@ -87,7 +92,11 @@ class Ratios(Model):
             reason += f" Not assayed: {in_words(absent)}."
         for target in (target for target in self.targets if row[f"{target} omitted"]):
             reason += f" The wells of {target} were left out: {row[f'{target} omitted']}."
-        qc = "No assay failed QC or was flagged." if row["platform"] == QPCR and not notes else ""
+        qc = (
+            "No assay failed QC or was flagged."
+            if row["platform"] == QPCR and not notes and known == len(measures)
+            else ""
+        )
         return Call(RATIOS_ONLY if known else NO_RESULT, None, reason, evidence, notes, measures=measures, qc=qc)
 
     def _inadequate(self, row: Row) -> str:

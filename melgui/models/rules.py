@@ -13,7 +13,7 @@ from melgui.models.scales import Distribution, Scale, core_qc, marker_inputs, sc
 from melgui.records.batch import with_columns
 from melgui.records.fields import EXTRA, FIELDS, ORDERED_FIELDS, bound_of, natural_order
 from melgui.records.snapshot import Records
-from melgui.results.calls import INDETERMINATE, NO_RESULT, Call, Evidence, ScoreScale
+from melgui.results.calls import INDETERMINATE, NO_RESULT, NOT_MEASURED, OFF_SCALE, Call, Evidence, ScoreScale
 from melgui.results.formatting import capitalised, in_words, sentence, show, show_beside
 from melgui.results.result import Column, Table
 
@@ -210,8 +210,8 @@ class RulesModel(Model):
         elif name in (NODE_POSITIVE, METASTATIC):
             value = show(_yes_or_no(row, name), missing="not recorded")
         elif row[name] is None:
-            value = {"QC": "cores failed QC", "zero": "a compartment is 0"}.get(
-                row.get(f"{name} fault", ""), "not measured"
+            value = {"QC": "cores failed QC", "zero": "a compartment is 0", "scale": OFF_SCALE}.get(
+                row.get(f"{name} fault", ""), NOT_MEASURED
             )
         elif condition.cut is None:
             value = show(row[name])

@@ -7,10 +7,9 @@ from melgui.models.part import Part, Row
 from melgui.records.batch import Batch
 from melgui.records.markers import OWN_SCALE
 from melgui.records.snapshot import Records
-from melgui.records.tma import AQUA, RATIO, average_cores
+from melgui.records.tma import AQUA, AQUA_RANGE, RATIO, average_cores
 from melgui.results.formatting import counted
 
-AQUA_RANGE = (0, 255)
 UNVERIFIED = "The scores were declared to be on this model's scale. That is unverified: no bridging samples show it."
 BRIDGED = "The scores were bridged onto this model's scale."
 BRIDGED_UNVERIFIED = (
@@ -111,9 +110,10 @@ def marker_inputs(records: Records, names: list[str], scale: Scale) -> pd.DataFr
     for name in names:
         parts = features_behind(name)
         dropped = specimens.isin(on_scale["specimen"][on_scale["dropped"].notna() & on_scale["feature"].isin(parts)])
+        measured = specimens.isin(cores["specimen"][~is_on & cores["feature"].isin(parts)])
         inputs[name] = means.get(name, np.nan)
         inputs[f"{name} fault"] = np.select(
-            [means.reindex(columns=parts).notna().all(axis=1), dropped], ["zero", "QC"], ""
+            [means.reindex(columns=parts).notna().all(axis=1), dropped, measured], ["zero", "QC", "scale"], ""
         )
     faults = dict.fromkeys(cores["specimen"].unique(), "")
     off_scale = cores[~is_on.groupby([cores["specimen"], cores["feature"]]).transform("any")].drop_duplicates(

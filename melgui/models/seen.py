@@ -1,12 +1,13 @@
 """Which patients a model was trained on, as digests that say nothing to anyone who lacks their data."""
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import chain
 
 import numpy as np
 import pandas as pd
 
-from melgui.models.base import Model
+from melgui.models.base import Model, Training
 from melgui.records.batch import Batch
 from melgui.records.fields import FIELDS
 from melgui.records.linking import link_keys
@@ -17,6 +18,8 @@ DIGEST_BYTES = 5
 NEIGHBOURS = 7
 # Unlike follow-up, these stay the same in a later export of a growing database.
 AT_DIAGNOSIS = ("breslow_mm", "birth_date", "diagnosis_date")
+# Cases, each with a digest.
+Digests = tuple[pd.Index, np.ndarray]
 
 
 def _by_file(batch: Batch, names: pd.Index) -> np.ndarray:
@@ -27,17 +30,19 @@ def _by_file(batch: Batch, names: pd.Index) -> np.ndarray:
     return np.fromiter(map(int.from_bytes, digests), np.uint64, len(names))
 
 
-def _by_values(batch: Batch) -> pd.Series:
-    """These match the same values in any format, order or longer list. They are by the file's own identifier."""
+def _telling_values(batch: Batch) -> list[pd.DataFrame]:
+    """Each is enough to know a case by."""
     table = batch.table
     if batch.matrix is not None:
-        values = pd.DataFrame({"sum": np.nansum(batch.matrix.values.round(4), axis=1).round(2)})
-    elif batch.kind == "clinical":
-        settled = [name for name in AT_DIAGNOSIS if name in table]
-        values = table[settled or sorted(table.columns.intersection(list(FIELDS)).difference(["case_id"]))]
-    else:
-        values = table[["score" if batch.kind == "tma" else "ct"]]
-    names = table["case_id" if batch.kind == "clinical" else "sample"]
+        return [pd.DataFrame({"sum": np.nansum(batch.matrix.values.round(4), axis=1).round(2)})]
+    if batch.kind != "clinical":
+        return [table[["score" if batch.kind == "tma" else "ct"]]]
+    settled = [table[[name]] for name in AT_DIAGNOSIS if name in table and table[name].nunique() > 10]
+    return settled or [table[sorted(table.columns.intersection(list(FIELDS)).difference(["case_id"]))]]
+
+
+def _by_values(values: pd.DataFrame, names: pd.Series) -> pd.Series:
+    """These match the same values in any format, order or longer list. They are by the file's own identifier."""
     rows = pd.util.hash_pandas_object(values.round(4).assign(identifier=names), index=False)
     own = rows.groupby(names).sum()
     digests = own.to_numpy()
@@ -49,37 +54,54 @@ def _by_values(batch: Batch) -> pd.Series:
     return pd.Series(digests >> np.uint64(64 - 8 * DIGEST_BYTES), own.index)
 
 
-def _digests(records: Records) -> Iterator[tuple[pd.Index, np.ndarray]]:
-    """Cases, each with a digest."""
-    for batch in (batch for batch in records.batches if len(batch.table)):
+def _file_digests(records: Records) -> Iterator[Digests]:
+    for batch in records.batches:
         names = pd.Index(records.cases_in(batch).unique())
         yield names, _by_file(batch, names)
-        by_values = _by_values(batch)
+
+
+def _value_digests(records: Records) -> Iterator[Digests]:
+    for batch in (batch for batch in records.batches if len(batch.table)):
         if batch.kind == "clinical":
             rows = records.clinical.rows
             rows = rows.loc[rows["batch"] == batch.key, ["index", "case_id"]]
-            cases = rows["case_id"]
-            identifiers = batch.table["case_id"].take(rows["index"])
+            names, cases = batch.table["case_id"], rows["case_id"].set_axis(rows["index"])
         else:
+            names = batch.table["sample"]
             cases = link_keys(batch.table).map(records.roster.links).map(records.specimens["case_id"]).dropna()
-            identifiers = batch.table["sample"].loc[cases.index]
-        yield pd.Index(cases), by_values.loc[identifiers].to_numpy()
+        for values in _telling_values(batch):
+            yield pd.Index(cases), _by_values(values, names).loc[names.loc[cases.index]].to_numpy()
 
 
 def seen_text(records: Records, cases: pd.Index) -> str:
     """For the model file."""
-    found = np.unique(np.concatenate([digests[names.isin(cases)] for names, digests in _digests(records)]))
+    every = chain(_file_digests(records), _value_digests(records))
+    found = np.unique(np.concatenate([digests[names.isin(cases)] for names, digests in every]))
     return found.astype(">u8").view(np.uint8).reshape(-1, 8)[:, -DIGEST_BYTES:].tobytes().hex(" ", DIGEST_BYTES)
+
+
+def _matched(records: Records, training: Training, digests: Iterable[Digests]) -> pd.Series:
+    stored = np.frombuffer(bytes.fromhex(training.seen), np.uint8).reshape(-1, DIGEST_BYTES)
+    known = np.pad(stored, ((0, 0), (8 - DIGEST_BYTES, 0))).view(">u8").ravel().astype(np.uint64)
+    cases = records.specimens["case_id"]
+    matched = pd.Series(False, cases.index)
+    for names, each in digests:
+        matched |= cases.isin(names[np.isin(each, known)])
+    return matched
 
 
 def unseen(records: Records, model: Model) -> pd.Series:
     """By specimen. Any case of a training patient counts as seen."""
-    table = records.by_specimen
     if model.training is None:
-        return pd.Series(True, table.index)
-    stored = np.frombuffer(bytes.fromhex(model.training.seen), np.uint8).reshape(-1, DIGEST_BYTES)
-    known = np.pad(stored, ((0, 0), (8 - DIGEST_BYTES, 0))).view(">u8").ravel().astype(np.uint64)
-    seen = pd.Series(False, table.index)
-    for names, digests in _digests(records):
-        seen |= table["case_id"].isin(names[np.isin(digests, known)])
+        return pd.Series(True, records.specimens.index)
+    seen = _matched(records, model.training, chain(_file_digests(records), _value_digests(records)))
     return ~records.patients.isin(records.patients[seen])
+
+
+def holds_an_edited_copy(records: Records, model: Model) -> bool:
+    """Whether some training cases are here in another file, which has changed too much to tell the rest."""
+    if model.training is None:
+        return False
+    by_file = _matched(records, model.training, _file_digests(records))
+    by_values = _matched(records, model.training, _value_digests(records))
+    return bool((by_values & ~by_file).any() and (by_values | by_file).sum() < model.training.cases)

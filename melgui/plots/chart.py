@@ -17,7 +17,11 @@ WIDEST_LABEL = 260
 
 
 def chart_height(chart: Chart) -> int:
-    return max(len(chart.y.ticks) * chart.row_height + 80, 170) if chart.y.ticks else 370 if chart.square else 320
+    if chart.y.ticks:
+        return max(len(chart.y.ticks) * chart.row_height + 80, 170)
+    if chart.square:
+        return 370 if chart.handle is None else 300  # its axis must be in view while it is dragged
+    return 320
 
 
 def _placed(axis: Axis, values: np.ndarray) -> np.ndarray:

@@ -56,6 +56,7 @@ class FigureView(pg.GraphicsLayoutWidget):
         self.ci.clear()
         self.figure = figure
         self._drawn = DRAWERS[type(figure)](self.ci, figure, self.plot_style)
+        self.resizeEvent(None)  # emptying the layout shrank it
         if self._drawn.handle is not None:
             self._drawn.handle.sigDragged.connect(self._moved)
             self._drawn.handle.sigPositionChangeFinished.connect(self._let_go)

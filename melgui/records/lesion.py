@@ -21,11 +21,12 @@ NOT_CUTANEOUS = re.compile(
     r"|\b(?:iris|anal|rectal|rectum|vaginal?|urethral?|o?esophag\w+|(?:oral|nasal) cavity)\b(?! (?:skin|margin))"
 )
 BORDERLINE = re.compile(r"melanocytoma|lentigo simplex|melanotic macule")
-METASTASIS = re.compile(r"metasta|\b87[2-8]\d/6")
-# A case's diagnosis may speak of spread, or deny it, though the specimen is the primary.
-NOT_ITSELF_METASTASIS = re.compile(
-    r"(?<!unknown )(?<!occult )primary|\b(?:with|without|and|no|not|non|negative for|rule out|r/o)\b.*metasta"
+# Only words that name the specimen itself. A primary's diagnosis may also speak of its spread.
+METASTASIS = re.compile(
+    r"^(?:(?:in[- ]transit|(?:lymph )?nod(?:e|al)|(?:sub)?cutaneous|dermal|distant|brain|lung|liver|skin),? )?metasta"
+    r"|^(?:malignant )?melanoma[,;:]? (?:metastasis$|\(?metastatic\b(?! to \d))|\b87[2-8]\d/6"
 )
+NEAR_OR_DENIED = re.compile(r"\(.*?\)|\b(?:no|non|not|without|peri|supra)\b[- ]?\w+|\b(?:su\w+|peri)(?:ciliary|ocular)")
 NEVUS = re.compile(r"\bna?ev(?:us|i)\b|\bmole\b|\bbenign\b|\b87[2-8]\d/0")
 OTHER = re.compile(r"carcinoma|keratosis|sarcoma|fibroma|lymphoma|\b[bs]cc\b|normal skin|solar lentigo|\bscar\b")
 
@@ -50,10 +51,10 @@ def lesion_of(diagnosis: str | None, subtype: str | None = None) -> Lesion:
 
 
 def is_metastasis(diagnosis: str) -> bool:
-    text = diagnosis.casefold()
-    return bool(METASTASIS.search(text)) and not NOT_ITSELF_METASTASIS.search(text)
+    return METASTASIS.search(diagnosis.casefold()) is not None
 
 
 def is_skin(site: str) -> bool:
     """Unless the site says otherwise."""
-    return "skin" in site.casefold() or not NOT_CUTANEOUS.search(site.casefold())
+    text = site.casefold()
+    return bool(re.search(r"skin|cutaneous", text)) or not NOT_CUTANEOUS.search(NEAR_OR_DENIED.sub(" ", text))

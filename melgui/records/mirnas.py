@@ -35,7 +35,7 @@ def mirna_assay(records: Records) -> Assay | None:
 
 
 def from_qpcr(records: Records, targets: Sequence[str]) -> pd.DataFrame:
-    """`omitted` says why all of a target's wells were left out."""
+    """`omitted` says why all of a target's wells were left out, and `partly` why some were."""
     levels = records.qpcr.levels
     wells = records.qpcr.wells
     specimens = records.specimens.index
@@ -48,6 +48,7 @@ def from_qpcr(records: Records, targets: Sequence[str]) -> pd.DataFrame:
         columns |= {f"{target} {part}": level[part] for part in PARTS}
         omitted = own.groupby("specimen")["omitted"].first().reindex(specimens)
         columns[f"{target} omitted"] = omitted.where(level["limit"].isna())
+        columns[f"{target} partly"] = omitted.where(level["limit"].notna())
         columns["tested"] |= specimens.isin(own["specimen"])
     return pd.DataFrame(columns, index=specimens)
 
@@ -63,7 +64,9 @@ def matrix_cycles(assay: Assay, values: np.ndarray) -> tuple[np.ndarray, np.ndar
 
 def from_matrix(records: Records, targets: Sequence[str]) -> pd.DataFrame:
     assay, specimens = mirna_assay(records), records.specimens.index
-    frame = pd.DataFrame(np.nan, specimens, [f"{target} {part}" for target in targets for part in (*PARTS, "omitted")])
+    frame = pd.DataFrame(
+        np.nan, specimens, [f"{target} {part}" for target in targets for part in (*PARTS, "omitted", "partly")]
+    )
     if assay is None:
         return frame.assign(tested=False)
     for target in targets:

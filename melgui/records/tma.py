@@ -10,11 +10,13 @@ import pandas as pd
 from melgui.records.batch import Batch, place_of, stack
 from melgui.records.bridging import Bridge, BridgeRule, fit_bridge
 from melgui.records.linking import link_keys
-from melgui.records.problems import Place, Problem, some_of
+from melgui.records.problems import MOST_LISTED, Place, Problem, some_of
 
 LEAST_MASK_PERCENT = 5.0
 RATIO = "ratio"
 AQUA = "AQUA"
+AQUA_RANGE = (0, 255)
+FAR_APART = 8
 COLUMNS = {
     **dict.fromkeys(("sample", "core", "marker", "compartment", "dropped", "column"), "str"),
     **dict.fromkeys(("score", "mask"), "float64"),
@@ -60,7 +62,33 @@ def check_cores(batches: list[Batch], links: Mapping[str, str], rules: Mapping[s
             problems.append(
                 Problem("tma", f"{bridge.feature} is not bridged: {bridge.fault}.", Place(names[bridge.batch]))
             )
-    return Tma(cores, bridges, problems + _in_several_batches(_usable(cores), rules))
+    return Tma(cores, bridges, problems + _doubtful(cores, batches) + _in_several_batches(_usable(cores), rules))
+
+
+def _doubtful(cores: pd.DataFrame, batches: list[Batch]) -> list[Problem]:
+    """AQUA scores that look mistyped. A file of mostly other numbers is on a scale of its own."""
+    cores = _usable(cores[cores["batch"].isin([batch.key for batch in batches if batch.platform == AQUA])])
+    inside = cores["raw_score"].between(*AQUA_RANGE)
+    usual = inside.groupby(cores["batch"]).transform("mean") > 0.8
+    least = cores["raw_score"].groupby([cores["batch"], cores["specimen"], cores["feature"]]).transform("min")
+    faults = {
+        "is outside AQUA's range of 0 to 255": usual & ~inside,
+        f"is over {FAR_APART} times another core's": usual
+        & inside
+        & (least > 0)
+        & (cores["raw_score"] > FAR_APART * least),
+    }
+    return [
+        Problem(
+            "tma",
+            f"{core.feature} of {core.raw_score:g} {fault}. Check it in the file.",
+            place_of(core),
+            core.sample,
+            level="check",
+        )
+        for fault, rows in faults.items()
+        for core in cores[rows][:MOST_LISTED].itertuples()
+    ]
 
 
 def _in_several_batches(cores: pd.DataFrame, rules: Mapping[str, BridgeRule]) -> list[Problem]:

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 INDETERMINATE = "indeterminate"
 NO_RESULT = "no result"
 NOT_APPLICABLE = "not applicable"
+NOT_MEASURED = "not measured"
+OFF_SCALE = "on another scale"
 NOT_CALLED = (INDETERMINATE, NO_RESULT, NOT_APPLICABLE)
 
 

@@ -5,7 +5,7 @@ import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from melgui.results.calls import CaseCard
+from melgui.results.calls import NOT_MEASURED, OFF_SCALE, CaseCard
 
 
 @dataclass(frozen=True)
@@ -67,10 +67,15 @@ class Report:
         return "Amended" if self.amends else "Issued" if self.number else "Draft"
 
 
+def _unread(value: str) -> str:
+    """Either way the model had no value, and the digests in saved studies do not tell the two apart."""
+    return NOT_MEASURED if value == OFF_SCALE else value
+
+
 def digest_of(card: CaseCard) -> str:
     """Of the case's details, inputs and calls, so that a change of wording elsewhere outdates no report."""
     findings = [
-        (each.identity, each.call.label, each.call.score, [line.value for line in each.call.evidence])
+        (each.identity, each.call.label, each.call.score, [_unread(line.value) for line in each.call.evidence])
         for each in card.findings
     ]
     return hashlib.sha256(json.dumps([card.case_id, card.details, findings]).encode()).hexdigest()

@@ -112,8 +112,10 @@ class SameCase:
             (case_id if target[0] == self.name and case_id else target[0], *target[1:]): each
             for target, each in study.records.corrections.items()
         }
+        # A draft made under the old name says nothing of the case as it now is.
+        drafts = {name: draft for name, draft in study.drafts.items() if draft.anchor[:1] != (self.name,)}
         return with_records(
-            study,
+            replace(study, drafts=drafts),
             corrections=corrections,
             aliases={name: other for name, other in merged.items() if other not in (None, name)},
         )

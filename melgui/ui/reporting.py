@@ -11,6 +11,7 @@ from melgui.errors import InputError
 from melgui.export.files import write_whole
 from melgui.export.patient_report import Written, draft_stems, issued_name, patient_report, write_drafts
 from melgui.progress import Progress
+from melgui.records.problems import some_of
 from melgui.results.calls import CaseCard
 from melgui.results.formatting import counted
 from melgui.results.reports import Report
@@ -109,10 +110,17 @@ class Reporter(QObject):
                 "\n".join(failures[:10]) + (f"\n… and {len(failures) - 10:,} more." if len(failures) > 10 else "")
             )
 
+    def _about(self, selection: Selection) -> str:
+        specimens = selection.specimens
+        if len(specimens) > 1 or specimens[0] not in self.workspace.study.records.specimens.index:
+            return some_of(specimens, 8)
+        card = self._card(selection, specimens[0])
+        return f"{' · '.join(filter(None, (card.specimen, card.second_identifier)))}\n{draft_of(card).calls}"
+
     def issue(self, selection: Selection) -> None:
         study = self.workspace.study
         amending = study.current_reports.keys() & set(selection.specimens)
-        dialog = IssueDialog(self.window, len(selection.specimens), len(amending))
+        dialog = IssueDialog(self.window, len(selection.specimens), len(amending), self._about(selection))
         refusals: list[str] = []
 
         def submit(name: str, reason: str) -> None:

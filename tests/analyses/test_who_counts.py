@@ -49,6 +49,14 @@ def trained(analysis, study, **settings):
         ("Melanoma", "choroid", False),
         ("Melanoma", "oral mucosa", False),
         ("Melanoma", "perianal skin", True),
+        ("Melanoma", "Peri-ocular", True),
+        ("Melanoma", "Superciliary", True),
+        ("Melanoma", "Lip (non-mucosal)", True),
+        ("Melanoma", "Left eyelid (conjunctiva free)", True),
+        ("In-transit metastasis of melanoma", "", False),
+        ("Melanoma; metastasis not identified", "", True),
+        ("Melanoma; sentinel node metastasis", "", True),
+        ("Melanoma; metastatic to 1 of 3 nodes", "", True),
         ("Melanoma with lymph node metastasis", "", True),
         ("Non-metastatic melanoma", "back", True),
         ("Superficial spreading melanoma with melanoma in situ", "", True),
@@ -117,7 +125,7 @@ def test_a_column_made_from_the_outcome_predicts_nothing(name):
         run("cox", study_of(frame), covariates=name)
 
 
-@pytest.mark.parametrize("name", ["Survivin", "programmed death ligand 1", "LDH, U/L"])
+@pytest.mark.parametrize("name", ["Survivin_nuclear", "DEAD-box 3", "programmed death ligand 1", "LDH, U/L"])
 def test_a_marker_may_have_any_other_name(name):
     frame = cohort(**{name: np.random.default_rng(1).normal(size=120)})
     assert len(run("cox", study_of(frame), covariates=f"{name},breslow_mm").table("terms").frame) == 2
@@ -158,6 +166,12 @@ def test_a_model_knows_its_patients_in_any_format_or_later_export():
     new = unseen(Records((batch("clinical", book.getvalue()),)), model)
     assert sorted(new.index[new]) == cohort(40, seed=1)["case"].tolist()
     assert unseen(study_of(cohort(seed=2, case=frame["case"])), model).all()
+
+
+def test_an_edited_copy_of_the_training_cohort_validates_nothing():
+    model = trained("points-search", study_of(cohort()), factors="breslow_mm")
+    with pytest.raises(InputError, match="edited copy"):
+        run("validate", study_of(cohort().drop(index=range(0, 120, 10))), model=model)
 
 
 def test_a_few_events_never_unlock_a_model():

@@ -41,6 +41,8 @@ def test_a_point_among_whole_numbers_is_asked_about_where_semicolons_part_the_ce
         ("Site of metastasis", "liver", "indeterminate"),
         ("M,Stage", ",IV", "indeterminate"),
         ("Distant mets", "no", "IIA"),
+        ("SLN metastasis", "yes", "IIA"),
+        ("Metastasis workup done", "yes", "IIA"),
         ("M", "", "IIA"),
     ],
 )
@@ -105,8 +107,10 @@ def test_a_header_gives_the_date_order_and_the_edition():
 
 
 def test_tnm_in_one_cell():
-    study = records(lines("Case,TNM", "A,pT2a N0 M0", "B,T4bN1cM0"))
-    assert [call("ajcc8", study, case).call for case in "AB"] == ["IB", "IIIC"]
+    study = records(
+        lines("Case,TNM", "A,pT2a N0 M0", "B,T4bN1cM0", "C,cT2a cN0 cM0 / pT2a pN2a M0", "D,pT2a N0 cM0 pM1b")
+    )
+    assert [call("ajcc8", study, case).call for case in "ABCD"] == ["IB", "IIIC", "IIIA", "IV"]
 
 
 @pytest.mark.parametrize(
@@ -259,3 +263,21 @@ def test_several_sheets_from_the_command_line(melgui, tmp_path):
     )
     (case,) = melgui("read", "--clinical", path, "--sheet", "Path", "--sheet", "Outcome")["tables"]["cases"]
     assert (case["breslow_mm"], case["age"]) == (2, 60)
+
+
+def test_tables_that_share_no_well_are_one_plate():
+    header = "Well,Sample,Target,Ct"
+    assert levels(header, "A1,A,miR-21,22", "", header, "B1,A,miR-21,22.2").at["A", "ct"] == 22.1
+
+
+def test_a_call_names_a_well_that_was_left_out():
+    wells = lines("Sample,Target,Ct", "A,miR-21,22", "A,miR-21,2O.5", "A,miR-211,30")
+    found = call("mirna-ratios", records(qpcr=wells))
+    assert (list(found.notes), found.qc) == (["miR-21-5p: a well was left out (“2O.5” is not a Ct)."], "")
+
+
+def test_scores_that_look_mistyped_are_listed():
+    others = [f"C{number},20" for number in range(9)]
+    said = messages(records(None, lines("Case,p21 nuclear", "A,13.59", "A,139.8", "B,-13", *others)))
+    assert "139.8 is over 8 times" in said
+    assert "-13 is outside" in said

@@ -2,12 +2,15 @@
 
 import pandas as pd
 
+from melgui.listings.overview import survey
+from melgui.progress import Progress
 from melgui.records.corrections import Correction
 from melgui.records.snapshot import Records
-from melgui.study.decisions import Correct
+from melgui.study.decisions import Correct, SameCase
 from melgui.study.history import Redo, Undo, apply_changes
+from melgui.study.reports import NoteDrafts, draft_of
 from melgui.study.study import Study
-from tests.helpers import batch
+from tests.helpers import batch, records
 
 LAB = ("--lab-name", "Lab", "--lab-address", "Street")
 HEAD = "Case,Patient ID,Accession,Tissue,Breslow,Ulceration,N,M\n"
@@ -62,3 +65,10 @@ def test_a_coded_export_codes_shared_names_and_spares_an_earlier_key(melgui, tmp
     texts = [str(pd.read_excel(tmp_path / name, None, engine="calamine")) for name in ("k.xlsx", "k key (2).xlsx")]
     assert ["North" in text for text in texts] == [False, True]
     assert (tmp_path / "k key.xlsx").read_text() == "earlier"
+
+
+def test_joining_an_identifier_retires_its_draft():
+    study = Study(records("Case,Breslow\nS24-1,2\ns24 1,2\n"))
+    overview = survey(study.records, study.models, Progress())
+    drafts = NoteDrafts([draft_of(overview.card(name)) for name in ("S24-1", "s24 1")])
+    assert list(apply_changes(study, [drafts, SameCase("s24 1", "S24-1")]).drafts) == ["S24-1"]

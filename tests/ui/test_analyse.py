@@ -72,3 +72,16 @@ def test_the_architecture_pages_example_is_a_whole_analysis(request, demo, monke
     assert user.run("median").value("median").point > 1
     user.press("PDF report")
     assert "Flow of cases" in pdf_text(user.folder / "Median survival.pdf")
+
+
+def test_a_figure_fills_its_card_whenever_it_is_drawn(user, demo):
+    user.add(demo / "clinical_discovery.xlsx")
+    user.run("validate")
+    view = user.desk.analyse.view
+    for card in view.cards.values():
+        view.ensureWidgetVisible(card)
+        user.wait()
+        card.show_figure(card.view.figure)
+        user.wait()
+        assert card.view.drawn.view.height() > 120, card.view.figure.name
+    assert len(view.cards) > 3

@@ -12,9 +12,9 @@ from melgui.records.snapshot import Records
 
 OF_OUTCOME = ("cause_of_death", "last_contact_date", "death_date", "recurrence_date")
 OUTCOME_HEADER = re.compile(
-    r"(?<!programmed )(?<!cell )death(?!.(ligand|receptor))|dead|died|deceased|alive|mortality|surviv(?!in\b)"
-    r"|follow.?up|recurr|relapse|progress|vital|censor|outcome|tumou?r.status|new.tumou?r|(year|yr).status"
-    r"|(^|[\W_])(os|dss|mss|[drp]fs|event)($|[\W_\d])"
+    r"(?<!programmed )(?<!cell )death(?!.(ligand|receptor))|dead(?!.box)|(?<!stu)died|deceased|alive|mortality"
+    r"|surviv(?!in(?!g))|follow.?up|recurr|relapse|progress|vital(?!ity)|censor|outcome|tumou?r.status|new.tumou?r"
+    r"|(year|yr).status|(^|[\W_])(os(?!-?9$)|dss|mss|[drp]fs|event)($|[\W_\d])"
 )
 
 
@@ -26,7 +26,8 @@ def predictor(records: Records, name: str) -> Variable:
     )
     if names_outcome(found.key) or copied:
         raise InputError(
-            f"{found.label} is derived from the outcome, so it cannot be used to predict it. Leave it out."
+            f"{found.label} is derived from the outcome, so it cannot be used to predict it. "
+            "Leave it out or, if it is no outcome, rename its column."
         )
     return found
 

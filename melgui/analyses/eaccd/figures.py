@@ -90,4 +90,13 @@ def spread_map(combined: Combined, staging: Staging) -> HeatMap:
     shares = np.array(list(rows.values()))
     marks = {(row, column): f"{share:.0%}" for (row, column), share in np.ndenumerate(shares) if share}
     caption = "The share of each level's patients in the lowest, middle and highest third of the groups."
-    return HeatMap("spread", "Each factor across the groups", shares, list(rows), BANDS, "Share", caption, marks)
+    return HeatMap(
+        "spread",
+        "Each factor across the groups",
+        np.where(shares > 0, shares, np.nan),
+        list(rows),
+        BANDS,
+        "Share",
+        caption,
+        marks,
+    )

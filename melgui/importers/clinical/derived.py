@@ -17,13 +17,15 @@ from melgui.importers.words import yes_or_no
 from melgui.records.fields import EXTRA, FIELDS
 
 ABOUT_M = re.compile(
-    r"(?!.*(node|nodal|transit|satellit|region|recur|later|follow))(.*(metasta|\bmets?\b|tnm).*|[cp]?m\b.*)"
+    r"(?!.*(recur|later|follow|work.?up|done|scan|imag))"
+    r"(.*(distant|tnm).*|[cp]?m\b.*"
+    r"|(sites? of |any )?(metasta\w+|mets?)(\W+(sites?|disease|present|status|at \w+|y\W.*))?)"
 )
 SPREAD = re.compile(r"^(?!no\b|not\b|neg).*(m ?1|distant|lung|liver|brain|bone|visceral|cns)")
 TNM_PARTS = {
     "t": re.compile(r"[pc]?t(is|x|[0-4][ab]?)"),
     "n": re.compile(r"((?<![\d])[pc])?n(x|[0-3][abc]?)"),
-    "m": re.compile(r"m(x|0|1[a-d]?)"),
+    "m": re.compile(r"((?<!\d)[pc])?m(x|0|1[a-d]?)"),
 }
 FIRST_NAMES = {squashed(EXTRA + name) for name in ("first name", "given name", "forename")}
 
@@ -91,6 +93,14 @@ def join_first_name(values: dict[str, Any]) -> None:
         values["name"] = (pd.Series(values.pop(first_name)) + " " + surname).fillna(surname).array
 
 
+def _best_part(part: re.Pattern[str], text: str) -> str:
+    """Of a clinical and a pathological category, the pathological. A metastasis outranks both."""
+    found = [match[0] for match in part.finditer(text)]
+    return max(
+        found, key=lambda each: ("m1" in each, not each.endswith("x"), each[0] == "p", each[0] != "c"), default=""
+    )
+
+
 def with_tnm_apart(table: Table) -> Table:
     """With a column each for the parts of one that reads “pT2a N0 M0”, where the file has none of its own."""
     whole = next(
@@ -105,7 +115,7 @@ def with_tnm_apart(table: Table) -> Table:
             whole,
             header=f"{name.upper()} of {whole.header}",
             title=name.upper(),
-            texts=[match[0] if (match := part.search(text)) else "" for text in whole.folded],
+            texts=[_best_part(part, text) for text in whole.folded],
         )
         for name, part in TNM_PARTS.items()
         if name not in held

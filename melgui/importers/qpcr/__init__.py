@@ -39,7 +39,11 @@ def _runs_apart(wells: pd.DataFrame) -> pd.Series:
     in_well = ["run", "table", "position", "target", "column"]
     turn = wells.groupby(in_well).cumcount().fillna(0).astype(int)
     assays = wells[wells["role"] == SAMPLE].groupby(["run", "sample", "target"])["table"].nunique()
-    rerun = wells["run"].isin(assays[assays > 1].index.get_level_values("run"))
+    # Tables that share no well are parts of one plate.
+    one_plate = ~(wells["position"].isna() | wells.duplicated(["run", "position", "target"])).groupby(
+        wells["run"]
+    ).transform("any")
+    rerun = wells["run"].isin(assays[assays > 1].index.get_level_values("run")) & ~one_plate
     parts = wells["table"].where(rerun, 0) * (turn.max() + 1) + turn
     number = parts.groupby(wells["run"]).rank(method="dense").astype(int)
     return wells["run"].mask(number > 1, wells["run"] + " (" + number.astype("str") + ")")

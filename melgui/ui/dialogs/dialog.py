@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QEvent, Qt
 from PySide6.QtWidgets import QDialog, QPushButton, QWidget
 
 from melgui.ui.widgets.basics import Item, button, column, label, row, selectable
@@ -13,6 +13,13 @@ class Dialog(QDialog):
         super().__init__(parent.window())
         self.setWindowTitle(title)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+
+    def event(self, event: QEvent) -> bool:
+        handled = super().event(event)
+        # Qt does not make room for wrapped text that appears later, such as an error.
+        if event.type() == QEvent.Type.LayoutRequest and (layout := self.layout()) and layout.hasHeightForWidth():
+            self.resize(self.width(), max(self.height(), layout.minimumHeightForWidth(self.width())))
+        return handled
 
     def lay_out(
         self,

@@ -11,7 +11,8 @@ from melgui.ui.widgets.basics import Item, Notice, column, label
 class IssueDialog(Dialog):
     submitted = Signal(str, str)
 
-    def __init__(self, parent: QWidget, count: int, amending: int) -> None:
+    def __init__(self, parent: QWidget, count: int, amending: int, about: str) -> None:
+        """`about` says whose reports they are, and what they will say."""
         super().__init__(parent, "Issue")
         self.name = QLineEdit()
         self.reason = QLineEdit()
@@ -19,6 +20,7 @@ class IssueDialog(Dialog):
         verb = "Amend" if amending == count else "Issue"
         items: list[Item] = [
             label(f"{verb} {counted(count, 'report')}", "heading"),
+            label(about, "strong"),
             label(
                 "An issued report is kept exactly as it is, and cannot be withdrawn. "
                 "A correction is a new report that names it."

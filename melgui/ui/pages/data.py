@@ -90,7 +90,9 @@ class DataPage(StudyPage):
         """Those measured in the files of the last drop."""
         records = self.workspace.study.records
         batches = [batch for batch in records.batches if batch.key in self.importer.latest and batch.kind != "clinical"]
-        return list(dict.fromkeys(specimen for batch in batches for specimen in records.cases_in(batch).index))
+        measured = (pair for batch in batches for pair in records.cases_in(batch).items())
+        # One that may be a mistyped identifier waits until it has been reviewed.
+        return list(dict.fromkeys(specimen for specimen, case_id in measured if case_id not in records.near_misses))
 
     def _report_new(self) -> None:
         self.reporter.save_drafts(Selection(self._new_specimens(), {}))

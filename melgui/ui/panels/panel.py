@@ -1,11 +1,13 @@
 """What every kind of data shows: its table, its problems and its files."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 from PySide6.QtCore import QModelIndex, Signal
 from PySide6.QtWidgets import QStackedWidget, QTabWidget, QWidget
 
+from melgui.errors import without_options
 from melgui.importers.summaries import contents_of
 from melgui.listings.overview import Overview
 from melgui.listings.records import coverage_table, problems_table
@@ -118,7 +120,11 @@ class DataPanel(QStackedWidget):
         if overview is None or not batches or self._shown == (overview, theme.current()):
             return
         self._shown, self._filled = (overview, theme.current()), set()
-        self.listed = [problem for problem in overview.problems if problem.kind == self.kind]
+        just_imported = {batch.name for batch in batches if batch.key in self.importer.latest}
+        own = (
+            replace(each, message=without_options(each.message)) for each in overview.problems if each.kind == self.kind
+        )
+        self.listed = sorted(own, key=lambda problem: problem.place.file not in just_imported)
         self.tabs.setTabText(self.tabs.indexOf(self.problems), f"Problems and notes ({len(self.listed):,})")
         self.tabs.setTabText(self.tabs.indexOf(self.files), f"Files ({len(batches)})")
         clear(self.notices)

@@ -1,5 +1,7 @@
 """qPCR wells, their plates, and the QC of their replicates."""
 
+from dataclasses import replace
+
 import pandas as pd
 
 from melgui.listings.maps import plate_map, plates
@@ -74,6 +76,11 @@ class QpcrPanel(DataPanel):
 
     def _fill_replicates(self) -> None:
         table = replicates_table(self.records)
+        # The files just imported come first, and in them what needs attention.
+        frame = table.frame.assign(
+            passed=table.frame["state"] == "Passed", older=~table.frame["batch"].isin(self.importer.latest)
+        )
+        table = replace(table, frame=frame.sort_values(["older", "passed"], kind="stable", ignore_index=True))
         states = table.frame["state"]
         self.replicates.set_table(table, {(row, "state"): state for row, state in states[states != "Passed"].items()})
 

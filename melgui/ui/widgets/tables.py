@@ -18,6 +18,8 @@ from melgui.ui.widgets.clipboard import copy_cells
 from melgui.ui.widgets.table_model import FrameModel
 
 ROW_HEIGHT = 28
+# For a column's width. The last rows are the newest.
+MOST_MEASURED = 1000
 
 
 class TableView(QTableView):
@@ -71,7 +73,10 @@ class TableView(QTableView):
         ]
         marked = {name for _, name in marks or ()}
         for index, column in enumerate(table.columns[:150]):
-            longest = sorted({self.frame.text(row, index) for row in sample}, key=len)[-3:]
+            texts = {self.frame.text(row, index) for row in sample}
+            if (cells := table.frame[column.name]).dtype == "str":
+                texts.update(cells.iloc[-MOST_MEASURED:].dropna().tolist())
+            longest = sorted(texts, key=len)[-3:]
             widths = [self.fontMetrics().horizontalAdvance(text) for text in (column.label + "  ", *longest)]
             self.setColumnWidth(
                 index, min(max(widths) + 24 + 18 * (column.name in marked), 720 if column.name == "message" else 340)
