@@ -90,9 +90,8 @@ def cohort_table(records: Records, settings: TableSettings, progress: Progress) 
         "Percentages are of those with a value.",
     )
     differing = in_words([each.label for each, p in zip(variables, adjusted, strict=True) if p < 0.05])
-    verdict = f"{counted(len(cohort), 'case')}." + (
-        f" After correction, the groups differed in {differing or 'nothing'}." if len(groups) > 1 else ""
-    )
+    found = f"differed in {differing}" if differing else "were not shown to differ"
+    verdict = f"{counted(len(cohort), 'case')}." + f" After correction, the groups {found}." * (len(groups) > 1)
     methods = (
         "Numbers were compared by "
         f"{'Welch’s test' if settings.summary == 'mean' else 'the Mann-Whitney or Kruskal-Wallis test'}, "

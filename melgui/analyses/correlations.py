@@ -58,7 +58,7 @@ def correlations(records: Records, settings: CorrelationSettings, progress: Prog
         f"{CORRECTIONS[settings.correction]} correction."
     )
     verdict = verdict_of_many(
-        "pair was correlated", "pairs were correlated", [f"{row[0]} and {row[1]}" for row in rows], adjusted
+        "pair was correlated", "pairs were correlated", [f"{row[0]} with {row[1]}" for row in rows], adjusted
     )
     return Result(
         "Correlations of markers",

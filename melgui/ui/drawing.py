@@ -26,7 +26,8 @@ class Drawer:
     def _svg(self, figure: Figure) -> str:
         if self._process is None or self._process.poll() is not None:
             self.close()
-            command = [sys.executable, "-P", "-B", "-m", __name__]
+            # An installed copy must ignore the settings of any other Python on the computer.
+            command = [sys.executable, "-I" if sys.flags.isolated else "-P", "-B", "-m", __name__]
             self._process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         assert self._process.stdin is not None and self._process.stdout is not None
         data = encode(figure, str)
