@@ -4,6 +4,7 @@ import gc
 import random
 import sys
 import threading
+import traceback
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -86,7 +87,7 @@ def main() -> None:
     report("Threads left", leaked, "0", leaked <= 0)
     report("Memory, last over first", memory[-1] / memory[0], "1.1", memory[-1] <= 1.1 * memory[0], f"{memory} MB.")
     for error in crashes:
-        raise error
+        traceback.print_exception(error)
 
 
 if __name__ == "__main__":

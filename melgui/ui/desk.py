@@ -7,6 +7,7 @@ from PySide6.QtCore import QObject
 
 from melgui.errors import without_options
 from melgui.ui.crashes import report_unexpected
+from melgui.ui.demonstration import demo_changes
 from melgui.ui.dialogs import files
 from melgui.ui.dialogs.dialog import tell
 from melgui.ui.exporting import Exporter
@@ -63,8 +64,8 @@ class Desk(QObject):
         start.new_wanted.connect(self.new_study)
         start.open_wanted.connect(lambda path: self.open_study(path) if path else self.choose_study())
         self.workspace.changed.connect(start.invalidate)
-        self.importer.importing.connect(self.data.show_kind)
-        self.importer.demo_loaded.connect(lambda: self.window.show_page("Cases"))
+        self.importer.imported.connect(self.data.show_kind)
+        self.workspace.opened.connect(lambda: self.window.show_page("Cases"))
         self.data.cases_clicked.connect(self.cases.show_only)
         self.analyse.cases_clicked.connect(self.cases.show_only)
         self.analyse.model_kept.connect(self.models.show_model)
@@ -73,7 +74,7 @@ class Desk(QObject):
     @property
     def busy(self) -> bool:
         """Whether a job is running, or a result is still being laid out."""
-        views = (self.analyse.view, self.analyse.live, self.models.card)
+        views = (self.analyse.view, self.analyse.live, self.models.card, self.cases)
         return self.workspace.jobs.busy or any(view.is_building for view in views)
 
     def take(self, paths: list[Path]) -> None:
@@ -89,14 +90,18 @@ class Desk(QObject):
         self.workspace.start_afresh(lambda: self.window.show_page("Data"))
 
     def open_demonstration(self, registry: bool) -> None:
-        self.workspace.start_afresh(partial(self.importer.load_demo, registry))
+        def load() -> None:
+            self.window.show_page("Cases")
+            self.workspace.change("Making the demonstration lab", lambda _, progress: demo_changes(registry, progress))
+
+        self.workspace.start_afresh(load)
 
     def choose_study(self) -> None:
         for path in files.choose_files(self.window, "Open a study", "MelGUI studies (*.melgui);;All files (*)")[:1]:
             self.open_study(path)
 
     def open_study(self, path: Path) -> None:
-        self.workspace.open(path, lambda: self.window.show_page("Cases"))
+        self.workspace.open(path)
 
     def name_study(self) -> None:
         kinds = {"melgui": "MelGUI study"}

@@ -16,7 +16,6 @@ from melgui.records.batch import KIND_TITLES
 from melgui.records.problems import Kind
 from melgui.study.changes import AddBatch
 from melgui.study.study import Study
-from melgui.ui.demonstration import demo_changes
 from melgui.ui.dialogs import files
 from melgui.ui.dialogs.import_dialog import ImportDialog
 from melgui.ui.dialogs.import_preview import Preview
@@ -25,8 +24,7 @@ from melgui.ui.workspace import Workspace
 
 
 class Importer(QObject):
-    importing = Signal(str)
-    demo_loaded = Signal()
+    imported = Signal(str)
 
     def __init__(self, window: QWidget, workspace: Workspace) -> None:
         super().__init__(window)
@@ -47,11 +45,6 @@ class Importer(QObject):
         if not self._busy:
             self._accepted_layout, self.latest = None, []
             self._next()
-
-    def load_demo(self, registry: bool) -> None:
-        self.workspace.change(
-            "Making the demonstration lab", lambda _, progress: demo_changes(registry, progress), self.demo_loaded.emit
-        )
 
     def _next(self) -> None:
         self._busy = bool(self._waiting)
@@ -116,7 +109,9 @@ class Importer(QObject):
             if preview.closes_demonstration:
                 self.workspace.start_afresh()
             self.latest.append(batch.key)
-            self.importing.emit(batch.kind)
             self.workspace.change(
-                f"Importing {batch.name}", AddBatch(batch, replaces), lambda: self.workspace.announced.emit(text, None)
+                f"Importing {batch.name}",
+                AddBatch(batch, replaces),
+                lambda: self.workspace.announced.emit(text, None),
+                first=lambda: self.imported.emit(batch.kind),
             )

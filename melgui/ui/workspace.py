@@ -31,6 +31,7 @@ class Workspace(QObject):
     """Its store, study and overview change only on the GUI thread, between jobs, so a job may read them."""
 
     changed = Signal()
+    opened = Signal()
     # A line for the status bar, and the file or folder that it speaks of, if any.
     announced = Signal(str, object)
     refused = Signal(str)
@@ -112,7 +113,7 @@ class Workspace(QObject):
     def say_saved(self, path: Path) -> None:
         self.announced.emit(f"Saved {path}", path)
 
-    def open(self, path: Path, done: Callable[[], None] = lambda: None) -> None:
+    def open(self, path: Path) -> None:
         def work(_: Study, progress: Progress) -> State:
             if self.store and not self.read_only and self.store.path.resolve() == path.resolve():
                 return self.store, self.study, self.overview
@@ -126,7 +127,7 @@ class Workspace(QObject):
             return store, study, overview
 
         self.jobs.cancel()
-        self._replace_state(f"Opening {path.name}", work, done)
+        self._replace_state(f"Opening {path.name}", work, lambda: None, self.opened.emit)
 
     def save_as(self, path: Path) -> None:
         def work(study: Study, progress: Progress) -> State:
@@ -147,14 +148,22 @@ class Workspace(QObject):
         self._let_go(copied=False)
 
     def _replace_state(
-        self, title: str, work: Callable[[Study, Progress], State], done: Callable[[], None], **options: Any
+        self,
+        title: str,
+        work: Callable[[Study, Progress], State],
+        done: Callable[[], None],
+        first: Callable[[], None] = lambda: None,
+        **options: Any,
     ) -> None:
+        """`first` may turn the page: it comes before `changed`, so that the page being left need not catch up."""
+
         def adopt(state: State) -> None:
             if state[0] is not self.store:
                 self._let_go(copied=state[1] is self.study)
             self.store, self.study, self.overview = state
             if self.path is not None:
                 remember_recent(self.path)
+            first()
             self.changed.emit()
             done()
 

@@ -88,3 +88,19 @@ def test_every_tab_of_the_demonstration_and_a_real_file_closes_it(user, tmp_path
     assert user.sees("close the demonstration lab")
     user.press("Import")
     assert list(records(user).cases.index) == ["A"]
+
+
+def test_gene_sets_before_any_matrix(user, demo):
+    user.add(demo / "gene_sets.gmt")
+    panel = user.desk.data.panels["expression"]
+    assert panel.isVisible()
+    assert panel.table.frame.rowCount() == 0
+
+
+def test_the_table_opens_at_the_file_just_imported(user, demo):
+    user.add(demo / "qpcr_plate_1.txt")
+    table = user.desk.data.panels["qpcr"].table
+    earlier = table.frame.rowCount()
+    user.press("Start")
+    user.add(demo / "qpcr_plate_2.txt")
+    user.qtbot.waitUntil(lambda: table.rowAt(0) == earlier)

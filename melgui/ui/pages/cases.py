@@ -41,6 +41,9 @@ class CasesPage(StudyPage):
         self.count = label(role="muted", wrap=False)
         self.table = TableView(whole_rows=True)
         self.card = Scroller()
+        # The card is built in a turn of its own, after the table has been painted.
+        self._card_due = QTimer(self, singleShot=True, interval=10)
+        self._card_due.timeout.connect(self._show_card)
         self.narrowed = Notice("", "notice", button("Show all", partial(self.show_only, None), role="flat"))
         self.table.selectionModel().selectionChanged.connect(self._selected)
         self.table.frame.modelReset.connect(lambda: QTimer.singleShot(0, self, self._reselect))
@@ -164,12 +167,23 @@ class CasesPage(StudyPage):
         self.issue.setEnabled(len(positions) > 0 and not self.workspace.read_only)
         self.preview.setEnabled(len(positions) == 1)
         self.pdf.setText(f"{len(positions):,} PDF reports" if len(positions) > 1 else "PDF report")
-        if self.overview is None or not len(positions):
+        if self.overview is not None and len(positions):
+            self.specimen = self.overview.table.frame.index[positions[0]]
+        self._card_due.start()
+
+    @property
+    def is_building(self) -> bool:
+        return self._card_due.isActive()
+
+    def _show_card(self) -> None:
+        specimen = self.specimen
+        if self.overview is not self.workspace.overview:
+            return  # the page is hidden, and catches up when it is shown
+        if self.overview is None or specimen is None or not self.table.selectionModel().hasSelection():
             self.card.show_only(
                 column(empty_state("magnify", "No case selected", "Select a case to see why it has its calls."))
             )
             return
-        self.specimen = specimen = self.overview.table.frame.index[positions[0]]
         chosen = self.chosen.setdefault(specimen, {})
         case = self.overview.card(specimen)
         on_report = self.overview.report_models(specimen, self.workspace.study.kept_tests(specimen) | chosen)

@@ -4,7 +4,8 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
-from PySide6.QtCore import QModelIndex, QTimer, Signal
+import numpy as np
+from PySide6.QtCore import QModelIndex, Signal
 from PySide6.QtWidgets import QStackedWidget, QTabWidget, QWidget
 
 from melgui.errors import without_options
@@ -144,9 +145,8 @@ class DataPanel(QStackedWidget):
         self.table.set_table(table, self.marks(table))
         newest = self.records.of_kind(self.kind)[-1].key
         if newest != self._newest and newest in self.importer.latest and "batch" in table.frame:
-            # Deferred until the table has its height.
-            first = int((table.frame["batch"] == newest).argmax())
-            QTimer.singleShot(0, self.table, partial(self.table.scroll_to_top, first))
+            for first in np.flatnonzero(table.frame["batch"] == newest)[:1]:
+                self.table.scroll_to_top(int(first))
         self._newest = newest
 
     def _fill_files(self) -> None:

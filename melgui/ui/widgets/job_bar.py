@@ -30,7 +30,7 @@ class JobBar(QStatusBar):
         for widget in (self.time_left, self.bar, self.cancel, self.open):
             self.addPermanentWidget(widget)
         self._timer = QTimer(self, interval=100)
-        self._timer.timeout.connect(self._refresh)
+        self._timer.timeout.connect(self._advance)
         jobs.changed.connect(self._refresh)
         self._refresh()
 
@@ -52,13 +52,19 @@ class JobBar(QStatusBar):
         self.open.setVisible(job is None and self._path is not None)
         if job is None:
             self._timer.stop()
+            self.bar.reset()
             self.text.setText(self._said)
             return
         self._timer.start()
         left = job.seconds_left
         self.text.setText("Cancelling…" if job.progress.cancelled else f"{job.step or job.title}…")
         self.time_left.setText("" if left is None else f"about {_roughly(left)} left")
-        self.bar.setValue(round(100 * job.fraction))
+
+    def _advance(self) -> None:
+        """Only on the timer: moving the bar paints at once whatever the last job changed."""
+        self._refresh()
+        if self.jobs.running is not None:
+            self.bar.setValue(round(100 * self.jobs.running.fraction))
 
 
 def _roughly(seconds: float) -> str:

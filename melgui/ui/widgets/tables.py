@@ -10,7 +10,7 @@ from PySide6.QtCore import (
     QItemSelectionRange,
     Qt,
 )
-from PySide6.QtGui import QAction, QKeySequence, QResizeEvent
+from PySide6.QtGui import QAction, QKeySequence, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableView
 
 from melgui.results.result import Table
@@ -99,6 +99,10 @@ class TableView(QTableView):
             self.setRowHeight(row, max(self.sizeHintForRow(row) + 8, ROW_HEIGHT))
         self.setFixedHeight(sum(map(self.rowHeight, rows)) + 46)
 
+    def paintEvent(self, event: QPaintEvent) -> None:
+        # Entering from Python takes the GIL once. Otherwise every call to the model queues behind a job.
+        super().paintEvent(event)
+
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
         if self.wordWrap() and event.size().width() != event.oldSize().width():
@@ -130,6 +134,7 @@ class TableView(QTableView):
             )
 
     def scroll_to_top(self, position: int) -> None:
+        self.updateGeometries()  # the scroll bar may still have the last table's range
         for row in np.flatnonzero(self.frame.rows == position).tolist():
             self.scrollTo(self.frame.index(row, 0), QAbstractItemView.ScrollHint.PositionAtTop)
 
