@@ -42,6 +42,12 @@ def _tcga_sample(name: str) -> tuple[str, str, str] | None:
     return ("-".join(match.groups()[:3]).upper(), TCGA_TISSUES.get(match[4], "normal"), match[4]) if match else None
 
 
+def turn_of(name: str, tissue: str, block: str) -> tuple[bool, int, bool]:
+    """The order of linking. TCGA's further samples come last, so that none is taken for a patient's first."""
+    sample = _tcga_sample(name)
+    return sample is not None and sample[2] in TCGA_FURTHER, TISSUES.index(tissue), not block
+
+
 class Linker:
     """Finds specimens by position in the clinical ones, and adds those that no clinical row describes.
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from melgui.records.clinical import Clinical
-from melgui.records.linking import TISSUES, Linker, parts_of
+from melgui.records.linking import Linker, parts_of, turn_of
 from melgui.records.problems import Kind, Problem, some_of
 
 
@@ -26,7 +26,7 @@ def build_roster(clinical: Clinical, measured: Mapping[Kind, list[str]], aliases
     parts = {key: parts_of(key) for key in kinds}
     linker = Linker(clinical, [aliases.get(name, name) for name, _, _ in parts.values()])
     positions, problems = {}, []
-    for key in sorted(kinds, key=lambda key: (TISSUES.index(parts[key][1]), not parts[key][2])):
+    for key in sorted(kinds, key=lambda key: turn_of(*parts[key])):
         name, tissue, block = parts[key]
         found = linker.find(aliases.get(name, name), tissue, block)
         if len(found) == 1:

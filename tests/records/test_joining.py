@@ -82,3 +82,13 @@ def test_near_misses_are_proposed_and_never_merged():
     study = records("case,age\nS24-001,50\nS24-002,60\nS2-4003,1\n", "case,p21\ns24 001,10\nS24-2,5\nS24-003,5\n")
     assert study.near_misses == {"s24 001": "S24-001", "S24-2": "S24-002"}
     assert len(study.cases) == 6
+
+
+@pytest.mark.parametrize("clinical", ["case,age\nTCGA-AA-0001,50\n", "case,age\nTCGA-AA-0002,50\n"])
+@pytest.mark.parametrize("types", [("06", "07"), ("07", "06"), ("02", "01"), ("07", "01", "06")])
+def test_each_tcga_sample_has_its_own_specimen_in_any_order(clinical, types):
+    study = records(clinical, "sample,p21\n" + "".join(f"TCGA-AA-0001-{each}A,5\n" for each in types))
+    specimens = study.specimens.loc[[study.roster.links[f"TCGA-AA-0001-{each}A"] for each in types]]
+    assert specimens.index.is_unique
+    assert specimens["block"].fillna("").tolist() == [each if each in ("02", "07") else "" for each in types]
+    assert specimens["tissue"].tolist() == ["primary" if each < "06" else "metastasis" for each in types]
