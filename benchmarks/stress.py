@@ -4,7 +4,6 @@ import gc
 import random
 import sys
 import threading
-import traceback
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -86,8 +85,9 @@ def main() -> None:
     leaked = threading.active_count() - threads
     report("Threads left", leaked, "0", leaked <= 0)
     report("Memory, last over first", memory[-1] / memory[0], "1.1", memory[-1] <= 1.1 * memory[0], f"{memory} MB.")
+    sys.excepthook = sys.__excepthook__
     for error in crashes:
-        traceback.print_exception(error)
+        raise error
 
 
 if __name__ == "__main__":
