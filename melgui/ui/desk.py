@@ -65,7 +65,6 @@ class Desk(QObject):
         start.open_wanted.connect(lambda path: self.open_study(path) if path else self.choose_study())
         self.workspace.changed.connect(start.invalidate)
         self.importer.imported.connect(self.data.show_kind)
-        self.workspace.opened.connect(lambda: self.window.show_page("Cases"))
         self.data.cases_clicked.connect(self.cases.show_only)
         self.analyse.cases_clicked.connect(self.cases.show_only)
         self.analyse.model_kept.connect(self.models.show_model)
@@ -101,7 +100,7 @@ class Desk(QObject):
             self.open_study(path)
 
     def open_study(self, path: Path) -> None:
-        self.workspace.open(path)
+        self.workspace.open(path, first=lambda: self.window.show_page("Cases"))
 
     def name_study(self) -> None:
         kinds = {"melgui": "MelGUI study"}

@@ -31,7 +31,6 @@ class Workspace(QObject):
     """Its store, study and overview change only on the GUI thread, between jobs, so a job may read them."""
 
     changed = Signal()
-    opened = Signal()
     # A line for the status bar, and the file or folder that it speaks of, if any.
     announced = Signal(str, object)
     refused = Signal(str)
@@ -113,7 +112,7 @@ class Workspace(QObject):
     def say_saved(self, path: Path) -> None:
         self.announced.emit(f"Saved {path}", path)
 
-    def open(self, path: Path) -> None:
+    def open(self, path: Path, first: Callable[[], None]) -> None:
         def work(_: Study, progress: Progress) -> State:
             if self.store and not self.read_only and self.store.path.resolve() == path.resolve():
                 return self.store, self.study, self.overview
@@ -127,7 +126,7 @@ class Workspace(QObject):
             return store, study, overview
 
         self.jobs.cancel()
-        self._replace_state(f"Opening {path.name}", work, lambda: None, self.opened.emit)
+        self._replace_state(f"Opening {path.name}", work, lambda: None, first)
 
     def save_as(self, path: Path) -> None:
         def work(study: Study, progress: Progress) -> State:

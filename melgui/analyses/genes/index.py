@@ -75,8 +75,7 @@ def _compared(outcome: FollowUp, fit: IndexFit) -> tuple[list[int], dict[Any, fl
     """A fold's genes, and the C-index of each variant and rival on the patients that it held out."""
     held = np.setdiff1d(np.arange(len(outcome)), fit.rows)
     risks: dict[Any, np.ndarray] = {key: fit.index(genes) for key, genes in fit.variants().items()}
-    strongest = fit.chosen[np.argsort(-np.abs(fit.z[fit.chosen]), kind="stable")]
-    return fit.genes[strongest].tolist(), {
+    return fit.genes[fit.strongest].tolist(), {
         key: discrimination(outcome[held], risk[held]) for key, risk in (risks | fit.rivals()).items()
     }
 

@@ -106,6 +106,11 @@ class IndexFit:
                 return max(tried, key=lambda each: each[0])[1]
             genes = genes[np.argsort(-grown.importance, kind="stable")[: len(genes) // 2]]
 
+    @property
+    def strongest(self) -> np.ndarray:
+        """The chosen genes, by falling |z|."""
+        return self.chosen[np.argsort(-np.abs(self.z[self.chosen]), kind="stable")]
+
     def index(self, genes: np.ndarray) -> np.ndarray:
         return np.asarray(self.values[:, genes].astype(float) @ self.beta[genes])
 
@@ -133,7 +138,7 @@ class IndexFit:
 
     def rivals(self) -> dict[str, np.ndarray]:
         """Everyone's risk, by the paper's regressors on survival time and by Cox models."""
-        strongest = self.chosen[np.argsort(-np.abs(self.z[self.chosen]), kind="stable")[:MOST_FOR_RIVALS]]
+        strongest = self.strongest[:MOST_FOR_RIVALS]
         genes = standardised(self.values[:, strongest], self.rows)[0]
         time = self.outcome.time
         time = (time - time.mean()) / (time.std() or 1)
