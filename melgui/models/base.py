@@ -1,83 +1,21 @@
 """What every frozen model has, whatever its kind."""
 
 from dataclasses import replace
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
 from pydantic import Field
 
+from melgui.models.history import Training, Validation
+from melgui.models.outcomes import ClassOutcome, Outcome
 from melgui.models.part import Part, Row
 from melgui.models.population import Population
 from melgui.records.snapshot import Records
 from melgui.results.calls import NOT_APPLICABLE, Call, ScoreScale
-from melgui.results.formatting import show
 from melgui.results.result import Column, Table
 
-FORMAT_VERSION = 1
 TRAINED_ON = "The model was trained on this patient, so the call is no independent test."
-
-
-class Outcome(Part):
-    """How the patients with one call fared. `survival` is a share from 0 to 1.
-
-    An outcome `without_spread` is that of patients with no nodal or distant disease.
-    """
-
-    measure: str
-    survival: float
-    years: float = 10
-    more_than: bool = False
-    lower: float | None = None
-    upper: float | None = None
-    n: int | None = None
-    cohort: str
-    without_spread: bool = False
-
-    def __str__(self) -> str:
-        share = f"{'over ' if self.more_than else ''}{show(self.survival, 'percent')}"
-        interval = "interval not published"
-        if self.lower is not None:
-            interval = f"95% CI {show(self.lower, 'percent')} to {show(self.upper, 'percent')}"
-        size = "n not published" if self.n is None else f"n = {self.n:,}"
-        return f"{self.measure} was {share} ({size}; {interval}) in {self.cohort}."
-
-
-class ClassOutcome(Part):
-    """How many of the cases with one call were truly of the `positive` class."""
-
-    positive: str
-    count: int
-    n: int
-    lower: float
-    upper: float
-    cohort: str
-    without_spread: bool = False
-
-    def __str__(self) -> str:
-        interval = f"95% CI {show(self.lower, 'percent')} to {show(self.upper, 'percent')}"
-        return f"{self.count:,} of {self.n:,} with this call were {self.positive} ({interval}) in {self.cohort}."
-
-
-class Training(Part):
-    """How a lab made the model. `seen` holds digests of the training cases, which only their data can match."""
-
-    date: str
-    cases: int
-    seed: int | None = None
-    methods: str
-    beats_chance: bool
-    simulated: bool = False
-    seen: str = ""
-
-
-class Validation(Part):
-    """A test on patients whom the model never saw."""
-
-    date: str
-    text: str
-    beats_chance: bool
-    platform: str = ""
 
 
 class Model(Part):
@@ -86,7 +24,7 @@ class Model(Part):
     A model with a `label` predicts that column's class, and its worse call is the positive one.
     """
 
-    format: Literal[1]
+    format: int
     name: str
     version: str
     title: str

@@ -12,7 +12,7 @@ from pydantic import Field, TypeAdapter, ValidationError
 
 from melgui.assets import RESOURCES
 from melgui.errors import InputError
-from melgui.models.base import FORMAT_VERSION, Model
+from melgui.models.base import Model
 from melgui.models.groups import GroupsModel
 from melgui.models.linear import LinearModel
 from melgui.models.ratio_classifier import RatioClassifier
@@ -20,6 +20,7 @@ from melgui.models.ratios import RatiosModel
 from melgui.models.rules import RulesModel
 from melgui.models.tnm import TnmModel
 
+FORMAT_VERSION = 1
 PUBLISHED = ("ajcc8", "risk-grade", "five-marker", "mirna-ratios", "node-burden-19")
 Kind = TypeVar("Kind", bound=Model)
 LARGEST_FILE = 100_000_000

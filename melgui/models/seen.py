@@ -7,7 +7,8 @@ from itertools import chain
 import numpy as np
 import pandas as pd
 
-from melgui.models.base import Model, Training
+from melgui.models.base import Model
+from melgui.models.history import Training
 from melgui.records.batch import Batch
 from melgui.records.fields import FIELDS
 from melgui.records.linking import link_keys

@@ -14,7 +14,7 @@ from melgui.analyses.common.classes import Classes, accuracy_values, confusion_t
 from melgui.analyses.common.cohort import Cohort, specimen_cohort
 from melgui.analyses.common.settings import CohortSettings
 from melgui.errors import InputError
-from melgui.models.base import ClassOutcome
+from melgui.models.outcomes import ClassOutcome
 from melgui.records.snapshot import Records
 from melgui.results.figures import Chart
 from melgui.results.result import Table, Value

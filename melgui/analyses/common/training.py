@@ -9,8 +9,9 @@ import pandas as pd
 
 from melgui.analyses.common.cohort import Cohort, SurvivalCohort
 from melgui.errors import InputError, NotEstimable
-from melgui.models.base import Outcome, Training
+from melgui.models.history import Training
 from melgui.models.library import Kind, sealed
+from melgui.models.outcomes import Outcome
 from melgui.models.population import MELANOMA, Population
 from melgui.models.seen import seen_text
 from melgui.records.snapshot import Records

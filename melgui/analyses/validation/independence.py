@@ -4,8 +4,10 @@ from collections.abc import Mapping
 from datetime import date
 
 from melgui.errors import InputError
-from melgui.models.base import ClassOutcome, Model, Outcome, Validation
+from melgui.models.base import Model
+from melgui.models.history import Validation
 from melgui.models.library import model_file, revised
+from melgui.models.outcomes import ClassOutcome, Outcome
 from melgui.records.snapshot import Records
 
 

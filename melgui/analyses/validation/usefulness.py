@@ -9,7 +9,8 @@ from melgui.analyses.common.findings import Findings
 from melgui.analyses.common.regression import fit_terms, gain, terms_of
 from melgui.analyses.common.variables import Variable, variable
 from melgui.errors import NotEstimable
-from melgui.models.base import Model, Outcome
+from melgui.models.base import Model
+from melgui.models.outcomes import Outcome
 from melgui.records.snapshot import Records
 from melgui.results.figures import Axis, Chart, Series
 from melgui.results.formatting import in_words, show
