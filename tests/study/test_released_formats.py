@@ -15,7 +15,6 @@ from melgui.progress import Progress
 from melgui.study.reports import has_changed
 from melgui.study.store import Store
 
-
 RELEASED = Path(__file__).with_name("released")
 
 
