@@ -1,0 +1,178 @@
+"""The self-check passes as installed, and fails in the right row when a statistic is wrong or a search is idle."""
+
+import json
+import sys
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+import pytest
+from scipy.stats import f_oneway
+
+from melgui.analyses import analyses, self_check
+from melgui.assets import load_toml
+from melgui.cli import main
+from melgui.errors import InputError
+from melgui.progress import Progress
+from melgui.stats import association, comparison, cuts, deseq, enrichment, estimate, panel, roc, screens, trees
+from melgui.stats.clustering import minimax_linkage
+from melgui.stats.estimate import Estimate
+
+CHECKS = load_toml("self_check")["checks"]
+import_cohort_once = cache(self_check._import_cohort)
+
+
+@pytest.fixture
+def failed_rows(monkeypatch, capsys):
+    """Run one analysis's checks from the command line, which must end with status 2, and return the rows that fail."""
+
+    def run(analysis):
+        checks = [check for check in CHECKS if check.get("analysis") == analysis]
+        monkeypatch.setattr(self_check, "load_toml", lambda name: {"checks": checks})
+        monkeypatch.setattr(self_check, "_import_cohort", import_cohort_once)
+        assert main(["self-check", "--json"]) == 2
+        printed = capsys.readouterr()
+        assert "FAILED. Do not use this installation" in printed.err
+        return {row["check"] for row in json.loads(printed.out)["tables"]["checks"] if row["result"] != "passed"}
+
+    return run
+
+
+def corrupt(monkeypatch, function, fault):
+    """Wherever MelGUI has imported a function, pass its result and its arguments through `fault`."""
+    analyses()
+    for name, module in list(sys.modules.items()):
+        if name.startswith("melgui.") and getattr(module, function.__name__, None) is function:
+            monkeypatch.setattr(module, function.__name__, lambda *given: fault(function(*given), *given))
+
+
+def narrowed(interval: Estimate) -> Estimate:
+    lower, upper = (interval.value + (limit - interval.value) / 10 for limit in (interval.lower, interval.upper))
+    return replace(interval, lower=lower, upper=upper, standard_error=interval.standard_error / 10)
+
+
+def plain_anova(test, groups, *_):
+    return test[0], float(f_oneway(*groups).pvalue)
+
+
+def linkage_by_position(_, distances):
+    positions = np.arange(len(distances), dtype=float)
+    return minimax_linkage(np.abs(positions[:, None] - positions))
+
+
+FAULTS = {
+    "doubled fold changes": (
+        "differential-expression",
+        deseq.differences,
+        lambda genes, *_: replace(genes, log2_change=2 * genes.log2_change),
+        {"DESeq2: a gene's log2 fold change"},
+    ),
+    "a flipped enrichment score": (
+        "differential-expression",
+        enrichment.enrichment_scores,
+        lambda scores, *_: -scores,
+        {"Gene-set enrichment score"},
+    ),
+    "a tenth of the horizon AUC's standard error": (
+        "roc",
+        roc.roc_at_horizon,
+        lambda curve, *_: replace(curve, auc=narrowed(curve.auc)),
+        {"AUC at 5 years, lower limit"},
+    ),
+    "a tenth of Wilson's interval": (
+        "roc",
+        estimate.proportion,
+        lambda share, *_: narrowed(share),
+        {"Sensitivity, lower Wilson limit"},
+    ),
+    "a flipped C-index difference": (
+        "compare",
+        comparison.compare_c,
+        lambda gap, *_: replace(gap, value=-gap.value, lower=-gap.upper, upper=-gap.lower),
+        {"ΔC-index, Risk Grade vs five-marker"},
+    ),
+    "plain ANOVA for Welch's": (
+        "cohort-table",
+        association.compare_numbers,
+        plain_anova,
+        {"Cohort table: P of Welch's test"},
+    ),
+    "an EACCD tree that ignores survival": (
+        "eaccd",
+        minimax_linkage,
+        linkage_by_position,
+        {"EACCD: C-index of the best three groups"},
+    ),
+    "a gene screen that keeps every gene": (
+        "gene-index",
+        screens.cox_screen,
+        lambda fits, *_: (fits[0], np.full_like(fits[1], 5.0)),
+        {"Gene index: genes kept of 40", "Gene index: C-index"},
+    ),
+    "a forward selection that takes the last gene": (
+        "node-burden",
+        screens.forward_selection,
+        lambda _, values, *__: [values.shape[1] - 1],
+        {"Node-burden search: AUC of the best gene"},
+    ),
+    "a Boruta that ranks no miRNA": (
+        "ratio-discovery",
+        trees.boruta,
+        lambda ranks, *_: (np.zeros_like(ranks[0]), np.zeros_like(ranks[1])),
+        {
+            "Ratio search: change of the best numerator, miR-17-3p",
+            "Ratio search: change of the best denominator, miR-18-3p",
+        },
+    ),
+}
+
+
+def test_every_check_passes_and_every_analysis_has_one():
+    result = self_check.self_check(Progress())
+    rows = result.table("checks").frame
+    assert rows["check"][rows["result"] != "passed"].tolist() == []
+    assert result.verdict == f"All {sum(len(check['answers']) for check in CHECKS)} checks passed."
+    assert rows["check"].is_unique
+    assert {check["analysis"] for check in CHECKS if "analysis" in check} == set(analyses())
+
+
+@pytest.mark.parametrize(("analysis", "function", "fault", "rows"), FAULTS.values(), ids=FAULTS)
+def test_a_fault_fails_its_own_rows(monkeypatch, failed_rows, analysis, function, fault, rows):
+    corrupt(monkeypatch, function, fault)
+    assert failed_rows(analysis) == rows
+
+
+def test_a_cut_point_search_that_takes_the_first_cut_fails(monkeypatch, failed_rows):
+    strip = cuts.Cuts.strip
+
+    def first_only(self, *arguments):
+        return strip(self, *arguments) * (np.arange(len(self.values)) == 0)
+
+    monkeypatch.setattr(cuts.Cuts, "strip", first_only)
+    assert failed_rows("cutpoint") == {"Cut-point search: best cut", "Cut-point search: best χ²"}
+
+
+def test_a_panel_search_that_stops_at_its_first_panels_fails(monkeypatch, failed_rows):
+    run = panel.PanelSearch.run
+
+    def a_few_steps(self, sizes, trend, steps, restart, seed):
+        return run(self, sizes, trend, 8, restart, seed)
+
+    monkeypatch.setattr(panel.PanelSearch, "run", a_few_steps)
+    assert "Panel search: best trend χ²" in failed_rows("panel-search")
+
+
+def test_a_grade_search_that_keeps_every_factor_fails(monkeypatch, failed_rows):
+    def every_factor_only(options, repeat):
+        return [(0,) * repeat, (1,) * repeat]
+
+    monkeypatch.setattr("melgui.analyses.points_search.product", every_factor_only)
+    assert failed_rows("points-search") == {"Grade search: factors chosen of five", "Grade search: C-index of the best"}
+
+
+def test_an_analysis_that_refuses_the_cohort_fails_its_rows(monkeypatch, failed_rows):
+    def refuse(*_):
+        raise InputError("No case is left to analyse.")
+
+    corrupt(monkeypatch, association.spearman, refuse)
+    assert failed_rows("correlations") == {"Spearman's ρ"}
