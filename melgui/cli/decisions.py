@@ -11,7 +11,7 @@ from melgui.records.places import grid_place
 from melgui.records.qpcr import level_keys, well_keys
 from melgui.records.snapshot import Records
 from melgui.study.changes import Change
-from melgui.study.decisions import ChooseRun, Correct, ExcludeWell, ReviewLevel, SameCase
+from melgui.study.decisions import ChooseRun, ConfirmSkinSite, Correct, ExcludeWell, ReviewLevel, SameCase
 
 
 def matches(records: Records, options: Namespace) -> Iterator[Change]:
@@ -32,6 +32,11 @@ def corrections(records: Records, options: Namespace) -> Iterator[Change]:
         ):
             raise InputError(f"--correct: “{target}” is not a case and one of its fields, as in S24-001:breslow_mm.")
         yield Correct((case_id, field, 0), typed_correction(records, field, value, "given on the command line"))
+
+
+def skin_sites(records: Records, options: Namespace) -> Iterator[Change]:
+    """Confirm each site given with --skin-site."""
+    return (ConfirmSkinSite(site) for site in options.skin_site)
 
 
 def exclusions(records: Records, options: Namespace) -> Iterator[Change]:
@@ -72,4 +77,4 @@ def reviews(records: Records, options: Namespace) -> Iterator[Change]:
 
 
 # Each step sees the records as the one before left them.
-STEPS = (matches, corrections, exclusions, reviews)
+STEPS = (matches, corrections, skin_sites, exclusions, reviews)

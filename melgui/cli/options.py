@@ -90,6 +90,9 @@ def _with_data(parser: ArgumentParser) -> None:
     for name, (form, about) in DECISIONS.items():
         decisions.add_argument(f"--{name}", metavar=form, type=_pair, action="append", default=[], help=about)
     decisions.add_argument(
+        "--skin-site", metavar="TEXT", action="append", default=[], help="confirm that an unrecognised site is skin"
+    )
+    decisions.add_argument(
         "--replace", action="store_true", help="a changed file replaces its earlier version in the study"
     )
     inputs.add_argument("--study", metavar="F", type=Path, help="a study to start from")

@@ -7,8 +7,8 @@ from typing import Literal
 
 from melgui.assets import load_toml
 from melgui.importers.text import UNKNOWN, is_missing
+from melgui.records.prefixes import PREFIX, is_restaged, prefix_of, without_prefix
 
-PREFIX = r"(?:[yr]?[pc]|[yr])? ?"
 SUFFIX = r"(?: ?\(?(?:m|sn|mi|nos|[0-9])\)?)*"
 ROMAN = {"1": "I", "2": "II", "3": "III", "4": "IV"}
 STAGES = {"0", "I/II", "I", "IA", "IB", "II", "IIA", "IIB", "IIC", "III", "IIIA", "IIIB", "IIIC", "IIID", "IV"}
@@ -48,26 +48,52 @@ def is_excluded(text: str, column_says: Literal["omit", "include"]) -> bool:
     return not is_missing(text) and yes_or_no(text) is not False and word_for("quality", text) != "passed"
 
 
-def _category(letter: str, pattern: str) -> Callable[[str], str | None]:
-    expression = re.compile(rf"({PREFIX})(?:{letter} ?)?(x|88|{pattern}){SUFFIX}")
+def joined_prefixes(text: str) -> str:
+    """Close up the ways of setting a prefix apart, so that "(y) pT2" reads as "ypt2"."""
+    return re.sub(r"(?<![a-z\d])\(?([yr])\)?[ -]?(?=[pc]? ?[tnm]?(?:[0-4x]|is\b))", r"\1", text)
 
-    def parse(text: str) -> str | None:
-        match = expression.fullmatch(text.removesuffix(".0").removesuffix("."))
+
+def with_prefix(category: str, prefix: str) -> str:
+    """Give a category the prefix of its header or of its TNM cell, as far as it has none of its own."""
+    own = prefix_of(category)
+    occasion = own.rstrip("pc") or prefix.rstrip("pc")
+    evidence = own.lstrip("yra") or prefix.lstrip("yra")
+    return occasion + evidence + without_prefix(category)
+
+
+def _kept(prefix: str, letter: str) -> str:
+    """Drop a prefix that changes nothing: p alone, and c alone on M."""
+    return "" if prefix == "p" or (prefix == "c" and letter == "m") else prefix
+
+
+def _category(letter: str, pattern: str) -> Callable[..., str | None]:
+    expression = re.compile(rf"({PREFIX}) ?(?:{letter} ?)?(x|88|{pattern}){SUFFIX}")
+
+    def parse(text: str, header_prefix: str = "") -> str | None:
+        match = expression.fullmatch(joined_prefixes(text).removesuffix(".0").removesuffix("."))
         if match is None or (match[2].isalpha() and letter not in text and len(text) > 3):
             return None
+        prefix = with_prefix(match[1], header_prefix)
         if match[2] in ("x", "88"):
-            return UNASSESSED
-        clinical = "c" if letter == "n" and "c" in match[1] else ""
-        return f"{clinical}{letter.upper()}{match[2].replace(' ', '')}"
+            # Even with no category, the cell says that the case was restaged.
+            return f"{prefix}{letter.upper()}X" if is_restaged(match[1]) else UNASSESSED
+        return f"{_kept(prefix, letter)}{letter.upper()}{match[2].replace(' ', '')}"
 
     return parse
 
 
-def stage(text: str) -> str | None:
-    text = re.sub(r"stage|ajcc|nos|\(is\)|^p|[ .]", "", text).upper()
+def stage(text: str, header_prefix: str = "") -> str | None:
+    """Read a stage group, with any prefix but p."""
+    text = re.sub(r"stage|ajcc|nos|\(is\)|[ .]", "", text)
+    prefix = with_prefix(prefix_of(text), header_prefix)
+    if not re.fullmatch(PREFIX, prefix_of(text)):
+        return None
+    text = without_prefix(text).upper()
     text = re.sub(r"^[1-4]", lambda digit: ROMAN[digit[0]], {"0IS": "0", "IS": "0"}.get(text, text))
     text = "IV" if re.fullmatch(r"IV[A-D]", text) else text
-    return text if text in STAGES else UNASSESSED if text in ("X", "UNK", "88", "99") else None
+    if text in STAGES:
+        return _kept(prefix, "stage") + text
+    return UNASSESSED if text in ("X", "UNK", "88", "99") else None
 
 
 def edition(text: str) -> str | None:
@@ -82,26 +108,30 @@ _node_category = _category("n", r"0|[1-3](?: ?[abc])?")
 _metastasis_category = _category("m", r"0|1(?: ?[a-d])?")
 
 
-def _metastasis(text: str) -> str | None:
+def _metastasis(text: str, header_prefix: str = "") -> str | None:
     """Its site may follow, as in M1b (lung)."""
     return _metastasis_category(
-        re.sub(r"(?<=m1)([a-d])?[ ,:(-]+(?!.*(?:\?|m0|suspect|possibl))[a-z]{3}.*", r"\1", text)
+        re.sub(r"(?<=m1)([a-d])?[ ,:(-]+(?!.*(?:\?|m0|suspect|possibl))[a-z]{3}.*", r"\1", text), header_prefix
     )
 
 
+def _clinical_node_category(text: str, header_prefix: str = "") -> str | None:
+    category = _node_category(text, header_prefix)
+    return category and f"{prefix_of(category).rstrip('pc')}c{without_prefix(category)}"
+
+
 # Each parser takes folded text and gives None for what does not fit. With it goes what was expected.
-PARSERS: dict[str, tuple[Callable[[str], str | bool | None], str]] = {
+# Those of T, N, M and stage also take the prefix that the header gives.
+PARSERS: dict[str, tuple[Callable[..., str | bool | None], str]] = {
     "yes_no": (yes_or_no, "yes or no"),
     "deep_margin_involved": (lambda text: yes_or_no(text, "deep_margin_involved"), "involved or clear"),
+    "neoadjuvant": (lambda text: yes_or_no(text, "neoadjuvant"), "yes or no"),
     "sex": (lambda text: word_for("sex", text), "female or male"),
     "tissue": (lambda text: word_for("tissue", text), "primary, metastasis, nevus or normal"),
     "cause_of_death": (lambda text: word_for("cause_of_death", text), "melanoma or other"),
     "t": (_category("t", r"is|0|[1-4](?: ?[ab])?"), "a T category, such as T2a"),
     "n": (_node_category, "an N category, such as N1a"),
-    "clinical_n": (
-        lambda text: (found := _node_category(text)) and f"c{found.lstrip('c')}",
-        "an N category, such as cN0",
-    ),
+    "clinical_n": (_clinical_node_category, "an N category, such as cN0"),
     "m": (_metastasis, "M0 or M1"),
     "stage": (stage, "a stage group, such as IIB"),
     "ajcc_edition": (edition, "an edition, such as 8th"),

@@ -14,7 +14,7 @@ from melgui.progress import Progress
 from melgui.records.fields import FIELDS
 from melgui.records.problems import MOST_LISTED, Problem
 from melgui.records.snapshot import Records
-from melgui.results.calls import NOT_APPLICABLE, CaseCard, Finding
+from melgui.results.calls import NOT_APPLICABLE, Call, CaseCard, Finding
 from melgui.results.formatting import capitalised, show
 from melgui.results.provenance import traced
 from melgui.results.result import Column, Result, Table, Value
@@ -135,16 +135,22 @@ def survey(records: Records, models: Sequence[Model], progress: Progress) -> Ove
     )
 
 
+def _outcome(model: Model, call: Call, spread: bool) -> str:
+    """Describe the reference cohort's outcome for this result. Where there is no figure for it, say nothing."""
+    if call.call not in model.outcomes or call.qualifier:
+        return ""
+    outcome = model.outcomes[call.call]
+    if spread and outcome.without_spread:
+        return (
+            "The survival figures are for patients without nodal or distant disease, and this melanoma has spread. "
+            "Read the result beside the stage."
+        )
+    return str(outcome)
+
+
 def _finding(scores: Scores, specimen: str, spread: bool) -> Finding:
     model, call = scores.model, scores.of(specimen)
     headline = model.headline.format(call=call.call) if call.made else call.call
-    outcome = ""
-    if call.made and model.outcomes:
-        outcome = (
-            str(model.outcomes[call.call]) if call.call in model.outcomes and not call.qualifier else "Not published."
-        )
-        if spread and call.call in model.outcomes and model.outcomes[call.call].without_spread:
-            outcome = "Not published for melanoma that has spread, as this one has. Read the call beside the stage."
     return Finding(
         model.name,
         model.title,
@@ -152,7 +158,7 @@ def _finding(scores: Scores, specimen: str, spread: bool) -> Finding:
         call,
         capitalised(f"{headline} ({call.qualifier})" if call.qualifier else headline),
         model.scale(call) if call.made else None,
-        outcome,
+        _outcome(model, call, spread),
         (*model.evidence, *model.limits),
         model.evidence_columns(),
         model.sha256,

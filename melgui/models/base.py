@@ -5,17 +5,21 @@ from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
-from pydantic import Field
+from pydantic import Field, model_validator
 
+from melgui.assets import load_toml
 from melgui.models.history import Training, Validation
 from melgui.models.outcomes import ClassOutcome, Outcome
 from melgui.models.part import Part, Row
 from melgui.models.population import Population
+from melgui.models.restaging import RESTAGING_SOURCES
+from melgui.records.problems import some_of
 from melgui.records.snapshot import Records
-from melgui.results.calls import NOT_APPLICABLE, Call, ScoreScale
+from melgui.results.calls import INDETERMINATE, NOT_APPLICABLE, Call, Evidence, ScoreScale
 from melgui.results.result import Column, Table
 
 TRAINED_ON = "The model was trained on this patient, so the call is no independent test."
+DESCRIPTIVE_FIELDS = ("outcomes", "performance", "limits")
 
 
 class Model(Part):
@@ -47,6 +51,15 @@ class Model(Part):
     sha256: str
     _file: bytes = b""
     ends_in_result: ClassVar[bool] = True
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_errata(cls, content: Any) -> Any:
+        """Apply resources/models/errata.toml, which corrects a published model's description and keeps its hash."""
+        if not isinstance(content, dict):
+            return content
+        errata = load_toml("models/errata").get(content.get("sha256", ""), {})
+        return content | {name: errata[name] for name in DESCRIPTIVE_FIELDS if name in errata}
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Model) and self.sha256 == other.sha256
@@ -145,7 +158,10 @@ class Model(Part):
 
     def remarks(self, records: Records) -> list[str]:
         """What a reader of the whole batch's scores should know."""
-        return []
+        if not self.population.is_cutaneous or not records.unconfirmed_sites:
+            return []
+        sites = some_of([f"“{site}”" for site in records.unconfirmed_sites], 10)
+        return [f"Unrecognised sites give no firm result until they are confirmed as skin (--skin-site): {sites}."]
 
     def call(self, row: Row) -> Call:
         if self.simulated and not row["simulated"]:
@@ -157,5 +173,27 @@ class Model(Part):
         if outside := self.population.excludes(row):
             reason = f"This model is for {self.population.text}, and {outside}."
             return Call(NOT_APPLICABLE, reason=reason, tested=row.get("tested", True))
+        if row["restaged"]:
+            return _restaged_call(row)
         call = self.judge(row)
+        if self.population.awaits_site(row):
+            return _if_skin(call, row["unconfirmed_site"])
         return replace(call, notes=[*call.notes, TRAINED_ON]) if row["trained_on"] and call.made else call
+
+
+def _restaged_call(row: Row) -> Call:
+    reason = (
+        f"{row['recorded_categories']} was assigned {row['restaged']}. "
+        "This model is for melanoma staged at first diagnosis, before any systemic treatment or radiotherapy."
+    )
+    evidence = [Evidence("Categories", row["recorded_categories"], sources=RESTAGING_SOURCES)]
+    return Call(NOT_APPLICABLE, reason=reason, evidence=evidence, tested=row.get("tested", True))
+
+
+def _if_skin(call: Call, site: str) -> Call:
+    """Make a result conditional on the site. Its score goes too, so that no analysis counts the case."""
+    if not call.tested or not (call.made or call.call == INDETERMINATE):
+        return call
+    outcome = f"{call.label} if the site is skin." if call.made else call.reason
+    reason = f"{outcome} “{site}” has not been confirmed as a site of the skin."
+    return replace(call, call=INDETERMINATE, score=None, qualifier="", reason=reason, unconfirmed_site=site)

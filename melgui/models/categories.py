@@ -10,6 +10,7 @@ from typing import NamedTuple
 from melgui.models.bounds import Span, bound_in, recorded
 from melgui.models.part import Row
 from melgui.records.lesion import lesion_of
+from melgui.records.prefixes import is_restaged, without_prefix
 
 # The thinnest and thickest of each step, in tenths of a mm, with its category without and with ulceration.
 THICKNESS_STEPS = (
@@ -26,7 +27,7 @@ OLDER_N = {"N2c": {"N1c"}, "N1": {"N1a", "N1b"}, "N2": {"N2a", "N2b", "N1c"}, "N
 
 @dataclass(frozen=True)
 class Possible:
-    """`lacking` names the inputs that would narrow the categories. `clinical` means that no node was examined."""
+    """`lacking` names the inputs that would narrow the categories. `clinical` means that they rest on no pathology."""
 
     categories: tuple[str, ...]
     lacking: tuple[str, ...] = ()
@@ -58,8 +59,9 @@ def possible_t(row: Row) -> Possible:
     t = row["t"]
     ulcerated = row["ulceration"]
     measured = row["breslow_mm"] is not None
+    clinical = row["t_is_clinical"]
     if not measured and t in ("Tis", "T0"):
-        return Possible((t,))
+        return Possible((t,), clinical=clinical)
     if not measured and t is None and lesion_of(row["diagnosis"], row["subtype"]) == "in situ":
         return Possible(("Tis",))
     thinnest, thickest = thickness_tenths(row)
@@ -84,7 +86,7 @@ def possible_t(row: Row) -> Possible:
     lacking = [thickness] if len({name[:2] for name in categories}) > 1 else []
     if len({ulcer for _, ulcer in states}) > 1:
         lacking.append("ulceration")
-    return Possible(tuple(categories), tuple(lacking), tuple(doubts))
+    return Possible(tuple(categories), tuple(lacking), tuple(doubts), clinical)
 
 
 def _category(state: tuple[int, bool]) -> str:
@@ -121,17 +123,38 @@ def possible_n(row: Row) -> Possible:
     return _possible_n(tuple(row[name] for name in NODE_COLUMNS))
 
 
+def _recorded_n(row: Row) -> tuple[str | None, str | None]:
+    """Return the pathological and the clinical N. With no node examined, a recorded N can only be clinical."""
+    n, clinical_n = row["n"], row["clinical_n"]
+    if n is None:
+        return None, clinical_n
+    if n.startswith("c"):
+        return None, n
+    none_examined = row["nodes_examined"] == 0 and not row["positive_nodes"] and row["sentinel_node"] is None
+    # Occult nodes are found only by examining them, and satellites alone need no node.
+    satellites_alone = n == "N1c" or (n == "N2c" and edition_of(row) < 8)
+    if none_examined and not n.endswith("a") and not satellites_alone:
+        return None, clinical_n if clinical_n and n == "N0" else f"c{n}"
+    return n, clinical_n
+
+
+def _positive_count(row: Row) -> Span:
+    if row["nodes_examined"] == 0 and not row["positive_nodes"]:
+        return Span()
+    return Span.of(row["positive_nodes"], row["positive_nodes_bound"])
+
+
+def has_node_pathology(row: Row) -> bool:
+    """Return whether the record holds a pathological N, a count of positive nodes or a sentinel node's result."""
+    return _recorded_n(row)[0] is not None or _positive_count(row) != Span() or row["sentinel_node"] is not None
+
+
 @lru_cache(maxsize=65536)
 def _possible_n(values: tuple) -> Possible:
     row = dict(zip(NODE_COLUMNS, values, strict=True))
-    n, clinical_n = row["n"], row["clinical_n"]
-    if n is not None and n.startswith("c"):
-        n, clinical_n = None, n
-    count = Span.of(row["positive_nodes"], row["positive_nodes_bound"])
-    if row["nodes_examined"] == 0 and not row["positive_nodes"]:
-        count = Span()
-    states, doubts = _measured_states(row, count)
-    examined = n is not None or count != Span() or row["sentinel_node"] is not None or bool(row["matted_nodes"])
+    n, clinical_n = _recorded_n(row)
+    states, doubts = _measured_states(row, _positive_count(row))
+    examined = has_node_pathology(row) or (bool(row["matted_nodes"]) and row["nodes_examined"] != 0)
     if n is not None:
         agreeing = [state for state in states if _means(n, state.category, row)]
         if not agreeing:
@@ -201,4 +224,9 @@ def _matters(states: list[Nodes], part: int) -> bool:
 
 
 def has_spread(row: Row) -> bool:
-    return (row["m"] or "").startswith("M1") or "N0" not in possible_n(row).categories
+    """Return whether nodal or distant disease is recorded, at first diagnosis or since."""
+    bare = {field: without_prefix(row[field]) for field in ("n", "clinical_n", "m") if row[field]}
+    if any(category[1] not in "0X" for field, category in bare.items() if field == "m" or is_restaged(row[field])):
+        return True
+    first_diagnosis = {field: None for field in bare if is_restaged(row[field])}
+    return "N0" not in possible_n({**row, **first_diagnosis}).categories

@@ -8,8 +8,10 @@ import pandas as pd
 from melgui.models.base import Model
 from melgui.models.expression import Profile, Quantiles, columns_of, detected_share, log_levels, typical_level
 from melgui.models.part import Part, Row
+from melgui.models.restaging import restaging
 from melgui.models.threshold import Threshold
 from melgui.records.expression import UNITS, Assay
+from melgui.records.prefixes import CATEGORY_FIELDS, without_prefixes
 from melgui.records.problems import some_of
 from melgui.records.snapshot import Records
 from melgui.results.calls import INDETERMINATE, NO_RESULT, NOT_APPLICABLE, Call, Evidence, ScoreScale
@@ -41,7 +43,10 @@ class Term(Part):
 
 
 def clinical_values(table: pd.DataFrame, key: str, level: str) -> np.ndarray:
+    """Return a clinical term's value for each specimen. A restaged case's categories count as unknown."""
     values = table.get(key, pd.Series(np.nan, table.index))
+    if key in (*CATEGORY_FIELDS, "positive_nodes", "sentinel_node"):
+        values = values.where(restaging(table)["restaged"].isna())
     if not level:
         return pd.to_numeric(values, errors="coerce").to_numpy(dtype=float, na_value=np.nan)
     return np.where(
@@ -53,7 +58,8 @@ def clinical_values(table: pd.DataFrame, key: str, level: str) -> np.ndarray:
 
 def beyond_regional_nodes(table: pd.DataFrame) -> pd.Series:
     none_involved = (table["positive_nodes"] == 0) & table["positive_nodes_bound"].isna()
-    return (table["matted_nodes"].fillna(False) | table["m"].isin(["M1b", "M1c", "M1d"]) | none_involved).astype(bool)
+    visceral = without_prefixes(table["m"]).isin(["M1b", "M1c", "M1d"])
+    return (table["matted_nodes"].fillna(False) | visceral | none_involved).astype(bool)
 
 
 class LinearModel(Model):

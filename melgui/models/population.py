@@ -4,7 +4,9 @@ import numpy as np
 import pandas as pd
 
 from melgui.models.part import Part, Row, distinct_rows, rows_of
-from melgui.records.lesion import Lesion, is_skin, lesion_of
+from melgui.models.restaging import restaging
+from melgui.records.lesion import Lesion, lesion_of
+from melgui.records.prefixes import without_prefixes
 from melgui.records.snapshot import Records
 
 LESION_WORDS = {
@@ -23,27 +25,38 @@ class Population(Part):
     not_tissues: tuple[str, ...] = ()
     not_t: tuple[str, ...] = ()
 
+    @property
+    def is_cutaneous(self) -> bool:
+        """Return whether the model is only for melanoma of the skin."""
+        return "not cutaneous" in self.not_lesions
+
+    def awaits_site(self, row: Row) -> bool:
+        """Return whether the case belongs here only if its site is confirmed as skin."""
+        return self.is_cutaneous and row["site_kind"] == "unconfirmed"
+
     def excludes(self, row: Row) -> str:
+        """Say what puts a case's lesion or specimen outside the population, if anything does."""
         lesion = lesion_of(row["diagnosis"], row["subtype"])
         if lesion == "in situ" and row["invasive"]:
             lesion = "melanoma"
         if lesion == "borderline" and "nevus" in self.not_lesions:
             return LESION_WORDS["not melanoma"]
-        if not row["skin"] and "not cutaneous" in self.not_lesions:
+        if row["site_kind"] == "not skin" and self.is_cutaneous:
             return "the site is not skin"
         if lesion in self.not_lesions:
             return LESION_WORDS[lesion]
         if row["tissue"] in self.not_tissues:
             return f"the specimen is {'normal tissue' if row['tissue'] == 'normal' else 'a ' + row['tissue']}"
-        if row["t"] in self.not_t and not row["invasive"]:
-            return f"the tumour is {row['t']}"
+        if row["bare_t"] in self.not_t and not row["invasive"]:
+            return f"the tumour is {row['bare_t']}"
         return ""
 
     def admits(self, records: Records, of_specimens: bool) -> pd.Series:
-        """By specimen."""
+        """Mark the specimens that are known to belong, which are those that a model may learn from."""
         inputs = population_inputs(records, of_specimens)
         which, distinct = distinct_rows(inputs)
-        return pd.Series(np.array([not self.excludes(row) for row in rows_of(distinct)])[which], inputs.index)
+        outside = [bool(self.excludes(row) or row["restaged"] or self.awaits_site(row)) for row in rows_of(distinct)]
+        return pd.Series(~np.array(outside, dtype=bool)[which], inputs.index)
 
 
 def population_inputs(records: Records, of_specimens: bool) -> pd.DataFrame:
@@ -55,11 +68,18 @@ def population_inputs(records: Records, of_specimens: bool) -> pd.DataFrame:
         is_tumour = ~tissue.isin(["nevus", "normal"])
         is_nevus = (tissue == "nevus").groupby(table["case_id"]).transform("any")
         tissue = pd.Series("nevus", table.index).where(is_nevus & ~is_tumour.groupby(table["case_id"]).transform("any"))
-    return table[["diagnosis", "subtype", "t"]].assign(
+    bare_t = without_prefixes(table["t"])
+    inputs = table[["diagnosis", "subtype"]].assign(
+        bare_t=bare_t,
         tissue=tissue,
-        skin=~table["site"].isin([site for site in table["site"].dropna().unique() if not is_skin(site)]),
-        invasive=table["breslow_mm"].notna() | ~table["t"].fillna("T0").isin(["Tis", "T0"]),
+        site_kind=records.site_kinds,
+        unconfirmed_site=table["site"].where(records.site_kinds == "unconfirmed"),
+        invasive=table["breslow_mm"].notna() | ~bare_t.fillna("T0").isin(["Tis", "T0"]),
     )
+    if of_specimens:
+        # What is measured on a specimen does not rest on when the patient was staged.
+        return inputs.assign(restaged=None)
+    return inputs.assign(**restaging(table))
 
 
 MELANOMA = Population(

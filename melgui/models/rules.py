@@ -130,9 +130,9 @@ class RulesModel(Model):
 
     def remarks(self, records: Records) -> list[str]:
         if self.marker_scale is None:
-            return []
+            return super().remarks(records)
         names = [condition.input for condition in self.conditions]
-        return [
+        return super().remarks(records) + [
             f"{batch.name} is not scored, because it has not been put on this model's scale. Compare its quartiles "
             "with the model's; if it is on that scale, declare that (--same-scale)."
             for batch in undeclared_batches(records, names, self.marker_scale)

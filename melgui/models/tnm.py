@@ -22,7 +22,10 @@ COLUMNS = [
     "m",
     "m_assumed",
     "stage",
+    "t_is_clinical",
 ]
+# Where the clinical stage group of a node-negative melanoma is not the pathological one.
+CLINICAL_GROUPS = {("T1b", "N0"): "IB"}
 ASSUMED_EDITION = "No AJCC edition is recorded, so recorded categories are read as the 8th."
 # What no and yes are called.
 NODE_WORDS = {
@@ -49,7 +52,7 @@ class TnmModel(Model):
         cases = records.cases
         assumed = int((cases["ajcc_edition"].isna() & (cases["t"].notna() | cases["n"].notna())).sum())
         text = f"No AJCC edition is recorded for {counted(assumed, 'case')}, so their categories are read as the 8th."
-        return [text] if assumed else []
+        return super().remarks(records) + ([text] if assumed else [])
 
     def tables(self) -> list[Table]:
         nodes = sorted({n for row in self.groups.values() for n in row})
@@ -80,7 +83,7 @@ class TnmModel(Model):
             notes.append(
                 f"The record follows AJCC edition {edition_of(row)}; its categories are derived again for the 8th."
             )
-        elif stage in self.calls and row["stage"] and not _same_stage(row["stage"], stage):
+        elif stage in self.calls and row["stage"] and not _same_stage(row["stage"], stage, qualifier):
             doubts.append(f"The recorded stage {row['stage']} disagrees with T, N and M, which give {stage}.")
         score = float(self.calls.index(stage)) if stage in self.calls else None
         tested = (row["m"] is not None and not row["m_assumed"]) or any(
@@ -93,13 +96,17 @@ class TnmModel(Model):
         if m is not None and m.startswith("M1"):
             return "IV", "", "Any M1 is stage IV."
         grid = {(one, other): self.groups[one].get(other) for one in t.categories for other in n.categories}
+        wholly_clinical = t.clinical and n.clinical
+        if wholly_clinical:
+            grid |= {pair: stage for pair, stage in CLINICAL_GROUPS.items() if pair in grid}
         stages = sorted({stage for stage in grid.values() if stage}, key=self.calls.index)
         if n.clinical and "N0" not in n.categories and stages:
             stages = ["III"]
         # Tis or T0 with nodes unknown might turn out to be a pair that has no group.
         ungrouped = len(t.categories) == 1 and None in grid.values()
-        clinical = (n.clinical and not set(t.categories) <= {"Tis", "T1a", "T1b"}) or stages == ["III"]
-        pair = f"{_either(t.categories)} {'c' if n.clinical else ''}{_either(n.categories)}"
+        needs_node_pathology = not set(t.categories) <= {"Tis", "T1a", "T1b"}
+        clinical = wholly_clinical or (n.clinical and needs_node_pathology) or stages == ["III"]
+        pair = f"{_labelled(t)} {_labelled(n)}"
         if not stages:
             if m is None:
                 return INDETERMINATE, "", f"{pair} has no stage group if M0; IV if M1. M is not recorded."
@@ -117,7 +124,10 @@ class TnmModel(Model):
         return INDETERMINATE, "", f"{options}{' if M0' if m is None else ''}. Needs {needs}."
 
 
-def _same_stage(recorded: str, derived: str) -> bool:
+def _same_stage(recorded: str, derived: str, qualifier: str) -> bool:
+    if recorded.startswith("c") and not qualifier:
+        return True  # pathology may well move a clinical stage
+    recorded = recorded.removeprefix("c")
     return recorded in (derived, derived.rstrip("ABCD")) or (
         recorded == "I/II" and derived.rstrip("ABC") in ("I", "II")
     )
@@ -133,12 +143,18 @@ def _either(categories: tuple[str, ...]) -> str:
     return "/".join(categories) if len(categories) < 4 else f"{categories[0]} to {categories[-1]}"
 
 
+def _labelled(possible: Possible) -> str:
+    return ("c" if possible.clinical else "") + _either(possible.categories)
+
+
 def _evidence(row: Row, t: Possible, n: Possible) -> list[Evidence]:
     tumour = [
         f"Breslow {recorded(row, 'breslow_mm', 'mm')}",
         {None: "ulceration not recorded", False: "not ulcerated", True: "ulcerated"}[row["ulceration"]],
     ]
-    tumour += (["deep margin involved"] if row["deep_margin_involved"] else []) + ([row["t"]] if row["t"] else [])
+    tumour += ["deep margin involved"] if row["deep_margin_involved"] else []
+    if row["t"]:
+        tumour.append(f"c{row['t']}" if t.clinical else row["t"])
     nodes = [f"{recorded(row, 'positive_nodes')} positive"] if row["positive_nodes"] is not None else []
     nodes += [words[bool(row[name])] for name, words in NODE_WORDS.items() if row[name] is not None]
     nodes += [row[name] for name in ("n", "clinical_n") if row[name]]
@@ -149,14 +165,14 @@ def _evidence(row: Row, t: Possible, n: Possible) -> list[Evidence]:
             "Tumour",
             ", ".join(tumour),
             "",
-            _either(t.categories),
+            _labelled(t),
             ("breslow_mm", "ulceration", "deep_margin_involved", "t"),
         ),
         Evidence(
             "Nodes",
             ", ".join(nodes) or "not recorded",
             "",
-            ("c" if n.clinical else "") + _either(n.categories),
+            _labelled(n),
             node_sources,
         ),
         Evidence("Metastasis", spread, "", row["m"] or "M0 or M1", ("m",)),

@@ -53,6 +53,7 @@ class Batch:
 
     All but the first have a `column`. A clinical field's column is in `origins`, and its header in `headers`.
     `answers` are those that the file was read with, as JSON. `endpoint` is the one that its layout is made for.
+    `importer_version` is that of the rules that a clinical file was read by, and 0 for release 0.2.0.
     """
 
     kind: Kind
@@ -67,6 +68,7 @@ class Batch:
     endpoint: str = ""
     matrix: Matrix | None = None
     gene_sets: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    importer_version: int = 0
 
     @cached_property
     def key(self) -> str:

@@ -9,6 +9,7 @@ import pandas as pd
 from melgui.records.batch import Batch, stack, with_columns
 from melgui.records.corrections import Correction, Target, apply_corrections
 from melgui.records.fields import COMPANIONS, EXTRA, FIELDS, SPECIMEN_FIELDS, bound_of, title_of
+from melgui.records.prefixes import with_agreed_prefixes, without_prefixes
 from melgui.records.problems import MOST_LISTED, Place, Problem, some_of
 
 COLUMNS = {**{name: field.dtype for name, field in FIELDS.items()}, **COMPANIONS}
@@ -44,10 +45,12 @@ def join_clinical(
     origins = {batch.key: batch.origins for batch in batches}
     case_of_row, case_ids = pd.factorize(rows["case_id"])
     of_case = [name for name in rows if name not in (*SPECIMEN_COLUMNS, *ORIGIN_COLUMNS, "case_id")]
-    cases, problems = _collapse(rows, case_of_row, of_case, origins)
+    agreed = with_agreed_prefixes(rows) if len(case_ids) < len(rows) else rows
+    cases, problems = _collapse(agreed, case_of_row, of_case, origins)
     cases = with_columns(cases, {name: COLUMNS[name] for name in COLUMNS if name not in (*SPECIMEN_COLUMNS, "case_id")})
     cases.index = pd.Index(case_ids, name="case_id")
-    cases["m_assumed"] = cases["m"].isna() & cases["m_assumed"].fillna(False) & (cases["stage"] != "IV")
+    stage_iv = without_prefixes(cases["stage"]) == "IV"
+    cases["m_assumed"] = cases["m"].isna() & cases["m_assumed"].fillna(False) & ~stage_iv
     cases["m"] = cases["m"].mask(cases["m_assumed"], "M0")
     of_specimen = ["case_id", *(name for name in SPECIMEN_COLUMNS if name in rows)]
     specimens, more = _collapse(rows, _specimen_of_row(rows, case_of_row), of_specimen, origins)

@@ -7,6 +7,7 @@ import pandas as pd
 
 from melgui.records.clinical import Clinical
 from melgui.records.linking import Linker, parts_of, turn_of
+from melgui.records.prefixes import with_clinical_t_apart
 from melgui.records.problems import Kind, Problem, some_of
 
 
@@ -49,7 +50,8 @@ def build_roster(clinical: Clinical, measured: Mapping[Kind, list[str]], aliases
     if linker.added:
         cases = cases.reindex(pd.Index(specimens["case_id"].unique(), name="case_id"))
     links = dict(zip(positions, specimens.index[list(positions.values())], strict=True))
-    return Roster(cases, specimens, links, problems + _unmatched(clinical, specimens, links, measured))
+    problems += _unmatched(clinical, specimens, links, measured)
+    return Roster(with_clinical_t_apart(cases), specimens, links, problems)
 
 
 def _specimen_ids(specimens: pd.DataFrame) -> pd.Index:

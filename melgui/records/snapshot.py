@@ -13,14 +13,27 @@ from melgui.records.clinical import Clinical, join_clinical
 from melgui.records.corrections import Correction, Target
 from melgui.records.endpoints import Endpoints, derive_endpoints
 from melgui.records.expression import Expression, join_expression
-from melgui.records.lesion import is_metastasis
+from melgui.records.lesion import is_metastasis, lesion_of
 from melgui.records.linking import link_keys
 from melgui.records.markers import Markers, marker_table
 from melgui.records.near_misses import near_misses
-from melgui.records.problems import Kind, Place, Problem
+from melgui.records.prefixes import without_prefixes
+from melgui.records.problems import MOST_LISTED, Kind, Place, Problem, some_of
 from melgui.records.qpcr import SAMPLE, LevelKey, Qpcr, WellDecisions, WellKey, check_wells
 from melgui.records.roster import Roster, build_roster
+from melgui.records.sites import classify_site, has_topography_code, site_key
 from melgui.records.tma import Tma, check_cores
+
+# The decisions that release 0.2.0 had, in the order of its fingerprints.
+FIRST_DECISIONS = (
+    "declared_scales",
+    "bridges",
+    "corrections",
+    "excluded_wells",
+    "reviewed_levels",
+    "chosen_runs",
+    "aliases",
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +41,8 @@ class Records:
     """What follows from the fields is worked out on first use, and kept.
 
     `declared_scales` gives, by batch key, the scales that a user has declared a TMA batch to be on. `aliases`
-    give the case that an identifier stands for, and `chosen_runs` a sample's batch and run.
+    give the case that an identifier stands for, and `chosen_runs` a sample's batch and run. `skin_sites` are the
+    wordings that a user has confirmed as skin, by their `site_key`.
     """
 
     batches: tuple[Batch, ...] = ()
@@ -39,6 +53,7 @@ class Records:
     reviewed_levels: Mapping[LevelKey, str] = field(default_factory=dict)
     chosen_runs: Mapping[str, tuple[str, str]] = field(default_factory=dict)
     aliases: Mapping[str, str] = field(default_factory=dict)
+    skin_sites: Mapping[str, str] = field(default_factory=dict)
 
     def of_kind(self, kind: Kind) -> list[Batch]:
         return [batch for batch in self.batches if batch.kind == kind]
@@ -49,9 +64,11 @@ class Records:
     @cached_property
     def fingerprint(self) -> str:
         """Differs between records that could give different results."""
-        decisions = [
-            sorted(map(repr, getattr(self, each.name).items())) for each in fields(self) if each.name != "batches"
-        ]
+        decisions: list[object] = [sorted(map(repr, getattr(self, name).items())) for name in FIRST_DECISIONS]
+        for later in fields(self):
+            # Only once it is used, so that results saved before it existed stay up to date.
+            if later.name not in ("batches", *FIRST_DECISIONS) and getattr(self, later.name):
+                decisions.append((later.name, sorted(map(repr, getattr(self, later.name).items()))))
         return hashlib.sha256(repr([[batch.fingerprint for batch in self.batches], decisions]).encode()).hexdigest()
 
     @cached_property
@@ -122,6 +139,50 @@ class Records:
         spread = table["diagnosis"].isin(list(filter(is_metastasis, table["diagnosis"].dropna().unique())))
         return table["tissue"].mask(table["tissue"].isna() & spread, "metastasis")
 
+    @cached_property
+    def site_kinds(self) -> pd.Series:
+        """Classify each specimen's site as "skin", "not skin", "uninformative" or "unconfirmed"."""
+        table = self.by_specimen
+        kinds = {site: classify_site(site) for site in table["site"].dropna().unique()}
+        for site, kind in kinds.items():
+            if kind == "unconfirmed" and site_key(site) in self.skin_sites:
+                kinds[site] = "skin"
+        by_specimen = table["site"].map(kinds).astype("str").fillna("uninformative")
+        in_organ = by_specimen == "organ"
+        if not in_organ.any():
+            return by_specimen
+        return by_specimen.mask(in_organ, "not skin").mask(in_organ & self._site_is_of_metastasis(), "uninformative")
+
+    def _site_is_of_metastasis(self) -> pd.Series:
+        """Mark the specimens whose site may be where the melanoma spread to, and not where it began."""
+        table = self.by_specimen
+        has_metastasis = (self.tissues == "metastasis").groupby(table["case_id"]).transform("any")
+        is_m1 = without_prefixes(table["m"]).str.startswith("M1")
+        is_melanoma = table["diagnosis"].map(lesion_of, na_action="ignore") == "melanoma"
+        # A registry codes the primary site, however far the tumour has spread.
+        is_coded = table["site"].isin(list(filter(has_topography_code, table["site"].dropna().unique())))
+        return has_metastasis | (is_m1 & is_melanoma & ~is_coded)
+
+    @cached_property
+    def unconfirmed_sites(self) -> dict[str, list[str]]:
+        """List the cases of each site that is not known to be skin or not, under the first of its spellings."""
+        table = self.by_specimen.loc[self.site_kinds == "unconfirmed", ["site", "case_id"]].drop_duplicates()
+        spellings: dict[str, str] = {}
+        cases: dict[str, list[str]] = {}
+        for site, case_id in table.itertuples(index=False):
+            cases.setdefault(spellings.setdefault(site_key(site), site), []).append(case_id)
+        return cases
+
+    def _site_problems(self) -> list[Problem]:
+        problems = []
+        for site, cases in list(self.unconfirmed_sites.items())[:MOST_LISTED]:
+            text = (
+                f"The site “{site}” is not recognised, so models of cutaneous melanoma give no firm result for "
+                f"{some_of(cases)}. If it is skin, confirm that (--skin-site TEXT)."
+            )
+            problems.append(Problem("clinical", text, case_id=cases[0], field="site", level="check"))
+        return self.placed(problems) if problems else []
+
     def cases_with(self, kind: Kind) -> pd.Index:
         if kind == "clinical":
             return self.clinical.cases.index
@@ -163,6 +224,7 @@ class Records:
         found += (
             self.placed(self.endpoints.problems) + self.tma.problems + self.qpcr.problems + self.expression.problems
         )
+        found += self._site_problems()
         for batch in self.batches if self.near_misses else ():
             for name in self.near_misses.keys() & set(self.cases_in(batch)):
                 text = (

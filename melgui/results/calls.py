@@ -27,7 +27,7 @@ class Call:
     """`qualifier` must be shown wherever the call is. `doubts` are also listed among the data's problems.
 
     A case is not `tested` if it has none of the model's inputs. A measure that is only a bound is text.
-    `qc` says what the measurements rest on.
+    `qc` says what the measurements rest on. An `unconfirmed_site` must be confirmed as skin before there is a result.
     """
 
     call: str
@@ -40,6 +40,7 @@ class Call:
     tested: bool = True
     measures: Mapping[str, float | str | None] = field(default_factory=dict)
     qc: str = ""
+    unconfirmed_site: str = ""
 
     @property
     def made(self) -> bool:

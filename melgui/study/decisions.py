@@ -9,6 +9,7 @@ from melgui.records.bridging import BridgeRule
 from melgui.records.corrections import Correction, Target, files_say
 from melgui.records.fields import SPECIMEN_FIELDS, bound_of, title_of
 from melgui.records.qpcr import LevelKey, WellKey
+from melgui.records.sites import classify_site, site_key
 from melgui.results.formatting import show
 from melgui.study.changes import with_records
 from melgui.study.study import Entry, Study
@@ -127,6 +128,33 @@ class SameCase:
             self.case_id or self.name,
             self.reason,
         )
+
+
+@dataclass(frozen=True)
+class ConfirmSkinSite:
+    """Confirm that an unrecognised site is skin, for every case with that wording, or withdraw the confirmation."""
+
+    site: str
+    is_skin: bool = True
+
+    def apply(self, study: Study) -> Study:
+        key = site_key(self.site)
+        if not self.is_skin:
+            return _set(study, "skin_sites", key, None)
+        kind = classify_site(self.site)
+        if kind in ("not skin", "organ"):
+            raise InputError(
+                f"“{self.site}” is not a site of the skin, so it cannot be confirmed as one. "
+                "If a case's site is wrong, correct it (--correct CASE:site=TEXT)."
+            )
+        if kind != "unconfirmed" or key in study.records.skin_sites:
+            return study
+        return _set(study, "skin_sites", key, self.site.strip())
+
+    def describe(self, study: Study) -> Entry:
+        if self.is_skin:
+            return Entry(f"Confirm that the site “{self.site}” is skin", "not confirmed", "skin")
+        return Entry(f"Withdraw the confirmation that the site “{self.site}” is skin", "skin", "not confirmed")
 
 
 @dataclass(frozen=True)

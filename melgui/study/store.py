@@ -17,6 +17,7 @@ from melgui.results.reports import Stored
 from melgui.study.codec import decode, encode
 from melgui.study.lock import WriterLock
 from melgui.study.study import Entry, Study
+from melgui.study.upgrade import upgrade_study
 
 APPLICATION_ID = 0x4D656C47  # "MelG"
 FORMAT_VERSION = 1
@@ -159,6 +160,7 @@ class Store:
                 raise self._damaged() from None
             audit = tuple(Entry(*row) for row in database.execute("SELECT * FROM audit ORDER BY rowid"))
         self._entries = len(audit)
+        study = upgrade_study(study, progress)
         # The history keeps its own copy, without the tables that will be worked out from this one.
         return replace(study, audit=audit, records=replace(study.records))
 

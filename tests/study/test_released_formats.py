@@ -53,7 +53,8 @@ def test_the_full_study_opens_whole(full_study, qapp):
     assert [batch.name for batch in study.records.batches] == expected["files"]
     assert [len(study.audit), len(study.undo), len(study.redo)] == [expected[n] for n in ("audit", "undo", "redo")]
     assert list(study.drafts) == expected["drafts"]
-    assert [[past.analysis, past.result.verdict, study.is_stale(past)] for past in study.results] == expected["results"]
+    # Whether they are out of date is tested in test_upgrade.py, since this study's staging is read again.
+    assert [[past.analysis, past.result.verdict] for past in study.results] == [row[:2] for row in expected["results"]]
     assert all(figure_svg(figure) for past in study.results for figure in past.result.figures[:1])
     pdfs = [hashlib.sha256(store.fetch(report.pdf)).hexdigest() for report in study.issued]
     assert pdfs == [report["pdf"] for report in expected["reports"]]

@@ -15,7 +15,16 @@ from melgui.importers.clinical.derived import (
     with_tnm_apart,
 )
 from melgui.importers.clinical.identifying import with_identifiers
-from melgui.importers.clinical.layouts import apply_layout, editions, layout_of, rewritten, with_a_case_a_row
+from melgui.importers.clinical.layouts import (
+    apply_layout,
+    blank_outside,
+    editions,
+    implied_uses,
+    layout_of,
+    rewritten,
+    skin_melanomas,
+    with_a_case_a_row,
+)
 from melgui.importers.clinical.mapping import Use, header_likeness, propose, use_of
 from melgui.importers.clinical.status import parse_status
 from melgui.importers.clinical.values import as_typed, decoded, parse_field
@@ -30,6 +39,8 @@ from melgui.records.batch import Batch
 from melgui.records.clinical import COLUMNS
 from melgui.records.fields import AS_RECORDED, EXTRA, FIELDS
 
+# Raised when saved studies have to read their files again. See melgui/study/upgrade.py.
+IMPORTER_VERSION = 1
 ROLES = {KEEP: "Keep as it is", **{name: field.label for name, field in FIELDS.items()}, IGNORE: "Leave out"}
 
 
@@ -57,6 +68,7 @@ def read_clinical(reading: Reading) -> Batch:
         if (layout := layout_of(found[0][1]))
         else own_export.provenance(reading.sheets).get("Main endpoint", ""),
         simulated=any(table.simulated for table, _, _ in parts),
+        importer_version=IMPORTER_VERSION,
     )
 
 
@@ -108,6 +120,14 @@ def _read_table(reading: Reading, table: Table) -> tuple[Table, pd.DataFrame, di
     in_order = sorted(
         table.columns, key=lambda column: preferred.get(column.header, 0) if column.header in uses else len(preferred)
     )
+    implied = implied_uses(layout, table) if layout else []
+    implied = [(column, use) for column, use in implied if column.header not in ignored]
+    if any(use.skin_only for use in uses.values()):
+        of_skin = skin_melanomas(table, [*((table.column(header), use) for header, use in uses.items()), *implied])
+        in_order = [
+            blank_outside(column, of_skin) if column.header in uses and uses[column.header].skin_only else column
+            for column in in_order
+        ]
     for column in reading.progress.each(in_order, f"Checking {table.file}"):
         use = uses.get(column.header)
         if column.header in ignored or (use.field == "case_id" if use else column.header == identifying):
@@ -122,6 +142,11 @@ def _read_table(reading: Reading, table: Table) -> tuple[Table, pd.DataFrame, di
                 array = combined(reading, table, name, (origins[name], values[name]), (column, array))
             values[name] = array
             origins.setdefault(name, column)
+    for column, use in implied:
+        for name, array in _field(reading, table, column, use, order).items():
+            if pd.notna(array).any():
+                values[name] = pd.Series(values[name]).fillna(pd.Series(array)).array if name in values else array
+                origins.setdefault(name, column)
     if "birth_date" in values and "diagnosis_date" in values:
         values["birth_date"] = born_before_diagnosis(reading, table, origins["birth_date"], values)
     if layout and layout.visits:

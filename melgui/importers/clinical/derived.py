@@ -8,13 +8,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from melgui.importers.clinical.headers import suggestions
+from melgui.importers.clinical.headers import prefix_in, suggestions
 from melgui.importers.clinical.mapping import Use
 from melgui.importers.reading import Reading
 from melgui.importers.table import Column, Table
 from melgui.importers.text import BLANKS, folded, squashed
-from melgui.importers.words import yes_or_no
+from melgui.importers.words import joined_prefixes, with_prefix, yes_or_no
 from melgui.records.fields import EXTRA, FIELDS
+from melgui.records.prefixes import PREFIX, is_restaged
 
 ABOUT_M = re.compile(
     r"(?!.*(recur|later|follow|work.?up|done|scan|imag))"
@@ -22,11 +23,8 @@ ABOUT_M = re.compile(
     r"|(sites? of |any )?(metasta\w+|mets?)(\W+(sites?|disease|present|status|at \w+|y\W.*))?)"
 )
 SPREAD = re.compile(r"^(?!no\b|not\b|neg).*(m ?1|distant|lung|liver|brain|bone|visceral|cns)")
-TNM_PARTS = {
-    "t": re.compile(r"[pc]?t(is|x|[0-4][ab]?)"),
-    "n": re.compile(r"((?<![\d])[pc])?n(x|[0-3][abc]?)"),
-    "m": re.compile(r"((?<!\d)[pc])?m(x|0|1[a-d]?)"),
-}
+TNM_PART = re.compile(rf"({PREFIX})(t(?:is|x|0|[1-4][ab]?)|n(?:x|0|[1-3][abc]?)|m(?:x|0|1[a-d]?))")
+TNM_HEADER = re.compile(rf"{PREFIX}tnm(stage|classification)?")
 FIRST_NAMES = {squashed(EXTRA + name) for name in ("first name", "given name", "forename")}
 
 
@@ -71,7 +69,7 @@ def combined(reading: Reading, table: Table, name: str, first: tuple[Column, Any
         return filled.mask(differing).array
     if name == "m" and not reading.layout:
         # A metastasis that is known only clinically is still one.
-        return filled.mask((one == "M0") & other.str.startswith("M1"), other).array
+        return filled.mask((one == "M0") & other.str.contains("M1"), other).array
     return filled.array
 
 
@@ -93,31 +91,63 @@ def join_first_name(values: dict[str, Any]) -> None:
         values["name"] = (pd.Series(values.pop(first_name)) + " " + surname).fillna(surname).array
 
 
-def _best_part(part: re.Pattern[str], text: str) -> str:
-    """Of a clinical and a pathological category, the pathological. A metastasis outranks both."""
-    found = [match[0] for match in part.finditer(text)]
-    return max(
-        found, key=lambda each: ("m1" in each, not each.endswith("x"), each[0] == "p", each[0] != "c"), default=""
-    )
+def _tnm_parts(text: str, header_prefix: str) -> list[tuple[str, str]]:
+    """Split a TNM cell into prefixes and categories. The prefix of a T holds for the N and M after it."""
+    parts = []
+    carried = header_prefix
+    for prefix, category in TNM_PART.findall(joined_prefixes(text)):
+        if category.startswith("t"):
+            carried = with_prefix(prefix, header_prefix)
+        parts.append((with_prefix(prefix, carried), category))
+    return parts
+
+
+def _best_part(letter: str, parts: list[tuple[str, str]]) -> str:
+    """Choose among a cell's categories of one letter: a restaged one, a metastasis, then the pathological one."""
+
+    def rank(part: tuple[str, str]) -> tuple[bool, ...]:
+        prefix, category = part
+        return is_restaged(prefix), "m1" in category, not category.endswith("x"), "p" in prefix, "c" not in prefix
+
+    return "".join(max((part for part in parts if part[1].startswith(letter)), key=rank, default=("", "")))
+
+
+def _holds_t(column: Column) -> bool:
+    return any(category.startswith("t") for text in column.folded for _, category in TNM_PART.findall(text))
 
 
 def with_tnm_apart(table: Table) -> Table:
-    """With a column each for the parts of one that reads “pT2a N0 M0”, where the file has none of its own."""
-    whole = next(
-        (column for column in table.columns if re.fullmatch(r"p?tnm(stage|classification)?", squashed(column.title))),
-        None,
-    )
-    if whole is None or not any(TNM_PARTS["t"].search(text) for text in whole.folded):
+    """With a column each for the parts of one that reads “pT2a N0 M0”, where the file has none of its own.
+
+    Of several such columns, the first diagnosis's pathological one comes first, and the others fill its gaps.
+    """
+    wholes = [column for column in table.columns if TNM_HEADER.fullmatch(squashed(column.title)) and _holds_t(column)]
+    if not wholes:
         return table
-    held = {suggestion.field for column in table.columns for suggestion in suggestions(column.title)}
-    parts = [
+    wholes.sort(key=lambda column: (prefix_in(column.title) == "c", is_restaged(prefix_in(column.title))))
+    parts_by_row = np.full(len(table), -1)
+    parts: list[list[tuple[str, str]]] = []
+    for whole in wholes:
+        of_texts = [_tnm_parts(text, prefix_in(whole.title)) for text in whole.folded]
+        fills_gap = (parts_by_row < 0) & whole.spread([bool(cell) for cell in of_texts], bool)
+        parts_by_row[fills_gap] = whole.codes[fills_gap] + len(parts)
+        parts += of_texts
+    codes, used = pd.factorize(parts_by_row)
+    held = {
+        suggestion.field
+        for column in table.columns
+        for suggestion in suggestions(column.title)
+        if suggestion.field == "m" or prefix_in(column.title) in ("", "p")
+    }
+    columns = [
         replace(
-            whole,
-            header=f"{name.upper()} of {whole.header}",
-            title=name.upper(),
-            texts=[_best_part(part, text) for text in whole.folded],
+            wholes[0],
+            header=f"{letter.upper()} of {wholes[0].header}",
+            title=letter.upper(),
+            codes=codes.astype(np.int32),
+            texts=[_best_part(letter, parts[place]) if place >= 0 else "" for place in used],
         )
-        for name, part in TNM_PARTS.items()
-        if name not in held
+        for letter in "tnm"
+        if letter not in held
     ]
-    return replace(table, columns=[*table.columns, *parts])
+    return replace(table, columns=[*table.columns, *columns])

@@ -6,6 +6,7 @@ from functools import cache, lru_cache
 
 from melgui.importers.text import folded, squashed
 from melgui.records.fields import DAYS_A_MONTH, FIELDS, Field
+from melgui.records.prefixes import PREFIX
 
 # Each unit's size in the unit that its kind of field is kept in.
 TIME_UNITS = {
@@ -87,6 +88,15 @@ def edition_in(header: str) -> str:
     """The AJCC edition that a header such as “T (AJCC 7)” names."""
     match = EDITION.search(folded(header))
     return match[1] or match[2] if match else ""
+
+
+def prefix_in(header: str) -> str:
+    """Return the TNM prefix that a header such as “ypN” or “Clinical T” gives to the categories under it."""
+    words = squashed(REMARK.sub("", folded(header)))
+    match = re.fullmatch(rf"(?:ajcc)?(clinical|{PREFIX})(?:tnm|t|n|m|stage)(?:stage|category|classification)?", words)
+    if match is None:
+        return ""
+    return "c" if match[1] == "clinical" else match[1]
 
 
 def unit_in(header: str, field: Field) -> str:

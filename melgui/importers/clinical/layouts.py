@@ -13,6 +13,8 @@ from melgui.assets import load_toml
 from melgui.importers.clinical.mapping import Use
 from melgui.importers.table import Column, Table
 from melgui.importers.text import squashed
+from melgui.records.lesion import lesion_of
+from melgui.records.sites import classify_site
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,7 @@ class Layout:
     title: str
     signature: Sequence[str]
     columns: Mapping[str, Any] = field(default_factory=dict)
+    implied: Mapping[str, Any] = field(default_factory=dict)
     skip_rows: Mapping[str, str] = field(default_factory=dict)
     prefix: str = ""
     endpoint: str = ""
@@ -56,6 +59,32 @@ def apply_layout(layout: Layout, table: Table) -> tuple[Table, dict[str, Use | N
             table, columns=[replace(each, title=re.sub(layout.prefix, "", each.title)) for each in table.columns]
         )
     return table, uses
+
+
+def implied_uses(layout: Layout, table: Table) -> list[tuple[Column, Use]]:
+    """List the columns that also say something of a second field, each with that use."""
+    return [(column, Use(**entry)) for header, entry in layout.implied.items() for column in _matching(table, header)]
+
+
+def skin_melanomas(table: Table, uses: Sequence[tuple[Column, Use]]) -> np.ndarray:
+    """Mark the rows that neither their site nor their histology shows to be another cancer."""
+    rows = np.ones(len(table), dtype=bool)
+    for column, use in uses:
+        texts = rewritten(column, use).texts if use.field in ("site", "diagnosis", "subtype") else []
+        if use.field == "site":
+            fits = [classify_site(text) in ("skin", "uninformative") for text in texts]
+        elif texts:
+            fits = [lesion_of(text) not in ("not melanoma", "not cutaneous") for text in texts]
+        else:
+            continue
+        rows &= column.spread(np.array(fits, dtype=bool) | ~column.present, bool)
+    return rows
+
+
+def blank_outside(column: Column, rows: np.ndarray) -> Column:
+    """Return the column with every cell empty but those of these rows."""
+    codes = np.where(rows, column.codes, len(column.texts))
+    return replace(column, codes=codes, texts=[*column.texts, ""])[:]
 
 
 def rewritten(column: Column, use: Use) -> Column:

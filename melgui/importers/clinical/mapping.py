@@ -4,13 +4,14 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from melgui.importers.clinical.headers import edition_in, suggestions, unit_in
+from melgui.importers.clinical.headers import edition_in, prefix_in, suggestions, unit_in
 from melgui.importers.clinical.status import MOST_STATUSES, status_words
 from melgui.importers.clinical.values import decoded, parse_field
 from melgui.importers.reading import Reading
 from melgui.importers.table import Column, Table
 from melgui.importers.text import folded
 from melgui.records.fields import FIELDS, Field
+from melgui.records.prefixes import CATEGORY_FIELDS, is_restaged
 
 IDENTIFIERS = ("case_id", "accession", "patient_id")
 TIME_KINDS = ("date", "duration")
@@ -24,6 +25,7 @@ class Use:
     unit: str = ""
     edition: str = ""
     rewrite: Sequence[Sequence[str]] = ()
+    skin_only: bool = False
 
 
 def header_likeness(row: list[str]) -> float:
@@ -75,6 +77,8 @@ def _shares(field: Field, column: Column, holders: list[Column], settled: dict[s
         return True
     if any(holder.header in settled for holder in holders):
         return False
+    if field.name in CATEGORY_FIELDS and is_restaged(prefix_in(column.title)):
+        return True
     repeats_a_title = folded(column.title) in [folded(holder.title) for holder in holders]
     return field.name == "m" or (repeats_a_title and field.kind in ("number", "count", "yes_no", "category"))
 
@@ -87,6 +91,8 @@ def _fits(reading: Reading, table: Table, column: Column, use: Use, uses: dict[s
     values = set(sample.values)
     if not values:
         return len({each.field for each in suggestions(column.title)}) == 1 or field.kind not in TIME_KINDS
+    if folded(column.title) == "ct" and column.title != "cT" and not any("t" in value for value in values):
+        return False  # a CT scan, or a qPCR's Ct
     if field.kind in ("status", "event"):
         timed = any(use and FIELDS[use.field].kind in TIME_KINDS and use.field != "birth_date" for use in uses.values())
         coded = all(len(value.removesuffix(".0")) == 1 for value in values)

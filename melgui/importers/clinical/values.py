@@ -2,11 +2,12 @@
 
 import unicodedata
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from melgui.importers.clinical.headers import TIME_UNITS, codes_in, units_of
+from melgui.importers.clinical.headers import TIME_UNITS, codes_in, prefix_in, units_of
 from melgui.importers.dates import readings_of
 from melgui.importers.numbers import parse_numbers
 from melgui.importers.questions import Question
@@ -15,6 +16,7 @@ from melgui.importers.table import Column, Table
 from melgui.importers.text import BLANKS, folded, identifier
 from melgui.importers.words import PARSERS, word_for
 from melgui.records.fields import COMPANIONS, Field, bound_of
+from melgui.records.prefixes import CATEGORY_FIELDS
 
 NO_DATE = {*BLANKS, "none", "no", "alive", "not applicable", "[not applicable]"}
 LONGEST_MONTHS = 1200
@@ -60,6 +62,8 @@ def parse_field(
         expected = "a date with day, month and year"
     else:
         parse, expected = PARSERS.get(field.name) or PARSERS[field.kind]
+        if field.name in CATEGORY_FIELDS:
+            parse = partial(parse, header_prefix=prefix_in(column.title))
         values = [parse(text) if present else None for text, present in zip(column.folded, column.present, strict=True)]
     faults = {code: f"is not {expected}" for code, value in enumerate(values) if value is None and column.present[code]}
     columns: dict[str, Any] = {field.name: [None if value == "" else value for value in values]}

@@ -11,15 +11,16 @@ from melgui.importers.typed import typed_correction
 from melgui.listings.records import clinical_table
 from melgui.records.corrections import Target
 from melgui.records.fields import FIELDS, SPECIMEN_FIELDS, title_of
-from melgui.results.formatting import show
+from melgui.results.formatting import counted, show
 from melgui.results.result import Table
 from melgui.study.changes import Change
 from melgui.study.decisions import Correct, SameCase
 from melgui.study.study import Study
 from melgui.ui.dialogs.reason import ReasonDialog
+from melgui.ui.dialogs.skin_sites import SkinSitesDialog
 from melgui.ui.panels.panel import Cell, DataPanel
 from melgui.ui.services import Services
-from melgui.ui.widgets.basics import Choice, button, label
+from melgui.ui.widgets.basics import Choice, Item, Notice, button, label
 
 
 class ClinicalPanel(DataPanel):
@@ -65,6 +66,24 @@ class ClinicalPanel(DataPanel):
                 for column in table.columns
             ],
         )
+
+    def warnings(self) -> list[Notice]:
+        """Add a notice of any sites that have to be confirmed as skin."""
+        sites = self.records.unconfirmed_sites
+        if not sites:
+            return super().warnings()
+        cases = {case_id for case_ids in sites.values() for case_id in case_ids}
+        text = f"No firm result for {counted(len(cases), 'case')} whose site is not recognised as skin."
+        return [*super().warnings(), Notice(text, "warning", button("Confirm sites…", self._confirm_sites))]
+
+    def study_actions(self) -> list[Item]:
+        """Add a way to withdraw a site's confirmation."""
+        if not self.records.skin_sites:
+            return super().study_actions()
+        return [*super().study_actions(), button("Confirmed sites…", self._confirm_sites)]
+
+    def _confirm_sites(self) -> None:
+        SkinSitesDialog(self, self.workspace).open()
 
     def _rows(self, table: Table, cases: set[str]) -> dict[str, list[int]]:
         names = table.frame["case_id"].reset_index(drop=True)

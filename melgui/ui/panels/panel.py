@@ -111,6 +111,10 @@ class DataPanel(QStackedWidget):
         """More to say of a file, and more to do with it."""
         return [], []
 
+    def study_actions(self) -> list[Item]:
+        """Return the buttons under the files, which review decisions that belong to no one file."""
+        return [button("Matched identifiers…", self.match_identifiers)] if self.records.aliases else []
+
     def match_identifiers(self) -> None:
         MatchingDialog(self, self.workspace).open()
 
@@ -150,8 +154,8 @@ class DataPanel(QStackedWidget):
         self._newest = newest
 
     def _fill_files(self) -> None:
-        matches = [row(button("Matched identifiers…", self.match_identifiers), None)] if self.records.aliases else []
-        self.files.show_only(column(*map(self._file, self.records.of_kind(self.kind)[:500]), *matches, None, spacing=4))
+        files = map(self._file, self.records.of_kind(self.kind)[:500])
+        self.files.show_only(column(*files, row(*self.study_actions(), None), None, spacing=4))
 
     def _file(self, batch: Batch) -> QWidget:
         about, actions = self.file_details(batch)

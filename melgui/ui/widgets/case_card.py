@@ -8,7 +8,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QFrame, QGridLayout, QLayout, QWidget
 
 from melgui.results.calls import CaseCard, Finding, ScoreScale
-from melgui.ui.widgets.basics import Item, button, card, column, label, row, rule
+from melgui.ui.widgets.basics import Item, Notice, button, card, column, label, row, rule
 
 
 def case_card(
@@ -17,8 +17,9 @@ def case_card(
     choose: Callable[[str, bool], None],
     trace: Callable[[Finding], None],
     notices: Sequence[QWidget],
+    confirm_site: Callable[[str], None] | None = None,
 ) -> QLayout:
-    """`choose` hears whether a model is to be on the report."""
+    """`choose` hears whether a model is to be on the report, and `confirm_site` that the case's site is skin."""
     about = " · ".join(f"{name} {value}" for name, value in case.details)
     heading = row(
         label(case.specimen, "heading"), *([label("Simulated", "badge", wrap=False)] if case.simulated else [])
@@ -26,6 +27,10 @@ def case_card(
     heading.setStretch(0, 1)
     cards: list[QWidget] = [card(heading, *([label(about, "muted")] if about else []), spacing=4)]
     cards += notices
+    site = next((finding.call.unconfirmed_site for finding in case.findings if finding.call.unconfirmed_site), "")
+    if site and confirm_site is not None:
+        text = f"The site “{site}” is not recognised. Confirming it holds for every case with this wording."
+        cards.append(Notice(text, "warning", button("It is skin", partial(confirm_site, site))))
     cards += [
         _finding(finding, finding.model in on_report, partial(choose, finding.model), partial(trace, finding))
         for finding in case.findings

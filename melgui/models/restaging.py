@@ -1,0 +1,43 @@
+"""Cases whose categories are not those of an untreated first diagnosis, which is what the models were made on."""
+
+import pandas as pd
+
+from melgui.models.categories import NODE_COLUMNS, has_node_pathology
+from melgui.models.part import Row, distinct_rows, rows_of
+from melgui.records.prefixes import CATEGORY_FIELDS, RESTAGING_PREFIXES, prefix_of, restaged_rows
+from melgui.results.formatting import in_words
+
+RESTAGING_SOURCES = (*CATEGORY_FIELDS, "neoadjuvant", "staged_before_treatment")
+
+
+def restaging(table: pd.DataFrame) -> pd.DataFrame:
+    """Return, for each restaged row of `Records.by_specimen`, when it was `restaged` and its `recorded_categories`."""
+    treated = table["neoadjuvant"].fillna(False) & ~table["staged_before_treatment"].fillna(False)
+    suspected = treated.astype(bool)
+    for field in CATEGORY_FIELDS:
+        suspected = suspected | restaged_rows(table[field])
+    columns = list(dict.fromkeys((*NODE_COLUMNS, *CATEGORY_FIELDS, "t_is_clinical")))
+    which, distinct = distinct_rows(table.loc[suspected, columns].assign(treated=treated[suspected]))
+    described = pd.DataFrame(
+        [_describe(row) for row in rows_of(distinct)], columns=["restaged", "recorded_categories"], dtype="str"
+    )
+    return described.take(which).set_axis(which.index).reindex(table.index)
+
+
+def _describe(row: Row) -> tuple[str | None, str | None]:
+    categories = {field: row[field] for field in CATEGORY_FIELDS if row[field]}
+    letters = "".join(prefix_of(category) for category in categories.values())
+    occasions = [f"{words} (prefix {letter})" for letter, words in RESTAGING_PREFIXES.items() if letter in letters]
+    if not occasions and row["treated"] and has_node_pathology(row):
+        occasions = ["from nodes examined after neoadjuvant therapy (prefix y)"]
+        if "n" in categories and not prefix_of(categories["n"]):
+            categories["n"] = f"yp{categories['n']}"
+        elif "n" not in categories:
+            categories["n"] = "ypN"
+    if not occasions:
+        return None, None
+    if row["t_is_clinical"]:
+        categories["t"] = f"c{categories['t']}"
+    if "stage" in categories:
+        categories["stage"] = f"stage {categories['stage']}"
+    return in_words(occasions), " ".join(categories[field] for field in CATEGORY_FIELDS if field in categories)

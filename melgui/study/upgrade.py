@@ -1,0 +1,223 @@
+"""Read again the staging that release 0.2.0 misread, when a study that it saved is opened.
+
+That release dropped TNM prefixes and misread some of SEER's codes. A study keeps each file's bytes and answers, and
+each correction's typed text, so the right values can be recovered. Every other column stays as it was first read.
+"""
+
+import re
+from dataclasses import replace
+
+import pandas as pd
+
+from melgui.errors import InputError
+from melgui.importers import own_export
+from melgui.importers.clinical import IMPORTER_VERSION, read_clinical
+from melgui.importers.opening import read_sheets
+from melgui.importers.questions import Answers
+from melgui.importers.reading import Reading
+from melgui.importers.text import folded
+from melgui.importers.words import PARSERS
+from melgui.listings.overview import Overview, survey
+from melgui.progress import Progress
+from melgui.records.batch import Batch, with_columns
+from melgui.records.clinical import COLUMNS
+from melgui.records.corrections import Correction, files_say
+from melgui.records.fields import EXTRA, FIELDS, bound_of
+from melgui.records.prefixes import CATEGORY_FIELDS
+from melgui.records.problems import Place, Problem, some_of
+from melgui.records.snapshot import Records
+from melgui.results.calls import CaseCard
+from melgui.results.reports import Report, digest_of
+from melgui.study.study import Step, Study, specimen_of
+
+STAGING_FIELDS = (*CATEGORY_FIELDS, "neoadjuvant", "staged_before_treatment")
+REGISTRY_FIELDS = ("site", "subtype", "breslow_mm", "ulceration", "nodes_examined", "positive_nodes")
+REGISTRY_LAYOUT = "SEER*Stat"
+STAGING_HEADER = re.compile(r"tnm|neo.?adj|preoperative|^\W*(clinical|ajcc clinical|[yr]?[pc])\W?(t|n|stage)\b")
+# A prefix other than p, as a cell or a header has it. cN and cM were always read rightly, in a column of their own.
+PREFIX_IN_TEXT = re.compile(
+    rb"(?:[yr][ )-]{0,2}[pc]?|\ba[pc]?|\bc) ?(?:t(?:[0-4x]|is|nm|\b)|[0-4]|i[iv]*[a-d]?\b)"
+    rb"|(?:[yr][ )-]{0,2}[pc]?|\ba[pc]?) ?(?:[nm](?:[0-3x]|\b)|stage)|clinical[ _](?:t|stage)|neo.?adj|preoperative"
+)
+# The fingerprint of a result whose data can no longer be had.
+SUPERSEDED = "superseded"
+
+
+def upgrade_study(study: Study, progress: Progress) -> Study:
+    """Return the study with its staging read again, in its records and in all that undo and redo lead to."""
+    old_batches = {id(batch): batch for records in study.every_records for batch in records.of_kind("clinical")}
+    batches = {key: _upgrade_batch(batch, progress) for key, batch in old_batches.items()}
+    misread = {key for key, batch in batches.items() if _changed_rows(old_batches[key], batch).any()}
+    upgraded: dict[int, Records] = {}
+    fingerprints: dict[str, str] = {}
+    for old in study.every_records:
+        progress.check()
+        new = upgraded[id(old)] = _upgrade_records(old, batches)
+        same_data = misread.isdisjoint(map(id, old.batches)) and _corrected_values(old) == _corrected_values(new)
+        if new is not old:
+            fingerprints[old.fingerprint] = new.fingerprint if same_data else SUPERSEDED
+    if not fingerprints:
+        return study
+
+    def upgrade_steps(steps: tuple[Step, ...]) -> tuple[Step, ...]:
+        return tuple(replace(step, records=upgraded[id(step.records)]) for step in steps)
+
+    results = tuple(
+        replace(past, fingerprint=fingerprints.get(past.fingerprint, past.fingerprint)) for past in study.results
+    )
+    new_study = replace(
+        study,
+        records=upgraded[id(study.records)],
+        undo=upgrade_steps(study.undo),
+        redo=upgrade_steps(study.redo),
+        results=results,
+    )
+    if fingerprints.get(study.records.fingerprint) == SUPERSEDED and (study.issued or study.drafts):
+        return _keep_unchanged_reports(new_study, study.records, progress)
+    return new_study
+
+
+def _upgrade_batch(batch: Batch, progress: Progress) -> Batch:
+    if batch.importer_version >= IMPORTER_VERSION or not _has_staging(batch):
+        return batch
+    current = replace(batch, importer_version=IMPORTER_VERSION)
+    if not _may_be_misread(batch):
+        return current
+    try:
+        return _with_staging_read_again(current, progress)
+    except InputError as error:
+        text = (
+            f"This file's staging could not be read again, so it may lack y, r or c prefixes. Import it again. {error}"
+        )
+        return replace(current, problems=(*batch.problems, Problem("clinical", text, Place(batch.name))))
+
+
+def _is_registry_listing(batch: Batch) -> bool:
+    return batch.endpoint == "melanoma-specific"
+
+
+def _has_staging(batch: Batch) -> bool:
+    extras = (folded(name.removeprefix(EXTRA)).replace("_", " ") for name in batch.table if name.startswith(EXTRA))
+    has_field = any(field in batch.table for field in STAGING_FIELDS)
+    return has_field or _is_registry_listing(batch) or any(map(STAGING_HEADER.search, extras))
+
+
+def _may_be_misread(batch: Batch) -> bool:
+    """Rule out a file of plain text that has no prefix anywhere, which is quicker than reading it."""
+    is_plain_text = b"\0" not in batch.source.data[:4096]
+    if _is_registry_listing(batch) or not is_plain_text:
+        return True
+    return PREFIX_IN_TEXT.search(batch.source.data.lower()) is not None
+
+
+def _with_staging_read_again(batch: Batch, progress: Progress) -> Batch:
+    sheets = read_sheets(batch.source, progress)
+    answers = Answers.model_validate_json(batch.answers)
+    answers = answers.but(sheet=answers.sheet or own_export.sheet_for("clinical", sheets))
+    reading = Reading("clinical", batch.source, answers, progress, sheets)
+    # Questions that the importer has since learnt to ask are about other columns, and can stay open.
+    fresh = read_clinical(reading)
+    places = ["sheet", "row"]
+    rows = pd.MultiIndex.from_frame(fresh.table[places]).get_indexer(pd.MultiIndex.from_frame(batch.table[places]))
+    if (rows < 0).any():
+        raise InputError("Its rows are no longer found where they were.")
+    fields = [*STAGING_FIELDS, *(REGISTRY_FIELDS if reading.layout == REGISTRY_LAYOUT else ())]
+    fields = [field for field in fields if field in fresh.table]
+    bounds = [bound_of(field) for field in fields if bound_of(field) in (*fresh.table, *batch.table)]
+    values = with_columns(fresh.table, dict.fromkeys(bounds, "str"))[[*fields, *bounds]]
+    problems = [problem for problem in batch.problems if problem.field not in fields]
+    problems += [problem for problem in dict.fromkeys(reading.problems) if problem.field in fields]
+    upgraded = replace(
+        batch,
+        table=batch.table.assign(**values.take(rows).set_axis(batch.table.index)),
+        origins={**{field: fresh.origins[field] for field in fields}, **batch.origins},
+        headers={**{field: fresh.headers[field] for field in fields}, **batch.headers},
+    )
+    if cases := batch.table["case_id"][_changed_rows(batch, upgraded)].unique().tolist():
+        text = f"The staging of {some_of(cases, 20)} was read again from this file, since MelGUI 0.2.0 had misread it."
+        problems.append(Problem("clinical", text, Place(batch.name), level="check"))
+    return replace(upgraded, problems=tuple(problems))
+
+
+def _changed_rows(old: Batch, new: Batch) -> pd.Series:
+    """Mark the rows whose values differ, leaving out `staged_before_treatment`, which keeps results as they were."""
+    changed = pd.Series(False, old.table.index)
+    if new.table is old.table:
+        return changed
+    fields = (*CATEGORY_FIELDS, "neoadjuvant", *REGISTRY_FIELDS)
+    columns = {name: COLUMNS[name] for name in (*fields, *map(bound_of, fields)) if name in new.table}
+    before = with_columns(old.table, columns)
+    for name in columns:
+        same = (before[name] == new.table[name]).fillna(False) | (before[name].isna() & new.table[name].isna())
+        changed |= ~same.astype(bool)
+    return changed
+
+
+def _upgrade_records(old: Records, batches: dict[int, Batch]) -> Records:
+    new_batches = tuple(batches.get(id(batch), batch) for batch in old.batches)
+    corrections = {target: _parsed_again(target[1], correction) for target, correction in old.corrections.items()}
+    if new_batches == old.batches and corrections == old.corrections:
+        return old
+    new = replace(old, batches=new_batches)
+    reread = {field for pair in zip(old.batches, new_batches, strict=True) if corrections for field in _reread(*pair)}
+    if affected := [target for target in corrections if target[1] in reread]:
+        # A correction holds while the files say what it replaced, and the files have not changed.
+        before, after = (replace(records, corrections={}).clinical for records in (old, new))
+        for target in affected:
+            if corrections[target].replaced == files_say(before.cases, before.specimens, target):
+                replaced = files_say(after.cases, after.specimens, target)
+                corrections[target] = replace(corrections[target], replaced=replaced)
+    return replace(new, corrections=corrections)
+
+
+def _reread(old: Batch, new: Batch) -> list[str]:
+    """List the fields of a batch whose values were changed by reading it again."""
+    if new.table is old.table:
+        return []
+    columns = [name for name in new.table if name not in old.table or not new.table[name].equals(old.table[name])]
+    return [field for field in FIELDS if field in columns or bound_of(field) in columns]
+
+
+def _parsed_again(field: str, correction: Correction) -> Correction:
+    if field not in CATEGORY_FIELDS:
+        return correction
+    value = PARSERS[field][0](folded(correction.typed))
+    if not value or value == correction.values[field]:
+        return correction
+    return replace(correction, values={**correction.values, field: value})
+
+
+def _corrected_values(records: Records) -> list[object]:
+    return [correction.values for correction in records.corrections.values()]
+
+
+def _keep_unchanged_reports(study: Study, misread: Records, progress: Progress) -> Study:
+    """Keep up to date each report whose results stand, though its inputs are now shown more fully."""
+    reports = (*study.issued, *study.drafts.values())
+    models = [model for model in study.models if any(model.name in report.models for report in reports)]
+    before, after = (survey(replace(records), models, progress) for records in (misread, study.records))
+
+    def carried_over(report: Report) -> Report:
+        old_card, new_card = _card(report, before), _card(report, after)
+        if old_card is None or new_card is None or digest_of(old_card) != report.fingerprint:
+            return report
+        if _results(old_card) != _results(new_card):
+            return report
+        return replace(report, fingerprint=digest_of(new_card))
+
+    return replace(
+        study,
+        issued=tuple(map(carried_over, study.issued)),
+        drafts={specimen: carried_over(draft) for specimen, draft in study.drafts.items()},
+    )
+
+
+def _card(report: Report, overview: Overview) -> CaseCard | None:
+    specimen = specimen_of(report, overview.records)
+    if specimen not in overview.records.specimens.index or report.models.keys() - overview.scores.keys():
+        return None
+    return overview.card(specimen, report.models)
+
+
+def _results(card: CaseCard) -> dict[str, tuple[str, float | None]]:
+    return {finding.model: (finding.call.label, finding.call.score) for finding in card.findings}

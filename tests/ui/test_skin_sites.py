@@ -1,0 +1,42 @@
+"""Confirming a site in the window."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QPushButton, QWidget
+
+from melgui.listings.overview import survey
+from melgui.models.library import published_models
+from melgui.progress import Progress
+from melgui.ui.widgets.case_card import case_card
+from tests.helpers import lines, records
+
+CASES = lines("Case,Site,Breslow,Ulceration,N,M", "A,Zygion,0.7,no,N0,M0", "B,Lip,0.7,no,N0,M0")
+
+
+def stages(user):
+    return user.desk.workspace.overview.scores["ajcc8"].frame()["call"].tolist()
+
+
+def test_a_site_is_confirmed_and_withdrawn_on_the_data_page(user, tmp_path):
+    (tmp_path / "c.csv").write_text(CASES)
+    user.add(tmp_path / "c.csv")
+    assert user.sees("No firm result for 2 cases")
+    user.press("Confirm sites…")
+    user.dialog.list.item(0).setCheckState(Qt.CheckState.Checked)
+    user.press("Apply")
+    assert stages(user) == ["IA", "indeterminate"]
+    panel = user.desk.data.panels["clinical"]
+    panel.tabs.setCurrentWidget(panel.files)
+    user.wait()
+    user.press("Confirmed sites…")
+    user.dialog.list.item(1).setCheckState(Qt.CheckState.Unchecked)
+    user.press("Apply")
+    assert stages(user) == ["indeterminate", "indeterminate"]
+
+
+def test_the_case_card_offers_to_confirm_its_site(qtbot):
+    card = survey(records(CASES), list(published_models().values()), Progress()).card("A")
+    confirmed, widget = [], QWidget()
+    qtbot.addWidget(widget)
+    widget.setLayout(case_card(card, [], print, print, [], confirmed.append))
+    next(button for button in widget.findChildren(QPushButton) if button.text() == "It is skin").click()
+    assert confirmed == ["Zygion"]
