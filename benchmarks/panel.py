@@ -46,7 +46,7 @@ def time_to_cancel(after: float) -> float:
 def on_noise(seed: int) -> tuple[float, float]:
     clinical, markers = cohort(seed)
     result = analysed("panel-search", records_of(clinical=clinical, tma=markers), preset="quick")
-    return result.value("cv_c_index").value, result.value("p").value
+    return result.value("cv_c_index").point, result.value("p").value
 
 
 if __name__ == "__main__":

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from melgui.stats.followup import FollowUp
 from tests.helpers import records
 
 MIRNAS = ("miR-31-5p", "miR-21-5p", "miR-211-5p", "miR-125a-5p", "miR-125b-5p", "miR-100-5p")
@@ -64,3 +65,20 @@ def genes(seed, patients, count, effect=0.0, names=None):
 
 def gene_records(clinical, counts, **options):
     return records(clinical.to_csv(index=False), expression=counts.to_csv(), **options)
+
+
+def delayed_entry(seed, count=300, effect=0.0, with_entry=0.8):
+    """The marker goes `with_entry`, and the hazard falls with time from diagnosis, so late entrants live longer."""
+    random = np.random.default_rng(seed)
+    marker = random.normal(size=2 * count)
+    lateness = with_entry * marker + np.sqrt(1 - with_entry**2) * random.normal(size=2 * count)
+    entry = np.exp(lateness).round(3)
+    death = 9 * (random.exponential(size=2 * count) * np.exp(-effect * marker)) ** (1 / 0.7)
+    end = entry + random.uniform(1, 15, 2 * count)
+    frame = pd.DataFrame({"marker": marker.round(4), "entry (years)": entry})
+    frame = frame.assign(**{"OS (years)": np.minimum(death, end).round(3), "Death": (death < end) * 1})
+    return frame[frame["OS (years)"] > entry][:count].rename_axis("case").reset_index()
+
+
+def follow_up_of(frame):
+    return FollowUp(frame["OS (years)"], frame["Death"], frame["entry (years)"])

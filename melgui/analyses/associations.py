@@ -9,6 +9,7 @@ from melgui.analyses.base import Analysis, Correcting, Names, Shown
 from melgui.analyses.common.charts import strips
 from melgui.analyses.common.cohort import groups_of
 from melgui.analyses.common.markers import P_COLUMNS, Markers, chosen_markers, measured_cohort, verdict_of_many
+from melgui.analyses.common.methods import tests_used
 from melgui.analyses.common.settings import CohortSettings, lacks_cases
 from melgui.analyses.common.variables import variable
 from melgui.errors import InputError
@@ -82,10 +83,11 @@ def against_factors(records: Records, settings: FactorSettings, progress: Progre
     table = Table.of_rows(
         "associations", "Markers against factors", columns, [(*row, p) for row, p in zip(rows, adjusted, strict=True)]
     )
-    methods = (
-        "Markers were compared by the Mann-Whitney or Kruskal-Wallis test, or by Spearman's correlation, with the "
-        f"{CORRECTIONS[settings.correction]} correction. Each specimen counts as a case."
-    )
+    methods = "Each specimen counts as a case."
+    if used := tests_used([row[-2] for row in rows if not np.isnan(row[-1])]):
+        methods += f" Markers were compared with the factors by {used}, as the table shows."
+    if np.sum(~np.isnan(adjusted)) > 1:
+        methods += f" P values were corrected by the {CORRECTIONS[settings.correction]} method."
     verdict = verdict_of_many(
         "association was shown", "associations were shown", [f"{row[0]} with {row[1]}" for row in rows], adjusted
     )

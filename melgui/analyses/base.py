@@ -73,11 +73,16 @@ class Settings(BaseModel):
 def _described(value: Any) -> str:
     if isinstance(value, tuple):
         return ", ".join(map(_described, value))
-    return value.identity if isinstance(value, Model) else f"{value:g}" if isinstance(value, float) else str(value)
+    return value.identity if isinstance(value, Model) else f"{value:.15g}" if isinstance(value, float) else str(value)
 
 
 def _model(value: Any, info: ValidationInfo) -> Any:
     return find_model(value, info.context or ()) if isinstance(value, str) else value
+
+
+def signed(value: Any) -> Any:
+    """Let a number be typed with the minus sign that results print."""
+    return value.replace("−", "-") if isinstance(value, str) else value
 
 
 def listed(value: Any) -> Any:
@@ -85,7 +90,8 @@ def listed(value: Any) -> Any:
 
 
 Names = Annotated[tuple[str, ...], BeforeValidator(listed)]
-Numbers = Annotated[tuple[float, ...], BeforeValidator(listed)]
+Number = Annotated[float, BeforeValidator(signed)]
+Numbers = Annotated[tuple[Number, ...], BeforeValidator(listed)]
 Horizon = Annotated[float, Field(gt=0, le=100), Shown("Horizon (years)", "The time at which survival is stated.")]
 Seed = Annotated[int, Field(ge=0), Shown("Seed", "The same seed gives the same result.", advanced=True, last=True)]
 Correcting = Annotated[Correction, Shown("Correction for many tests", advanced=True, labels=CORRECTIONS)]

@@ -7,6 +7,7 @@ import pandas as pd
 
 from melgui.analyses.base import Analysis, Correcting, Names, Shown
 from melgui.analyses.common.cohort import groups_of, specimen_cohort
+from melgui.analyses.common.methods import tests_used
 from melgui.analyses.common.settings import CohortSettings, lacks_cases
 from melgui.analyses.common.variables import Variable, catalogue, variable
 from melgui.errors import InputError
@@ -92,12 +93,11 @@ def cohort_table(records: Records, settings: TableSettings, progress: Progress) 
     differing = in_words([each.label for each, p in zip(variables, adjusted, strict=True) if p < 0.05])
     found = f"differed in {differing}" if differing else "were not shown to differ"
     verdict = f"{counted(len(cohort), 'case')}." + f" After correction, the groups {found}." * (len(groups) > 1)
-    methods = (
-        "Numbers were compared by "
-        f"{'Welch’s test' if settings.summary == 'mean' else 'the Mann-Whitney or Kruskal-Wallis test'}, "
-        "and categories by χ², or by Fisher's test where under 5 were expected. "
-        f"P values were corrected by the {CORRECTIONS[settings.correction]} method."
-    )
+    methods = ""
+    if used := tests_used([block[0][-2] for block in blocks]):
+        methods = f"Groups were compared by {used}, as the table shows."
+    if np.sum(~np.isnan(adjusted)) > 1:
+        methods += f" P values were corrected by the {CORRECTIONS[settings.correction]} method."
     table = table if named else Table(table.name, table.title, columns, table.frame, table.caption)
     return Result(
         "Cohort table" + "".join(f" by {each.label}" for each in named),
@@ -105,7 +105,7 @@ def cohort_table(records: Records, settings: TableSettings, progress: Progress) 
         [Value("cases", "Cases", len(cohort), "count")],
         [table, cohort.flow_table()],
         notes=cohort.notes,
-        methods=methods * bool(named),
+        methods=methods,
     )
 
 

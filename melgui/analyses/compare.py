@@ -11,6 +11,7 @@ from melgui.analyses.base import Analysis, Horizon, ModelSetting, Shown, listed
 from melgui.analyses.common.charts import forest, roc_chart
 from melgui.analyses.common.cohort import IN_TRAINING, survival_cohort
 from melgui.analyses.common.curves import survival_values
+from melgui.analyses.common.methods import c_index_test, horizon_roc_method
 from melgui.analyses.common.settings import SurvivalSettings, lacks_follow_up
 from melgui.errors import InputError
 from melgui.models.scoring import score
@@ -96,22 +97,28 @@ def compare(records: Records, settings: CompareSettings, progress: Progress) -> 
     if drawn := {name: curve for name, curve in curves.items() if isinstance(curve, RocCurve)}:
         figures.append(roc_chart("roc", f"ROC curves at {show(settings.horizon)} years", drawn))
     methods = (
-        f"Models were compared for {cohort.title.lower()} on the patients whom all of them called, by Harrell's C "
-        "and the test of Kang et al., with Holm's correction."
+        f"Models were compared for {cohort.title.lower()} on the patients whom all of them called, by Harrell's C."
     )
+    if not np.isnan(raw).all():
+        correction = ", with Holm's correction" if np.sum(~np.isnan(raw)) > 1 else ""
+        methods += f" Differences were tested by {c_index_test(cohort)}{correction}."
+    if any(isinstance(row[-1], Estimate) for row in rows):
+        methods += " Hazard ratios are from Cox regression with Efron's ties."
+    if drawn:
+        methods += f" {horizon_roc_method(cohort, settings.horizon)}"
     tables = [
         Table.of_rows("models", "Each model", columns, rows),
         Table.of_rows("pairs", "Each pair", pair_columns, tested),
         cohort.flow_table(),
     ]
     return Result(
-        "Models compared",
+        cohort.titled("Models compared"),
         verdict,
         survival_values(cohort),
         tables,
         figures,
         cohort.notes,
-        methods + cohort.entry_method,
+        methods + cohort.clock_method,
     )
 
 

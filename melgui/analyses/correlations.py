@@ -53,10 +53,9 @@ def correlations(records: Records, settings: CorrelationSettings, progress: Prog
         [Column("a", "Marker"), Column("b", "With"), Column("rho", "ρ", "index"), *P_COLUMNS],
         sorted(rows, key=lambda row: np.nan_to_num(row[3], nan=2)),
     )
-    methods = (
-        "Spearman's correlation of each pair, on the cases that have both, with the "
-        f"{CORRECTIONS[settings.correction]} correction."
-    )
+    methods = "Spearman's correlation of each pair was taken on the cases that have both."
+    if np.sum(~np.isnan(adjusted)) > 1:
+        methods += f" P values were corrected by the {CORRECTIONS[settings.correction]} method."
     verdict = verdict_of_many(
         "pair was correlated", "pairs were correlated", [f"{row[0]} with {row[1]}" for row in rows], adjusted
     )

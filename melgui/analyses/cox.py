@@ -37,7 +37,7 @@ class CoxSettings(SurvivalSettings):
 
 
 def regress(records: Records, settings: CoxSettings, progress: Progress) -> Result:
-    variables = [predictor(records, name) for name in settings.covariates]
+    variables = [predictor(records, name, reports_separation=True) for name in settings.covariates]
     cohort = patients_with(records, settings, variables)
     references = {
         variable(records, name).key: level for name, _, level in (each.partition("=") for each in settings.reference)
@@ -84,13 +84,7 @@ def regress(records: Records, settings: CoxSettings, progress: Progress) -> Resu
             f"There are fewer than {FEWEST_EVENTS_A_TERM} events for each term, so the adjusted figures may be "
             "unstable.",
         )
-    methods = (
-        f"{cohort.title} was modelled by Cox regression with Efron's ties, on the {len(cohort):,} patients who had "
-        "every covariate. "
-        "Crude models use those same patients. Intervals and P values are Wald's; "
-        "a number's hazard ratio is for one unit. "
-        "Proportional hazards were checked by the score test of Grambsch and Therneau against Kaplan-Meier time."
-    )
+    methods = _methods(cohort, terms, values, bool(assumption))
     figures = [
         forest(
             "forest",
@@ -107,14 +101,38 @@ def regress(records: Records, settings: CoxSettings, progress: Progress) -> Resu
         cohort.left_out_table(),
     ]
     return Result(
-        f"Cox model of {cohort.title.lower()}",
+        cohort.titled(f"Cox model of {cohort.title.lower()}"),
         _verdict(cohort, terms, whole, adjusted[0]),
         values,
         tables,
         figures,
         notes,
-        methods + cohort.entry_method,
+        methods,
     )
+
+
+def _methods(cohort: SurvivalCohort, terms: list[Terms], values: list[Value], checked_assumption: bool) -> str:
+    estimated = {value.name for value in values if not value.cause}
+    sentences = [
+        f"{cohort.title} was modelled by Cox regression with Efron's ties, on the {len(cohort):,} patients who had "
+        "every covariate."
+    ]
+    if len(terms) > 1:
+        sentences.append("Crude models use those same patients.")
+    sentences.append("Intervals and P values of hazard ratios are Wald's.")
+    if any(term.variable.is_number for term in terms):
+        sentences.append("A number's hazard ratio is for one unit.")
+    if any(len(term.levels) > 1 for term in terms) and "p" in estimated:
+        sentences.append("A factor of several levels was tested as a whole by the likelihood ratio.")
+    if "interaction_p" in estimated:
+        sentences.append("The interaction was tested by the likelihood ratio.")
+    if "c_index" in estimated:
+        sentences.append("The C-index is Harrell's.")
+    if checked_assumption:
+        sentences.append(
+            "Proportional hazards were checked by the score test of Grambsch and Therneau against Kaplan-Meier time."
+        )
+    return " ".join(sentences) + cohort.clock_method
 
 
 def _whole_p(cohort: SurvivalCohort, terms: list[Terms], tested: Terms) -> float:

@@ -10,20 +10,28 @@ from pydantic import Field
 
 from melgui.analyses.base import Analysis, Horizon, Names, Seed, Shown
 from melgui.analyses.common.charts import shuffle_chart
-from melgui.analyses.common.cohort import patients_with
+from melgui.analyses.common.cohort import patients_with, training_clock
 from melgui.analyses.common.curves import survival_values
 from melgui.analyses.common.held_out import held_out_curves, held_out_groups, stability_chart
-from melgui.analyses.common.predictors import predictor
+from melgui.analyses.common.leakage import without_outcomes
 from melgui.analyses.common.settings import SurvivalSettings, lacks_follow_up
-from melgui.analyses.common.training import Verdict, melanoma_only, nesting_of, require_events, risk_fields, trained
-from melgui.analyses.common.variables import Variable, catalogue, cuts_by_key
+from melgui.analyses.common.training import (
+    melanoma_only,
+    nesting_of,
+    require_events,
+    risk_fields,
+    survival_training_method,
+    survival_verdict,
+    trained,
+)
+from melgui.analyses.common.variables import Variable, catalogue, cuts_by_key, variable
 from melgui.errors import InputError, NotEstimable
 from melgui.models.library import model_file
 from melgui.models.rules import Condition, RulesModel
 from melgui.progress import Progress
 from melgui.records.fields import FIELDS, ORDERED_FIELDS
 from melgui.records.snapshot import Records
-from melgui.results.formatting import in_words
+from melgui.results.formatting import in_words, short_cut
 from melgui.results.result import Result
 from melgui.stats.cuts import Cuts, LogRankTerms
 from melgui.stats.followup import FollowUp
@@ -74,7 +82,9 @@ class Grade:
 def _middle_cut(values: np.ndarray) -> float:
     """The one that comes nearest to halving the cases."""
     levels, counts = np.unique(values[~np.isnan(values)], return_counts=True)
-    return levels[np.argmin(np.abs(np.cumsum(counts)[:-1] - counts.sum() / 2))] if len(levels) > 1 else np.inf
+    if len(levels) < 2:
+        return np.inf
+    return short_cut(levels[np.argmin(np.abs(np.cumsum(counts)[:-1] - counts.sum() / 2))], levels)
 
 
 def _train(
@@ -109,21 +119,24 @@ def _condition(factor: Variable, cut: float, sign: float) -> Condition:
 
 def points_search(records: Records, settings: PointsSettings, progress: Progress) -> Result:
     offered = catalogue(records)
-    factors = [predictor(records, name) for name in settings.factors or [name for name in USUAL if name in offered]]
+    named = [variable(records, name) for name in settings.factors or [name for name in USUAL if name in offered]]
+    factors, dropped = without_outcomes(records, named)
     if not factors or any(each.source != "clinical" for each in factors):
         raise InputError("Choose clinical factors (--set factors=…). For markers, use the panel search.")
     if unordered := [each.label for each in factors if len(each.levels) > 2 and each.key not in ORDERED_FIELDS]:
         raise InputError(f"{unordered[0]} has more than two values in no order, so it cannot be cut in two.")
     cohort = melanoma_only(
-        records, patients_with(records, settings, factors, every=False), of_specimens=False
+        records,
+        patients_with(records, settings, factors, every=False, clock=training_clock(settings)),
+        of_specimens=False,
     ).in_order()
     require_events(cohort)
     numbers = [each if each.is_number else _numbered(each) for each in factors]
     values = np.column_stack([cohort.of(each.values) for each in numbers])
     spans = np.array([np.column_stack([cohort.of(each.span[end]) for each in numbers]) for end in (0, 1)])
     subsets = np.array(sorted(product((0, 1), repeat=len(factors)), key=sum)[1:])
-    trainer = partial(_train, values, spans, _given_cuts(records, factors, settings.cuts), subsets)
-    resampling = Resampling(cohort.follow_up.since_entry(), cohort.patients, settings.seed, repeats=REPEATS)
+    trainer = partial(_train, values, spans, _given_cuts(records, named, factors, settings.cuts), subsets)
+    resampling = Resampling(cohort.follow_up, cohort.patients, settings.seed, repeats=REPEATS)
     grade = resampling.fit(trainer)
     validated = resampling.cross_validate(trainer, progress.part(0, 0.1))
     if not np.isfinite(grade.least_high):
@@ -136,8 +149,8 @@ def points_search(records: Records, settings: PointsSettings, progress: Progress
         f"Of every sum of them, the one with the highest log-rank trend χ² for {cohort.title.lower()} was kept, "
         f"and cut where the log-rank χ² was highest. All of this was {nesting_of(resampling)}. "
         f"P compares one cross-validation with {SHUFFLES} on shuffled outcomes."
-    ) + cohort.clock_method
-    verdict = Verdict("The grade", "C-index", validated.mean, p)
+    ) + survival_training_method(cohort)
+    verdict = survival_verdict("The grade", cohort, resampling, validated, p)
     model = trained(
         RulesModel,
         records,
@@ -170,12 +183,12 @@ def points_search(records: Records, settings: PointsSettings, progress: Progress
         shuffle_chart(shuffles, observed, "Cross-validated C-index"),
     ]
     return Result(
-        "A grade from clinical factors",
+        cohort.titled("A grade from clinical factors"),
         str(verdict),
         found + survival_values(cohort),
         [*model.tables(), cohort.flow_table()],
         figures,
-        cohort.notes,
+        [*dropped, *cohort.notes],
         methods,
         model_file=model_file(model),
     )
@@ -186,9 +199,9 @@ def _numbered(category: Variable) -> Variable:
     return replace(category, values=category.values.map(numbers).astype(float))
 
 
-def _given_cuts(records: Records, factors: list[Variable], typed: tuple[str, ...]) -> np.ndarray:
+def _given_cuts(records: Records, named: list[Variable], factors: list[Variable], typed: tuple[str, ...]) -> np.ndarray:
     cuts = cuts_by_key(records, typed)
-    if cuts.keys() - {each.key for each in factors} or any(len(each) > 1 for each in cuts.values()):
+    if cuts.keys() - {each.key for each in named} or any(len(each) > 1 for each in cuts.values()):
         raise InputError("Give one cut for a factor, and only for those chosen (--set cuts=age=70).")
     return np.array([cuts[each.key][0] if each.key in cuts and each.is_number else np.nan for each in factors])
 

@@ -8,6 +8,7 @@ from melgui.analyses.base import Analysis, Correcting, Names, Shown
 from melgui.analyses.common.charts import forest
 from melgui.analyses.common.cohort import SurvivalCohort, patients_with
 from melgui.analyses.common.curves import survival_values
+from melgui.analyses.common.leakage import without_outcomes
 from melgui.analyses.common.markers import P_COLUMNS, Markers, chosen_markers, verdict_of_many
 from melgui.analyses.common.predictors import predictor
 from melgui.analyses.common.regression import fit_terms, gain, hazard_ratios, terms_of, usual_covariates
@@ -15,7 +16,7 @@ from melgui.analyses.common.settings import SurvivalSettings, lacks_follow_up
 from melgui.analyses.common.variables import Variable
 from melgui.progress import Progress
 from melgui.records.snapshot import Records
-from melgui.results.formatting import in_words
+from melgui.results.formatting import in_words, short_cut
 from melgui.results.result import Column, Result, Table, or_cause
 from melgui.stats.association import CORRECTIONS, corrected
 
@@ -36,7 +37,7 @@ def _quartile_rows(cohort: SurvivalCohort, marker: Variable, covariates: list[Va
     if own.of(marker.values).nunique() < 2:
         return [[marker.label, "not estimable: it does not vary", len(own), "", np.nan, "", np.nan]]
     edges = np.unique(own.of(marker.values).quantile([0.25, 0.5, 0.75], interpolation="lower"))
-    quartiles = marker.grouped(tuple(edges))
+    quartiles = marker.grouped(tuple(short_cut(edge, own.of(marker.values).to_numpy()) for edge in edges))
     own = own.keep(quartiles.values.notna(), "")
     complete = own.keep(
         marker.values.notna() & np.all([each.values.notna() for each in [marker, *covariates]], axis=0), ""
@@ -61,7 +62,7 @@ def _quartile_rows(cohort: SurvivalCohort, marker: Variable, covariates: list[Va
 
 
 def quartiles(records: Records, settings: QuartileSettings, progress: Progress) -> Result:
-    markers = chosen_markers(records, settings.markers, to_predict=True)
+    markers, dropped = without_outcomes(records, chosen_markers(records, settings.markers))
     cohort = patients_with(records, settings, markers, every=False)
     covariates = [predictor(records, name) for name in settings.adjust] or usual_covariates(records, cohort)
     blocks = [
@@ -100,22 +101,22 @@ def quartiles(records: Records, settings: QuartileSettings, progress: Progress) 
         verdict = "The hazard ratios are not estimable: there are no events."
     methods = (
         f"Each marker was divided into quartiles, and {cohort.title.lower()} was modelled by Cox regression against "
-        "the lowest. P is the likelihood-ratio test of the whole marker, "
-        f"with the {CORRECTIONS[settings.correction]} correction across markers."
-    ) + (
-        f" Adjusted models hold {in_words([each.label for each in covariates])}, on the patients who have them."
-        if covariates
-        else ""
+        "the lowest. P is the likelihood-ratio test of the whole marker."
     )
+    if np.sum(~np.isnan(crude)) > 1:
+        methods += f" It was corrected across markers by the {CORRECTIONS[settings.correction]} method."
+    if not np.isnan(adjusted).all():
+        held = in_words([covariate.label for covariate in covariates])
+        methods += f" Adjusted models hold {held}, on the patients who have them."
     tables = [Table.of_rows("quartiles", "Hazard ratios by quartile", columns, rows), cohort.flow_table()]
     return Result(
-        "Markers and survival, by quartile",
+        cohort.titled("Markers and survival, by quartile"),
         verdict,
         survival_values(cohort),
         tables,
         [figure],
-        cohort.notes,
-        methods + cohort.entry_method,
+        [*dropped, *cohort.notes],
+        methods + cohort.clock_method,
     )
 
 

@@ -1,25 +1,31 @@
 """ROC curves for a class label, or at a time horizon."""
 
-from dataclasses import replace
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Annotated, Literal
 
 import numpy as np
 import pandas as pd
 
-from melgui.analyses.base import Analysis, Horizon, Shown
+from melgui.analyses.base import Analysis, Horizon, Number, Shown
 from melgui.analyses.common.charts import roc_chart
-from melgui.analyses.common.classes import Classes, accuracy_values, confusion_table
+from melgui.analyses.common.classes import Classes, confusion_table, weighted_accuracy
 from melgui.analyses.common.cohort import Cohort, patients_with, specimen_cohort
-from melgui.analyses.common.predictors import names_outcome, predictor
+from melgui.analyses.common.curves import thin_starts
+from melgui.analyses.common.leakage import MIN_CASES_IF_NAMED, OutcomeScreen, names_outcome
+from melgui.analyses.common.methods import horizon_roc_method
+from melgui.analyses.common.predictors import predictor
 from melgui.analyses.common.settings import SurvivalSettings, lacks_cases, lacks_follow_up
 from melgui.analyses.common.variables import Variable, variable
 from melgui.errors import InputError, NotEstimable
 from melgui.progress import Progress
 from melgui.records.snapshot import Records
 from melgui.results.figures import Axis, Chart, Handle, Series
-from melgui.results.formatting import counted, show
+from melgui.results.formatting import counted, short_cut, show, show_cut
 from melgui.results.result import Column, Result, Table, Value
-from melgui.stats.roc import RocCurve, compare_auc, horizon_weights, roc_at_horizon, roc_of_classes
+from melgui.stats.estimate import Estimate
+from melgui.stats.roc import RocCurve, compare_auc, roc_at_horizon, roc_of_classes, status_at_horizon
 
 
 class RocSettings(SurvivalSettings):
@@ -31,8 +37,16 @@ class RocSettings(SurvivalSettings):
     compare: Annotated[str | None, Shown("Compare with", "A second marker, on the same cases.", "numbers")] = None
     horizon: Horizon = 5.0
     direction: Annotated[Literal["higher", "lower"], Shown("Positive values are", advanced=True)] = "higher"
+    compare_direction: Annotated[
+        Literal["favourable", "higher", "lower"],
+        Shown(
+            "Of the second marker, they are",
+            advanced=True,
+            labels={"favourable": "Whichever gives it the larger AUC", "higher": "higher", "lower": "lower"},
+        ),
+    ] = "favourable"
     threshold: Annotated[
-        float | None, Shown("Threshold", "With none, Youden's. You can also drag it.", advanced=True)
+        Number | None, Shown("Threshold", "With none, Youden's. You can also drag it.", advanced=True)
     ] = None
 
 
@@ -42,112 +56,180 @@ def _numeric(found: Variable) -> Variable:
     return found if found.is_number else replace(found, values=found.values.map({"no": 0.0, "yes": 1.0}))
 
 
+@dataclass(frozen=True, eq=False)
+class Reference:
+    """What a marker is tested against. `truth` is 1, 0, or NaN for a patient whose status was not observed.
+
+    `names` are the negative class's and the positive's, and `curve` gives the ROC curve of a score.
+    """
+
+    title: str
+    cohort: Cohort
+    truth: np.ndarray
+    names: tuple[str, str]
+    curve: Callable[[np.ndarray], RocCurve]
+    methods: str
+    threshold_methods: str
+
+
+def _class_reference(records: Records, settings: RocSettings, label: str, markers: list[Variable]) -> Reference:
+    classes = Classes.of(records, label, settings.positive)
+    cohort = specimen_cohort(records, settings, [*markers, classes.variable])
+    cohort = cohort.once_a_class(classes.truth(cohort.frame.index))
+    truth = classes.truth(cohort.frame.index)
+    screen = OutcomeScreen(records, classes.coded(), MIN_CASES_IF_NAMED)
+    for marker in markers:
+        if cause := screen.cause(marker):
+            cohort = cohort.noting(f"{marker.label} {cause}. Check that it was not derived from the outcome.")
+    return Reference(
+        f"ROC curve of {markers[0].label}",
+        cohort,
+        truth.astype(float),
+        classes.names(cohort.frame.index),
+        partial(roc_of_classes, truth),
+        "The AUC's interval is DeLong's.",
+        "Intervals of proportions are Wilson's.",
+    )
+
+
+def _horizon_reference(records: Records, settings: RocSettings, markers: list[Variable]) -> Reference:
+    if lacking := lacks_follow_up(records):
+        raise InputError(f"Choose a class label (--set label=…), or use survival. {lacking}")
+    cohort = patients_with(records, settings, markers)
+    if thin_starts(cohort, {"All": np.ones(len(cohort), dtype=bool)}):
+        cohort = cohort.noting("Events came while few patients had entered, so the predictive values are unreliable.")
+    return Reference(
+        cohort.titled(f"ROC curve of {markers[0].label}"),
+        cohort,
+        status_at_horizon(cohort.follow_up, settings.horizon),
+        (f"no event by {show(settings.horizon)} years", "event"),
+        partial(roc_at_horizon, cohort.follow_up, horizon=settings.horizon),
+        f"The endpoint was {cohort.title.lower()}. {horizon_roc_method(cohort, settings.horizon)}{cohort.clock_method}",
+        "Sensitivity, specificity and predictive values take the same weights, with Wilson's intervals. "
+        "The confusion matrix counts only the patients whose status at the horizon was observed.",
+    )
+
+
+def _directed_curve(reference: Reference, scores: np.ndarray, direction: str) -> tuple[RocCurve, str]:
+    """Return the ROC curve, with thresholds in the marker's own units, and the direction that it takes."""
+    if direction != "lower":
+        curve = reference.curve(scores)
+        if direction == "higher" or curve.auc.value >= 0.5:
+            return curve, "higher"
+    curve = reference.curve(-scores)
+    return replace(curve, thresholds=-curve.thresholds), "lower"
+
+
+def _auc_difference(settings: RocSettings, first: RocCurve, second: RocCurve) -> Estimate:
+    if first.auc.value < 0.5 and settings.compare_direction == "favourable":
+        raise NotEstimable("the first marker's AUC is under 0.5 in its direction, and only the second's was chosen")
+    return compare_auc(first, second)
+
+
 def roc(records: Records, settings: RocSettings, progress: Progress) -> Result:
     of_survival = not settings.label or names_outcome(variable(records, settings.label).key)
     find = predictor if of_survival else variable
-    sign = 1 if settings.direction == "higher" else -1
     markers = [_numeric(find(records, name)) for name in (settings.marker, settings.compare) if name]
-    cohort: Cohort
     if settings.label:
-        classes = Classes.of(records, settings.label, settings.positive)
-        cohort = specimen_cohort(records, settings, [*markers, classes.variable])
-        cohort = cohort.once_a_class(classes.truth(cohort.frame.index))
-        truth = classes.truth(cohort.frame.index).astype(float)
-        names = classes.names(cohort.frame.index)
-        methods = "The AUC's interval, and the test of two AUCs on the same cases, are DeLong's."
-    elif lacking := lacks_follow_up(records):
-        raise InputError(f"Choose a class label (--set label=…), or use survival. {lacking}")
+        reference = _class_reference(records, settings, settings.label, markers)
     else:
-        cohort = patients = patients_with(records, settings, markers)
-        since = patients.follow_up.since_entry()
-        truth = np.where(since.time > settings.horizon, 0, np.where(since.event, 1, np.nan))
-        names = (f"no event by {show(settings.horizon)} years", "event")
-        methods = (
-            f"{patients.title} at {show(settings.horizon)} years: "
-            "events by then against patients followed past it, weighted by the "
-            "inverse probability of censoring, with influence-function intervals. "
-            "Sensitivity, specificity and predictive values are weighted likewise; "
-            "the confusion matrix counts those not censored earlier."
-        ) + patients.entry_method
-    cohort = cohort.noting_bounds(markers)
-    scores = [cohort.of(each.values).to_numpy() for each in markers]
-    title = f"ROC curve of {markers[0].label}"
-    values = [
+        reference = _horizon_reference(records, settings, markers)
+    cohort = reference.cohort.noting_bounds(markers)
+    scores = [cohort.of(marker.values).to_numpy() for marker in markers]
+    counts = [
         Value("cases", "Cases", len(cohort), "count"),
-        Value("positives", "Positives", int(np.nansum(truth)), "count"),
+        Value("positives", "Positives", int(np.nansum(reference.truth)), "count"),
     ]
+    directions = (settings.direction, settings.compare_direction)
     try:
-        curves = [
-            roc_of_classes(truth == 1, sign * each)
-            if settings.label
-            else roc_at_horizon(since, sign * each, settings.horizon)
-            for each in scores
-        ]
+        directed = [_directed_curve(reference, *pair) for pair in zip(scores, directions, strict=False)]
     except NotEstimable as cause:
         auc = Value("auc", "AUC", None, "index", str(cause), True)
-        return Result(
-            title, f"The AUC is not estimable: {cause}.", [auc, *values], [cohort.flow_table()], notes=cohort.notes
-        )
-    auc = Value("auc", "AUC", curves[0].auc, "index", headline=True)
-    if len(curves) > 1:
-        values[:0] = [
-            Value("compare_auc", f"AUC of {markers[1].label}", curves[1].auc, "index", headline=True),
-            Value.of("auc_difference", "Difference in AUC", lambda: compare_auc(*curves), "index", True),
+        verdict = f"The AUC is not estimable: {cause}."
+        return Result(reference.title, verdict, [auc, *counts], [cohort.flow_table()], notes=cohort.notes)
+    curves = {marker.label: curve for marker, (curve, _) in zip(markers, directed, strict=True)}
+    first = directed[0][0]
+    auc = Value("auc", "AUC", first.auc, "index", headline=True)
+    comparison, notes, methods = [], list(cohort.notes), reference.methods
+    if len(markers) > 1:
+        second, direction = directed[1]
+        comparison = [
+            Value("compare_auc", f"AUC of {markers[1].label} ({direction} is positive)", second.auc, "index", "", True),
+            Value.of(
+                "auc_difference", "Difference in AUC", partial(_auc_difference, settings, first, second), "index", True
+            ),
+            Value("compare_direction", f"Positive values of {markers[1].label}", direction),
         ]
-    notes = [
-        "The threshold was chosen on these same cases, so its sensitivity and specificity are apparent, and "
-        "optimistic.",
-        *cohort.notes,
-    ]
-    works = "was not shown to tell" if curves[0].auc.p >= 0.05 else "told"
-    verdict = f"In {counted(len(cohort), 'case')}, {markers[0].label} {works} {names[1]} from {names[0]}: AUC {auc}."
-    if curves[0].auc.value < 0.5 and settings.threshold is None:
-        other = "lower" if sign > 0 else "higher"
+        chosen = ", the direction that favours it" if settings.compare_direction == "favourable" else ""
+        notes.insert(
+            0,
+            f"{settings.direction.capitalize()} values of {markers[0].label} count as positive, "
+            f"and {direction} values of {markers[1].label}{chosen}.",
+        )
+        if not comparison[1].cause:
+            methods += " The two AUCs were compared on the same cases by the same method."
+    negative, positive = reference.names
+    works = "was not shown to tell" if first.auc.p >= 0.05 else "told"
+    result = Result(
+        reference.title,
+        f"In {counted(len(cohort), 'case')}, {markers[0].label} {works} {positive} from {negative}: AUC {auc}.",
+        [auc, *comparison, *counts],
+        [cohort.flow_table()],
+        [roc_chart("roc", "ROC curve", curves)],
+        notes,
+        methods,
+    )
+    if first.auc.value < 0.5 and first.auc.p >= 0.05 and settings.threshold is None:
+        return replace(result, verdict=f"{result.verdict} No threshold is given for an AUC under 0.5.")
+    if first.auc.value < 0.5 and settings.threshold is None:
+        other = "lower" if settings.direction == "higher" else "higher"
         verdict = (
-            f"The AUC is {auc}, under 0.5: {other} values of {markers[0].label} go with {names[1]}. "
+            f"The AUC is {auc}, under 0.5: {other} values of {markers[0].label} go with {positive}. "
             f"For a threshold, set the direction to {other}."
         )
-        chart = roc_chart("roc", "ROC curve", {each.label: curve for each, curve in zip(markers, curves, strict=True)})
-        return Result(title, verdict, [auc, *values], [cohort.flow_table()], [chart], cohort.notes, methods)
-    threshold = settings.threshold if settings.threshold is not None else sign * curves[0].youden_threshold()
-    frame = pd.DataFrame({"case_id": cohort.cases, "marker": scores[0], "positive": truth})
-    frame["weight"] = 1.0 if settings.label else horizon_weights(since, settings.horizon)
-    cases = Table(
-        "scores",
-        "Each case",
-        [
-            Column("case_id", "Case"),
-            Column("marker", markers[0].label),
-            Column("positive", names[1]),
-            Column("weight", "Weight"),
-        ],
-        frame,
-        names[0],
-        listing=True,
+        return replace(result, verdict=verdict)
+    cases = _cases_table(reference, markers[0].label, scores[0], first)
+    return _with_threshold(result, cases, first, settings.threshold, reference.threshold_methods)
+
+
+def _cases_table(reference: Reference, label: str, scores: np.ndarray, curve: RocCurve) -> Table:
+    """Under delayed entry a patient is part case and part control, by their modelled `risk`."""
+    weights = curve.case_weights + curve.control_weights
+    frame = pd.DataFrame(
+        {"case_id": reference.cohort.cases, "marker": scores, "positive": reference.truth, "weight": weights}
     )
-    signed = {
-        each.label: replace(curve, thresholds=sign * curve.thresholds)
-        for each, curve in zip(markers, curves, strict=True)
-    }
-    figures = [
-        _threshold_chart(markers[0].label, signed[markers[0].label], threshold),
-        roc_chart("roc", "ROC curve", signed),
+    columns = [
+        Column("case_id", "Case"),
+        Column("marker", label),
+        Column("positive", reference.names[1]),
+        Column("weight", "Weight"),
     ]
-    result = Result(
-        title,
-        verdict,
-        [auc, *values],
-        [cohort.flow_table(), cases],
-        figures,
-        notes,
-        f"{methods} Intervals of proportions are Wilson's.",
-    )
+    if (curve.case_weights * curve.control_weights).any():
+        frame["risk"] = curve.case_weights / np.where(weights > 0, weights, np.nan)
+        columns.append(Column("risk", "Modelled risk"))
+    return Table("scores", "Each case", columns, frame, reference.names[0], listing=True)
+
+
+def _with_threshold(result: Result, cases: Table, curve: RocCurve, given: float | None, methods: str) -> Result:
+    """Add the accuracy at the `given` threshold, or else at Youden's."""
+    threshold = curve.youden_threshold() if given is None else given
+    notes = list(result.notes)
+    if given is None:
+        methods = f"The threshold is Youden's. {methods}"
+        notes.append(
+            "The threshold was chosen on these same cases, so its sensitivity and specificity are apparent, and "
+            "optimistic."
+        )
+    thresholds = _threshold_chart(cases.columns[1].label, curve, threshold)
+    result = replace(result, tables=[*result.tables, cases], figures=[thresholds, *result.figures])
     live = at_threshold(result, threshold)
     return replace(
         result,
-        values=[auc, *live.values, *values],
+        values=[result.values[0], *live.values, *result.values[1:]],
         tables=[*live.tables, *result.tables],
-        figures=[figures[0], *live.figures],
+        figures=[thresholds, *live.figures],
+        notes=notes,
+        methods=f"{result.methods} {methods}",
     )
 
 
@@ -173,15 +255,21 @@ def at_threshold(result: Result, threshold: float) -> Result:
     """The parts of a result that a dragged threshold changes."""
     table, chart = result.table("scores"), result.figures[1]
     assert isinstance(chart, Chart)
-    known = table.frame.dropna(subset="positive")
+    frame = table.frame
     higher = chart.series[1].details["Threshold"][0] > 0
-    truth = known["positive"].to_numpy() == 1
-    called = ((known["marker"] >= threshold) if higher else (known["marker"] <= threshold)).to_numpy(float)
-    weights = known["weight"].to_numpy()
-    rates = [np.array([np.average(called[side], weights=weights[side])]) for side in (~truth, truth)]
+    marker = frame["marker"].to_numpy()
+    positive = ((marker >= threshold) if higher else (marker <= threshold)).astype(float)
+    risk = frame.get("risk", frame["positive"]).fillna(0).to_numpy()
+    as_case = frame["weight"].to_numpy() * risk
+    as_control = frame["weight"].to_numpy() * (1 - risk)
+    observed = frame["positive"].notna().to_numpy()
+    truth = frame["positive"].to_numpy()[observed] == 1
+    called = positive[observed]
+    rates = [np.array([np.average(positive, weights=weights)]) for weights in (as_control, as_case)]
+    printed = show_cut(short_cut(threshold, marker, inclusive_above=higher))
     values = [
-        Value("threshold", f"Positive at or {'above' if higher else 'below'}", threshold, headline=True),
-        *accuracy_values(truth, called, weights=weights),
+        Value("threshold", f"Positive at or {'above' if higher else 'below'}", threshold, headline=True, text=printed),
+        *weighted_accuracy(positive, as_case, as_control, observed=(truth.sum(), (~truth).sum())),
     ]
     point = Series("Threshold", rates[0], rates[1], "points")
     counts = (

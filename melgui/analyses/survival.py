@@ -8,7 +8,7 @@ import pandas as pd
 
 from melgui.analyses.base import Analysis, Horizon, Names, Numbers, Shown
 from melgui.analyses.common.cohort import SurvivalCohort, groups_of, patients_with
-from melgui.analyses.common.curves import KAPLAN_MEIER, survival_figure, survival_table, survival_values
+from melgui.analyses.common.curves import kaplan_meier_method, survival_figure, survival_table, survival_values
 from melgui.analyses.common.predictors import predictor
 from melgui.analyses.common.settings import SurvivalSettings, lacks_follow_up
 from melgui.analyses.common.variables import variable
@@ -38,7 +38,7 @@ class CurveSettings(SurvivalSettings):
         Names,
         Shown(
             "Competing statuses",
-            "The status values of other deaths. For melanoma-specific survival they are known.",
+            "The status values of other deaths. For melanoma-specific survival and recurrence they are known.",
             advanced=True,
         ),
     ] = ()
@@ -73,7 +73,7 @@ def survival(records: Records, settings: CurveSettings, progress: Progress) -> R
                 True,
             )
         )
-    elif len(groups) > 2:
+    elif len(groups) > 2 and named[0].is_ordered:
         values.append(
             Value.of(
                 "trend_p", "Trend P, in the order shown", lambda: log_rank(follow_up, number, trend=True).p, "p", True
@@ -81,11 +81,15 @@ def survival(records: Records, settings: CurveSettings, progress: Progress) -> R
         )
     figures: list = [survival_figure("survival", cohort.title + by, cohort, groups)]
     tables = [survival_table(cohort, groups, years), *_pairwise(follow_up, groups, progress)]
-    methods = KAPLAN_MEIER.format(cohort.title) + (
-        " Pairwise P values were corrected by Holm's method." if len(groups) > 2 else ""
-    )
+    methods = kaplan_meier_method(cohort, compared=len(groups) > 1 and not test.cause)
+    if len(groups) > 1 and not test.cause:
+        methods += " Hazard ratios are from Cox regression with Efron's ties."
+    if any(value.name == "trend_p" and not value.cause for value in values):
+        methods += " The log-rank test for trend scored the groups in their order."
+    if len(groups) > 2:
+        methods += " Pairwise P values were corrected by Holm's method."
     if (competing := _competing(records, cohort, settings.competing)).any():
-        figure, table = _incidence(follow_up, competing, groups, years)
+        figure, table = _incidence(cohort, competing, groups, years)
         figures.append(figure)
         tables.append(table)
         methods += " Cumulative incidence, with other deaths competing, is by Aalen-Johansen."
@@ -96,16 +100,16 @@ def survival(records: Records, settings: CurveSettings, progress: Progress) -> R
         verdict = (
             f"The log-rank test is not estimable: {test.cause}."
             if test.cause
-            else f"Among {among}, survival {differs}{by} (log-rank {p_is(float(test.point or 0))})."
+            else f"Among {among}, {cohort.title.lower()} {differs}{by} (log-rank {p_is(float(test.point or 0))})."
         )
     return Result(
-        cohort.title + by,
+        cohort.titled(cohort.title + by),
         verdict,
         values + survival_values(cohort),
         [*tables, cohort.flow_table()],
         figures,
         cohort.notes,
-        methods + cohort.entry_method,
+        methods + cohort.clock_method,
     )
 
 
@@ -139,17 +143,17 @@ def _competing(records: Records, cohort: SurvivalCohort, statuses: tuple[str, ..
     if statuses:
         status = variable(records, "status")
         ended = cohort.of(status.values).isin([status.level(each) for each in statuses])
-    elif cohort.endpoint == "melanoma-specific" and "overall" in records.endpoints.tables:
+    elif cohort.endpoint in ("melanoma-specific", "recurrence") and "overall" in records.endpoints.tables:
         ended = cohort.frame["case_id"].map(records.endpoints.tables["overall"]["event"]).fillna(False)
     return ended.to_numpy(dtype=bool) & ~cohort.follow_up.event
 
 
 def _incidence(
-    follow_up: FollowUp, competing: np.ndarray, groups: dict[str, np.ndarray], years: list[float]
+    cohort: SurvivalCohort, competing: np.ndarray, groups: dict[str, np.ndarray], years: list[float]
 ) -> tuple[Chart, Table]:
     series, rows = [], []
     for name, members in groups.items():
-        own = follow_up[members]
+        own = cohort.follow_up[members]
         causes = {
             "the event": cumulative_incidence(own, competing[members]),
             "other deaths": cumulative_incidence(FollowUp(own.time, competing[members], own.entry), own.event),
@@ -169,7 +173,7 @@ def _incidence(
     chart = Chart(
         "incidence",
         "Cumulative incidence",
-        Axis("Years from diagnosis"),
+        Axis(f"Years from {cohort.origin}"),
         Axis("Cumulative incidence", percent=True),
         series,
         caption,

@@ -90,7 +90,7 @@ def _summary(result: Result) -> list[Sequence[Any]]:
     for value in result.values:
         estimate = value.value
         limits = (estimate.lower, estimate.upper, estimate.p) if isinstance(estimate, Estimate) else ()
-        rows.append([value.label, str(value) if value.cause else value.point, *limits])
+        rows.append([value.label, value.text or (str(value) if value.cause else value.point), *limits])
     return [*rows, [], *([text] for text in (*result.notes, result.methods) if text)]
 
 

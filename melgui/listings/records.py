@@ -76,7 +76,9 @@ def _cases_for_scripts(records: Records) -> Table:
     main = next(iter(endpoints.values()), pd.DataFrame({"months": table["time"], "event": table["recorded_event"]}))
     derived = {"time_months": main["months"], "event": main["event"]}
     for name, values in endpoints.items():
-        derived |= {f"{name.replace('-', '_')}_{part}": values[part] for part in values}
+        # recurrence_months is the field, as it was recorded.
+        prefix = "to_recurrence" if name == "recurrence" else name.replace("-", "_")
+        derived |= {f"{prefix}_{part}": values[part] for part in values}
     frame = frame.assign(**derived)
     extras = {}
     for name in (name for name in table if name.startswith(EXTRA)):

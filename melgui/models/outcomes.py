@@ -1,5 +1,9 @@
 """The outcome of the patients who had one of a model's results."""
 
+from typing import Any, Literal
+
+from pydantic import model_validator
+
 from melgui.models.part import Part
 from melgui.results.formatting import show
 
@@ -7,7 +11,8 @@ from melgui.results.formatting import show
 class Outcome(Part):
     """How the patients with one call fared. `survival` is a share from 0 to 1.
 
-    An outcome `without_spread` is that of patients with no nodal or distant disease.
+    An outcome `without_spread` is that of patients with no nodal or distant disease. The `years` count
+    from the `origin`.
     """
 
     measure: str
@@ -19,14 +24,26 @@ class Outcome(Part):
     n: int | None = None
     cohort: str
     without_spread: bool = False
+    origin: Literal["diagnosis", "specimen"] = "diagnosis"
+
+    @model_validator(mode="before")
+    @classmethod
+    def _origin_of_format_1(cls, fields: Any) -> Any:
+        """Model format 1 gave the origin only in the measure's words."""
+        if isinstance(fields, dict) and str(fields.get("measure")).endswith("after the specimen"):
+            return {"origin": "specimen", **fields}
+        return fields
 
     def __str__(self) -> str:
         share = f"{'over ' if self.more_than else ''}{show(self.survival, 'percent')}"
-        interval = "interval not published"
+        details = []
+        if self.n is not None:
+            details.append(f"n = {self.n:,}")
         if self.lower is not None:
-            interval = f"95% CI {show(self.lower, 'percent')} to {show(self.upper, 'percent')}"
-        size = "n not published" if self.n is None else f"n = {self.n:,}"
-        return f"{self.measure} was {share} ({size}; {interval}) in {self.cohort}."
+            details.append(f"95% CI {show(self.lower, 'percent')} to {show(self.upper, 'percent')}")
+        if details:
+            share += f" ({'; '.join(details)})"
+        return f"{self.measure} was {share} in {self.cohort}."
 
 
 class ClassOutcome(Part):

@@ -187,9 +187,11 @@ class RulesModel(Model):
         return {condition.input: row[condition.input] for condition in self.conditions if self.marker_scale}
 
     def _far_outside(self, row: Row) -> str:
+        # A lab's own stain can be negative, even if none of its training cases was.
+        down_to_zero = self.training is not None
         for condition in self.conditions:
             value, seen = row[condition.input], condition.seen
-            if value is not None and seen is not None and not seen.admits(value):
+            if value is not None and seen is not None and not seen.admits(value, down_to_zero):
                 return (
                     f"{condition.label} is {show(value, 'number')}, far outside what the model saw "
                     f"({show(seen.lowest)} to {show(seen.highest)})"

@@ -43,11 +43,13 @@ class Distribution(Part):
         )
         return cls(**quartiles, signed=signed or bool(values.min() < 0))
 
-    def admits(self, value: float) -> bool:
+    def admits(self, value: float, down_to_zero: bool = False) -> bool:
+        """Say whether the value is near enough to the cohort's to be on its scale."""
         if self.signed:
             width = self.highest - self.lowest
             return round(self.lowest - width, 10) <= value <= round(self.highest + width, 10)
-        return self.lowest / 2 <= value <= self.highest * 2
+        lowest = 0 if down_to_zero else self.lowest / 2
+        return lowest <= value <= self.highest * 2
 
 
 def scale_of(records: Records, specimens: pd.Index, names: list[str]) -> Scale:

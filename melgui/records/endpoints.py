@@ -18,6 +18,7 @@ ENDPOINT_TITLES = {
     "overall": "Overall survival",
     "melanoma-specific": "Melanoma-specific survival",
     "recurrence-free": "Recurrence-free survival",
+    "recurrence": "Freedom from recurrence",
 }
 
 
@@ -69,11 +70,13 @@ def derive_endpoints(cases: pd.DataFrame, preferred: str = "") -> Endpoints:
         )
     timed = to_recurrence.notna().any() or cases["recurrence_time"].notna().any()
     free_of_it = months.where(recurred.eq(False).fillna(False)) if timed else np.nan
+    recurrence_months = cases["recurrence_time"].fillna(to_recurrence).fillna(free_of_it)
     candidates = {
         "recorded": (months, cases["recorded_event"]),
         "overall": (months, dead),
         "melanoma-specific": (cases["melanoma_time"].fillna(months), _melanoma_death(cases, dead)),
-        "recurrence-free": (cases["recurrence_time"].fillna(to_recurrence).fillna(free_of_it), recurred),
+        "recurrence-free": _recurrence_or_death(recurrence_months, recurred, months, dead),
+        "recurrence": (recurrence_months, recurred),
     }
     problems = _listed(contradicts, "status", "The status is alive, but there is a date or time of death.")
     died_of_it = cases["melanoma_death"].fillna(False).astype(bool) & (status == ALIVE) & ~contradicts
@@ -89,6 +92,18 @@ def derive_endpoints(cases: pd.DataFrame, preferred: str = "") -> Endpoints:
     if "overall" in tables:
         problems += _listed(known_dead & months.isna() & to_contact.notna(), "status", "Dead, with no time of death.")
     return Endpoints(tables, cases["entry"].clip(lower=0), problems)
+
+
+def _recurrence_or_death(
+    recurrence_months: pd.Series, recurred: pd.Series, months: pd.Series, dead: pd.Series
+) -> tuple[pd.Series, pd.Series]:
+    """Return the time and event of recurrence-free survival, in which a death without recurrence is an event too."""
+    if recurrence_months.isna().all():
+        return recurrence_months, recurred
+    died_first = (recurred.eq(False) & dead).fillna(False).astype(bool)
+    # With no other follow-up time, the recurrence-free time of a patient who died ends at the death.
+    to_death = months if months.notna().any() else recurrence_months
+    return recurrence_months.mask(died_first, to_death), recurred.mask(died_first, True)
 
 
 def _yes_no(yes: pd.Series, no: pd.Series) -> pd.Series:

@@ -1,6 +1,8 @@
 """The one place where a number becomes text, for the screen, the terminal and paper."""
 
 import math
+from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Context, Decimal
+from itertools import product
 from typing import Any, Literal
 
 import numpy as np
@@ -69,6 +71,29 @@ def show_together(*values: float) -> list[str]:
     while len({round(value, decimals) for value in values}) < len({round(value, 9) for value in values}):
         decimals += 1
     return [f"{value:z.{decimals}f}".replace("-", "−") for value in values]
+
+
+def short_cut(cut: float, values: np.ndarray, inclusive_above: bool = False) -> float:
+    """Return the nearest number of few digits that divides the `values` as the cut does.
+
+    A value on the cut is in the low group, or in the high one if the cut is `inclusive_above`.
+    """
+    known = values[~np.isnan(values)]
+    count_low = np.less if inclusive_above else np.less_equal
+    low = count_low(known, cut).sum()
+    exact = Decimal(repr(float(cut)))
+    if len(exact.normalize().as_tuple().digits) <= 4:
+        return float(cut)
+    for digits, rounding in product(range(3, 17), (ROUND_HALF_EVEN, ROUND_CEILING, ROUND_FLOOR)):
+        rounded = float(Context(digits, rounding).plus(exact))
+        if count_low(known, rounded).sum() == low:
+            return rounded
+    return float(cut)
+
+
+def show_cut(cut: float) -> str:
+    """Return every digit of a cut, so that it gives the same groups when it is typed back."""
+    return np.format_float_positional(cut + 0.0, trim="-").replace("-", "−")
 
 
 def p_is(p: float) -> str:

@@ -15,7 +15,10 @@ from melgui.stats.estimate import Estimate
 
 @dataclass(frozen=True)
 class Value:
-    """`cause` says why there is no value. A `headline` value is shown large."""
+    """`cause` says why there is no value. A `headline` value is shown large.
+
+    `text` is printed in place of the number, where rounding it as usual would change its meaning.
+    """
 
     name: str
     label: str
@@ -23,6 +26,7 @@ class Value:
     style: Style = "number"
     cause: str = ""
     headline: bool = False
+    text: str = ""
 
     @classmethod
     def of(cls, name: str, label: str, compute: Callable[[], Any], style: Style, headline: bool = False) -> "Value":
@@ -37,7 +41,7 @@ class Value:
 
     @property
     def figure(self) -> str:
-        return "Not estimable" if self.cause else show(self.point, self.style)
+        return "Not estimable" if self.cause else self.text or show(self.point, self.style)
 
     @property
     def detail(self) -> str:

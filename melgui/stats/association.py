@@ -43,8 +43,10 @@ def compare_counts(counts: np.ndarray) -> tuple[str, float]:
         return "χ²", float(test.pvalue)
     if counts.shape == (2, 2):
         return "Fisher", float(stats.fisher_exact(counts).pvalue)
-    method = stats.MonteCarloMethod(n_resamples=SHUFFLES, rng=np.random.default_rng(0))
-    return "Fisher, simulated", float(stats.fisher_exact(counts, method=method).pvalue)
+    # scipy's own simulated Fisher test fails on a table with more cells than cases, or with very many cases.
+    tables = stats.random_table(counts.sum(axis=1), counts.sum(axis=0), seed=0)
+    as_rare = tables.logpmf(tables.rvs(SHUFFLES)) <= tables.logpmf(counts) + 1e-7
+    return "Fisher, simulated", float((1 + as_rare.sum()) / (1 + SHUFFLES))
 
 
 def spearman(first: np.ndarray, second: np.ndarray) -> tuple[float, float]:

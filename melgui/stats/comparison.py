@@ -1,9 +1,9 @@
-"""The test of Kang et al. (2015) for two C-indices on the same patients."""
+"""Tests of two C-indices on the same patients."""
 
 import numpy as np
 
 from melgui.errors import NotEstimable
-from melgui.stats.concordance import pair_counts, stages
+from melgui.stats.concordance import c_index_influence, pair_counts, stages
 from melgui.stats.estimate import Estimate, wald_estimate
 from melgui.stats.followup import FollowUp
 from melgui.stats.pairs import agreement
@@ -20,9 +20,24 @@ def _untied_pairs(stage: np.ndarray, event: np.ndarray, ranks: np.ndarray, compa
 
 
 def compare_c(follow_up: FollowUp, first: np.ndarray, second: np.ndarray) -> Estimate:
-    """The first's C less the second's. The variance is the unbiased one for a ratio of U-statistics."""
+    """Return the first score's C-index less the second's.
+
+    The test is that of Kang et al. (2015) or, under delayed entry, the infinitesimal jackknife's.
+    """
     follow_up.require_events()
-    follow_up, size = follow_up.since_entry(), float(len(follow_up))
+    if follow_up.entry is None:
+        return _kang_test(follow_up, first, second)
+    first_c, first_influence = c_index_influence(follow_up, first)
+    second_c, second_influence = c_index_influence(follow_up, second)
+    error = float(np.linalg.norm(first_influence - second_influence))
+    if error < 1e-12:
+        raise NotEstimable("the two scores rank the patients alike")
+    return wald_estimate(first_c - second_c, error)
+
+
+def _kang_test(follow_up: FollowUp, first: np.ndarray, second: np.ndarray) -> Estimate:
+    """The variance is the unbiased one for a ratio of U-statistics."""
+    size = float(len(follow_up))
     (one, comparable), (other, _) = (pair_counts(follow_up, risk) for risk in (first, second))
     pairs = float(comparable.sum())
     if not pairs or size < 4:

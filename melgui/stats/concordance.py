@@ -50,18 +50,48 @@ def pair_counts(follow_up: FollowUp, risk: np.ndarray) -> tuple[np.ndarray, np.n
     as_second = _lower_at_earlier_stage(stage, falling, event) - _lower_at_earlier_stage(stage, rising, event)
     outlived_by = len(stage) - np.searchsorted(np.sort(stage), stage, "right")
     outlived = np.searchsorted(np.sort(stage[event]), stage, "left")
-    return event * as_first + as_second, event * outlived_by + outlived
+    net, comparable = event * as_first + as_second, event * outlived_by + outlived
+    if follow_up.entry is None:
+        return net, comparable
+    unseen_net, unseen = _pairs_before_entry(follow_up, rising)
+    return net - unseen_net, comparable - unseen
 
 
-def c_index(follow_up: FollowUp, risk: np.ndarray) -> Estimate:
-    """Time counts from entry. The standard error is the infinitesimal jackknife's, as in R's survival package."""
+def _pairs_before_entry(follow_up: FollowUp, ranks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """As `pair_counts`, for the pairs in which one patient had the event before the other entered."""
+    assert follow_up.entry is not None
+    # An entry is comparable with the earlier events, as a censoring would be.
+    died = np.flatnonzero(follow_up.event)
+    patient = np.concatenate([died, np.arange(len(follow_up))])
+    is_event = np.arange(len(patient)) < len(died)
+    stage = stages(FollowUp(np.concatenate([follow_up.time[died], follow_up.entry]), is_event))
+    rising = ranks[patient]
+    falling = rising.max() - rising
+    as_event = _lower_at_earlier_stage(-stage, rising, ~is_event) - _lower_at_earlier_stage(-stage, falling, ~is_event)
+    as_entry = _lower_at_earlier_stage(stage, falling, is_event) - _lower_at_earlier_stage(stage, rising, is_event)
+    later_entries = len(follow_up) - np.searchsorted(np.sort(stage[~is_event]), stage)
+    earlier_events = np.searchsorted(np.sort(stage[is_event]), stage)
+    net = np.bincount(patient, np.where(is_event, as_event, as_entry))
+    return net, np.bincount(patient, np.where(is_event, later_entries, earlier_events))
+
+
+def c_index_influence(follow_up: FollowUp, risk: np.ndarray) -> tuple[float, np.ndarray]:
+    """Return Harrell's C, and each patient's influence on it by the infinitesimal jackknife.
+
+    Each event is compared with the patients who were at risk at its time, which allows for delayed entry.
+    """
     follow_up.require_events()
-    net, comparable = pair_counts(follow_up.since_entry(), risk)
+    net, comparable = pair_counts(follow_up, risk)
     pairs = comparable.sum() / 2
     if not pairs:
         raise NotEstimable("no patient was followed past another's event")
+    somers_d = net.sum() / 2 / pairs
+    return float(1 + somers_d) / 2, (net - somers_d * comparable) / pairs / 2
+
+
+def c_index(follow_up: FollowUp, risk: np.ndarray) -> Estimate:
+    """Return Harrell's C with its interval, as R's survival package gives them."""
+    value, influence = c_index_influence(follow_up, risk)
     if np.ptp(risk) == 0:
         raise NotEstimable("every patient has the same score")
-    somers_d = net.sum() / 2 / pairs
-    influence = (net - somers_d * comparable) / pairs / 2
-    return probability_estimate(float(1 + somers_d) / 2, float(np.linalg.norm(influence)))
+    return probability_estimate(value, float(np.linalg.norm(influence)))

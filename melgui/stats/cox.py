@@ -6,9 +6,10 @@ from itertools import pairwise
 import numpy as np
 
 from melgui.errors import NotEstimable
-from melgui.stats.estimate import Z95, Estimate, two_sided_p
+from melgui.stats.estimate import Estimate, ratio_estimate
 from melgui.stats.followup import FollowUp
 from melgui.stats.kaplan_meier import ChiSquare, kaplan_meier
+from melgui.stats.splines import rank_spline
 
 SEPARATION = "the predictors separate the events completely, so the hazard ratio is 0 or infinite"
 MOST_STEPS = 60
@@ -21,11 +22,7 @@ class CoxFit:
     likelihood_ratio_chi2: float
 
     def hazard_ratio(self, term: int = 0) -> Estimate:
-        coefficient = float(self.coefficients[term])
-        error = float(np.sqrt(self.covariance[term, term]))
-        with np.errstate(over="ignore"):
-            ratio, lower, upper = np.exp(coefficient + Z95 * error * np.array([0, -1, 1])).tolist()
-        return Estimate(ratio, lower, upper, two_sided_p(coefficient / error), error)
+        return ratio_estimate(float(self.coefficients[term]), float(np.sqrt(self.covariance[term, term])))
 
 
 class PartialLikelihood:
@@ -35,11 +32,7 @@ class PartialLikelihood:
         times = follow_up.event_times()
         self.predictors = predictors
         self.steps = len(times)
-        # A patient is at risk at the event times numbered first up to, but not including, last.
-        self.last = np.searchsorted(times, follow_up.time, "right")
-        self.first = np.zeros_like(self.last)
-        if follow_up.entry is not None:
-            self.first = np.searchsorted(times, follow_up.entry, "right")
+        self.first, self.last = follow_up.steps_at_risk(times)
         died = np.flatnonzero(follow_up.event)
         self.died = died[np.argsort(self.last[died], kind="stable")]
         self.step = self.last[self.died] - 1
@@ -105,6 +98,19 @@ def hazard_ratio(follow_up: FollowUp, exposed: np.ndarray) -> Estimate:
     if np.ptp(exposed.astype(float)) == 0:
         raise NotEstimable("there is only one group")
     return cox(follow_up, exposed).hazard_ratio()
+
+
+def cox_with_spline(
+    follow_up: FollowUp, values: np.ndarray, max_terms: int, *others: np.ndarray
+) -> tuple[np.ndarray, CoxFit]:
+    """Fit the most flexible spline of `values` that is estimable, after any `others`. Return the design and the fit."""
+    design = np.column_stack([*others, rank_spline(values, max(max_terms, 1))])
+    try:
+        return design, cox(follow_up, design)
+    except NotEstimable:
+        if max_terms <= 1:
+            raise
+    return cox_with_spline(follow_up, values, max_terms - 1, *others)
 
 
 def ridge_cox(follow_up: FollowUp, predictors: np.ndarray, penalty: float) -> np.ndarray:

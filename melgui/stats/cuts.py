@@ -1,6 +1,7 @@
 """Searching a marker for the cut, or pair of cuts, that best separates survival."""
 
 import math
+from copy import copy
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,33 +9,47 @@ import numpy as np
 from melgui.errors import NotEstimable
 from melgui.stats.estimate import two_sided_p
 from melgui.stats.followup import FollowUp
-from melgui.stats.pairs import chi2_as_patients_join
+from melgui.stats.pairs import chi2_as_patients_join, draw_from_risk_sets
 
 MOST_IN_TRIANGLE = 36
 
 
 class LogRankTerms:
-    """What the log-rank test needs of the follow-up, whatever the grouping. Time counts from entry."""
+    """What the log-rank test needs of the follow-up, whatever the grouping."""
 
     def __init__(self, follow_up: FollowUp) -> None:
         follow_up.require_events()
-        follow_up = follow_up.since_entry()
         times = follow_up.event_times()
+        self.delayed = follow_up.entry is not None
         self.at_risk = follow_up.at_risk(times).astype(float)
-        events = follow_up.events_at(times)
-        self.weight = events * (self.at_risk - events) / np.maximum(self.at_risk - 1, 1)
-        self.last = np.searchsorted(times, follow_up.time, "right")
-        self.excess = follow_up.event - np.append(0, np.cumsum(events / self.at_risk))[self.last]
+        self.events = follow_up.events_at(times)
+        self.weight = self.events * (self.at_risk - self.events) / np.maximum(self.at_risk - 1, 1)
+        self.first, self.last = follow_up.steps_at_risk(times)
+        hazard = np.append(0, np.cumsum(self.events / self.at_risk))
+        self.expected = hazard[self.last] - hazard[self.first]
+        self.excess = follow_up.event - self.expected
         self.linear, self.square = (np.append(0, np.cumsum(self.weight / self.at_risk**power)) for power in (1, 2))
 
+    def resampled(self, random: np.random.Generator) -> "LogRankTerms":
+        """Return the terms with each event given to a random member of its risk set.
+
+        Unlike permuting the marker, this keeps any association between the marker and the time of entry.
+        """
+        uniforms = random.random(len(self.last) + self.events.sum())
+        terms = copy(self)
+        terms.excess = draw_from_risk_sets(self.first, self.last, self.events, uniforms) - self.expected
+        return terms
+
     def as_patients_join(self, order: np.ndarray) -> np.ndarray:
-        return chi2_as_patients_join(self.last[order], self.excess[order], self.linear, self.square)
+        return chi2_as_patients_join(self.first[order], self.last[order], self.excess[order], self.linear, self.square)
 
     def of_scores(self, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """For a column a score: observed less expected, and its covariance."""
-        sums = np.array([np.bincount(self.last, column, len(self.linear)) for column in scores.T])
-        means = np.cumsum(sums[:, ::-1], axis=1)[:, ::-1][:, 1:] / self.at_risk
-        return self.excess @ scores, (scores.T * self.linear[self.last]) @ scores - (means * self.weight) @ means.T
+        steps = len(self.linear)
+        changes = [np.bincount(self.first, score, steps) - np.bincount(self.last, score, steps) for score in scores.T]
+        means = np.cumsum(changes, axis=1)[:, :-1] / self.at_risk
+        exposure = self.linear[self.last] - self.linear[self.first]
+        return self.excess @ scores, (scores.T * exposure) @ scores - (means * self.weight) @ means.T
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,10 +98,15 @@ class Cuts:
         return np.where(allowed, form / np.where(allowed, determinant, 1), np.nan)
 
 
+def bonferroni_p(chi2: float, cuts: Cuts) -> float:
+    """Return Bonferroni's bound on the tail of the highest χ² in a strip."""
+    return min(len(cuts.sizes) * two_sided_p(math.sqrt(chi2)), 1.0)
+
+
 def searched_p(chi2: float, cuts: Cuts) -> float:
     """The tail of the highest χ² in a strip: Lausen and Schumacher's, or Bonferroni's where that is lower."""
     z = math.sqrt(max(chi2, 1.0))
     low, high = (cuts.sizes[[0, -1]] / len(cuts.order)).tolist()
     density = math.exp(-(z**2) / 2) / math.sqrt(2 * math.pi)
     continuous = density * (z - 1 / z) * math.log(high * (1 - low) / (low * (1 - high))) + 4 * density / z
-    return min(continuous, len(cuts.sizes) * two_sided_p(z), 1.0)
+    return min(continuous, bonferroni_p(chi2, cuts))

@@ -6,6 +6,7 @@ import numpy as np
 
 from melgui.errors import NotEstimable
 from melgui.stats.clustering import minimax_linkage, pam_for_every_k
+from melgui.stats.estimate import Z95
 from melgui.stats.followup import FollowUp
 from melgui.stats.kernels import kernel
 
@@ -14,7 +15,10 @@ ENOUGH_OF_THE_RISE = 0.99
 
 @dataclass(frozen=True, eq=False)
 class Tree:
-    """Row K − 1 of `cuts` has each combination's group among K, from 0 for the longest survival."""
+    """Row K − 1 of `cuts` has each combination's group among K, from 0 for the longest survival.
+
+    `cells` are rows of a time's place, a combination, its events and its censored.
+    """
 
     tau: float
     initial: np.ndarray
@@ -24,11 +28,41 @@ class Tree:
     mean_survival: np.ndarray
     cuts: np.ndarray
     c_indices: np.ndarray
+    cells: np.ndarray
 
     @property
-    def enough_groups(self) -> int:
+    def knee(self) -> int:
+        """The fewest groups that reach 99% of the C-index's rise above 0.5."""
         rise = self.c_indices - 0.5
         return 2 + int(np.argmax(rise[1:] >= ENOUGH_OF_THE_RISE * rise.max()))
+
+    def default_groups(self) -> int:
+        """Return the most groups, up to the knee, of which each fares worse than the one before; at least two."""
+        for count in range(self.knee, 2, -1):
+            groups = self.cuts[count - 1]
+            if all(_log_rank_z(self.cells, groups == worse, groups == worse - 1) > Z95 for worse in range(1, count)):
+                return count
+        return 2
+
+
+@kernel
+def _log_rank_z(cells: np.ndarray, exposed: np.ndarray, reference: np.ndarray) -> float:
+    """Compare two sets of combinations by the log-rank test. It is positive where the `exposed` fare worse."""
+    at_risk = exposed_at_risk = events = excess = variance = 0.0
+    for cell in range(len(cells) - 1, -1, -1):
+        place, combination, died, censored = cells[cell]
+        if exposed[combination] or reference[combination]:
+            at_risk += died + censored
+            events += died
+        if exposed[combination]:
+            exposed_at_risk += died + censored
+            excess += died
+        if events and (cell == 0 or cells[cell - 1, 0] != place):
+            share = exposed_at_risk / at_risk
+            excess -= events * share
+            variance += events * share * (1 - share) * (at_risk - events) / max(at_risk - 1, 1)
+            events = 0.0
+    return excess / np.sqrt(variance) if variance > 1e-9 else 0.0
 
 
 @kernel
@@ -137,4 +171,5 @@ def grow_tree(follow_up: FollowUp, combination: np.ndarray) -> Tree:
         means,
         np.array(cuts[::-1]),
         np.array(c_indices),
+        cells,
     )

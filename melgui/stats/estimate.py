@@ -4,6 +4,8 @@ import math
 from dataclasses import dataclass
 from statistics import NormalDist
 
+import numpy as np
+
 from melgui.errors import NotEstimable
 
 Z95 = NormalDist().inv_cdf(0.975)
@@ -41,6 +43,13 @@ def wald_estimate(value: float, standard_error: float) -> Estimate:
     """A difference, tested against 0."""
     margin = Z95 * standard_error
     return Estimate(value, value - margin, value + margin, two_sided_p(value / standard_error), standard_error)
+
+
+def ratio_estimate(log_ratio: float, standard_error: float) -> Estimate:
+    """Return a ratio with Wald's interval and its test against 1. The standard error is that of the logarithm."""
+    with np.errstate(over="ignore"):
+        ratio, lower, upper = np.exp(log_ratio + Z95 * standard_error * np.array([0, -1, 1])).tolist()
+    return Estimate(ratio, lower, upper, two_sided_p(log_ratio / standard_error), standard_error)
 
 
 def proportion(count: float, total: float) -> Estimate:

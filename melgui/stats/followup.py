@@ -46,12 +46,12 @@ class FollowUp:
         entered = len(self) if self.entry is None else np.searchsorted(np.sort(self.entry), times, "left")
         return entered - np.searchsorted(np.sort(self.time), times, "left")
 
-    def since_entry(self) -> "FollowUp":
-        """The same patients with each one's clock started at entry."""
+    def steps_at_risk(self, times: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return, for each patient, the first of these times at which they are at risk, and the one after the last."""
+        last = np.searchsorted(times, self.time, "right")
         if self.entry is None:
-            return self
-        # Rounded so that equal intervals stay tied after the subtraction.
-        return FollowUp(np.round(self.time - self.entry, 9), self.event)
+            return np.zeros_like(last), last
+        return np.searchsorted(times, self.entry, "right"), last
 
     def require_events(self) -> None:
         if not len(self):

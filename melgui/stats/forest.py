@@ -1,7 +1,6 @@
 """A random forest as plain arrays, and what it predicts for a point or for a box of possible values."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -19,28 +18,8 @@ class Forest:
     right: np.ndarray
     value: np.ndarray
 
-    @classmethod
-    def of_classifier(cls, fitted: Any) -> "Forest":
-        """From scikit-learn's RandomForestClassifier of two classes."""
-        trees = [each.tree_ for each in fitted.estimators_]
-        roots = np.cumsum([0, *(tree.node_count for tree in trees[:-1])])
-        offsets = np.repeat(roots, [tree.node_count for tree in trees])
-        feature, threshold, left, right = (
-            np.concatenate([getattr(tree, part) for tree in trees])
-            for part in ("feature", "threshold", "children_left", "children_right")
-        )
-        splits = left != LEAF
-        return cls(
-            roots,
-            np.where(splits, feature, LEAF),
-            np.where(splits, threshold, 0),
-            np.where(splits, left + offsets, 0),
-            np.where(splits, right + offsets, 0),
-            np.concatenate([tree.value[:, 0, 1] for tree in trees]),
-        )
-
     def predict(self, points: np.ndarray) -> np.ndarray:
-        # Single precision, as scikit-learn compares them.
+        # Single precision, which the thresholds of saved models rely on.
         points, rows = points.astype(np.float32), np.arange(len(points))[:, None]
         nodes = np.tile(self.roots, (len(points), 1))
         while (splits := self.feature[nodes] != LEAF).any():

@@ -24,9 +24,11 @@ def sum_below(tree: np.ndarray, rank: int) -> float:
 
 
 @kernel
-def quick_c_index(time: np.ndarray, event: np.ndarray, risk: np.ndarray) -> float:
-    """Harrell's C alone, for resampling. NaN where no pair is comparable."""
+def quick_c_index(time: np.ndarray, event: np.ndarray, entry: np.ndarray, risk: np.ndarray) -> float:
+    """Harrell's C alone, for resampling. NaN where no pair is comparable. `entry` is empty if it is not delayed."""
     order = np.argsort(-time)
+    by_entry = np.argsort(-entry)
+    removed = 0
     ranks = np.searchsorted(np.sort(risk), risk)
     tree = np.zeros(len(time) + 2)
     concordant = 0.0
@@ -37,11 +39,14 @@ def quick_c_index(time: np.ndarray, event: np.ndarray, risk: np.ndarray) -> floa
         end = start
         while end < len(order) and time[order[end]] == time[order[start]]:
             end += 1
+        while removed < len(entry) and entry[by_entry[removed]] >= time[order[start]]:
+            add_at(tree, ranks[by_entry[removed]], -1.0)
+            removed += 1
         for adding_events in (False, True):
             for patient in order[start:end]:
                 if adding_events and event[patient]:
                     concordant += (sum_below(tree, ranks[patient]) + sum_below(tree, ranks[patient] + 1)) / 2
-                    pairs += entered
+                    pairs += entered - removed
             for patient in order[start:end]:
                 if event[patient] == adding_events:
                     add_at(tree, ranks[patient], 1.0)
@@ -86,21 +91,57 @@ def agreement(stage: np.ndarray, event: np.ndarray, first: np.ndarray, second: n
 
 
 @kernel
-def chi2_as_patients_join(last: np.ndarray, excess: np.ndarray, linear: np.ndarray, square: np.ndarray) -> np.ndarray:
+def chi2_as_patients_join(
+    first: np.ndarray, last: np.ndarray, excess: np.ndarray, linear: np.ndarray, square: np.ndarray
+) -> np.ndarray:
     """The log-rank χ² of the first patient against the rest, then of the first two, and so on.
 
-    A patient is at risk at the first `last` event times. `linear` and `square` are running sums, over event times, of
-    the variance's weight divided by the number at risk, and by its square.
+    A patient is at risk from event time `first` up to, but not including, `last`. `linear` and `square` are running
+    sums, over event times, of the variance's weight divided by the number at risk, and by its square.
     """
     counts = np.zeros(len(linear) + 1)
     sums = np.zeros(len(linear) + 1)
-    chi2, difference, variance = np.zeros(len(last)), 0.0, 0.0
-    for joined, steps in enumerate(last):
-        shared = sum_below(sums, steps) + (joined - sum_below(counts, steps)) * square[steps]
-        variance += linear[steps] - square[steps] - 2 * shared
-        difference += excess[joined]
-        add_at(counts, steps, 1.0)
-        add_at(sums, steps, square[steps])
+    chi2 = np.zeros(len(last))
+    difference = variance = total = 0.0
+    for patient in range(len(last)):
+        # Time at risk is that up to the exit, less that up to the entry.
+        for steps, sign in ((last[patient], 1.0), (first[patient], -1.0)):
+            if steps:
+                shared = sum_below(sums, steps) + (total - sum_below(counts, steps)) * square[steps]
+                variance += sign * (linear[steps] - 2 * shared) - square[steps]
+                add_at(counts, steps, sign)
+                add_at(sums, steps, sign * square[steps])
+                total += sign
+        difference += excess[patient]
         if variance > 1e-9:
-            chi2[joined] = difference**2 / variance
+            chi2[patient] = difference**2 / variance
     return chi2
+
+
+@kernel
+def draw_from_risk_sets(first: np.ndarray, last: np.ndarray, events: np.ndarray, uniforms: np.ndarray) -> np.ndarray:
+    """Give each time's `events` to random members of its risk set, and return how many each patient was given."""
+    by_entry = np.argsort(first)
+    pool = np.empty(len(first), np.int64)
+    drawn = np.zeros(len(first))
+    size = entered = used = 0
+    for step in range(len(events)):
+        while entered < len(first) and first[by_entry[entered]] <= step:
+            pool[size] = by_entry[entered]
+            size += 1
+            entered += 1
+        chosen = 0
+        while chosen < events[step]:
+            place = chosen + int(uniforms[used] * (size - chosen))
+            used += 1
+            patient = pool[place]
+            if last[patient] <= step:
+                # Those who have left are taken out of the pool as they are met.
+                size -= 1
+                pool[place] = pool[size]
+            else:
+                pool[place] = pool[chosen]
+                pool[chosen] = patient
+                drawn[patient] += 1
+                chosen += 1
+    return drawn

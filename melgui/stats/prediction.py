@@ -2,21 +2,24 @@
 
 import numpy as np
 
-from melgui.errors import PastFollowUp
 from melgui.stats.followup import FollowUp
 from melgui.stats.kaplan_meier import kaplan_meier
-from melgui.stats.roc import Censoring
+from melgui.stats.roc import horizon_weights, require_follow_up_past
 
 
 def brier_score(follow_up: FollowUp, risk: np.ndarray, horizon: float) -> float:
-    """Weighted for censoring. Time counts from entry."""
-    follow_up = follow_up.since_entry()
-    died = follow_up.event & (follow_up.time <= horizon)
-    survived = follow_up.time > horizon
-    if not survived.any():
-        raise PastFollowUp
-    followed = Censoring(follow_up).before(np.minimum(follow_up.time, np.nextafter(horizon, np.inf)))
-    return float(np.mean((died * (1 - risk) ** 2 + survived * risk**2) / followed))
+    """Return the mean squared error of the predicted risks, weighted for censoring.
+
+    Under delayed entry, the patients who share a predicted risk take their own Kaplan-Meier estimate.
+    """
+    require_follow_up_past(follow_up, horizon)
+    if follow_up.entry is None:
+        errors = np.where(follow_up.time > horizon, risk, 1 - risk) ** 2
+        return float(np.mean(errors * horizon_weights(follow_up, horizon)))
+    survival = np.empty(len(risk))
+    for predicted in np.unique(risk):
+        survival[risk == predicted] = kaplan_meier(follow_up[risk == predicted]).at(horizon).value
+    return float(np.mean(survival * risk**2 + (1 - survival) * (1 - risk) ** 2))
 
 
 def net_benefit(follow_up: FollowUp, treated: np.ndarray, horizon: float, thresholds: np.ndarray) -> np.ndarray:

@@ -17,7 +17,9 @@ from melgui.stats.kernels import on_every_core
 from melgui.stats.pairs import quick_c_index
 from melgui.stats.roc import quick_auc
 
-# Follow-up counted from entry, or a yes or no for each row.
+# Folds learn from one another's patients, which about doubles the variance of a sum over them.
+VARIANCE_INFLATION = 2
+# Follow-up, or a yes or no for each row.
 Outcome = FollowUp | np.ndarray
 
 
@@ -33,9 +35,12 @@ Trainer = Callable[[np.ndarray, Any, np.random.Generator], Fitted]
 def discrimination(outcome: Outcome, scores: np.ndarray) -> float:
     """The C-index or the AUC of the rows that have a score."""
     scored = ~np.isnan(scores)
-    if isinstance(outcome, FollowUp):
-        return quick_c_index(outcome.time[scored], outcome.event[scored], scores[scored]) if scored.any() else np.nan
-    return quick_auc(outcome[scored], scores[scored])
+    if not isinstance(outcome, FollowUp):
+        return quick_auc(outcome[scored], scores[scored])
+    if not scored.any():
+        return np.nan
+    entry = np.empty(0) if outcome.entry is None else outcome.entry[scored]
+    return quick_c_index(outcome.time[scored], outcome.event[scored], entry, scores[scored])
 
 
 def make_folds(outcome: Outcome, patients: np.ndarray, count: int, random: np.random.Generator) -> np.ndarray:
@@ -168,10 +173,7 @@ class Resampling:
 
 
 def within_fold_p(validated: CrossValidation, outcome: Outcome, seed: int) -> float:
-    """For a trainer too slow to repeat on shuffles: each fold's held-out scores are shuffled instead.
-
-    Folds learn from one another's patients, which about doubles the variance of their sum, so it is doubled here.
-    """
+    """For a trainer too slow to repeat on shuffles: each fold's held-out scores are shuffled instead."""
     random, sums = np.random.default_rng([seed, 7]), []
     for scores, folds in zip(validated.scores, validated.folds, strict=True):
         deviates = []
@@ -182,7 +184,7 @@ def within_fold_p(validated: CrossValidation, outcome: Outcome, seed: int) -> fl
             spread = np.std([discrimination(own, random.permutation(scores[part])) for _ in range(200)])
             excess = (discrimination(outcome[held], scores[held]) - 0.5) * np.sqrt(len(held) / max(len(part), 1))
             deviates.append(excess / spread if spread > 1e-9 else 0)
-        sums.append(np.sum(deviates) / np.sqrt(2 * len(deviates)))
+        sums.append(np.sum(deviates) / np.sqrt(VARIANCE_INFLATION * len(deviates)))
     return math.erfc(np.mean(sums) / np.sqrt(2)) / 2
 
 

@@ -7,6 +7,9 @@ import numpy as np
 from melgui.errors import NotEstimable, PastFollowUp
 from melgui.stats.estimate import Estimate, probability_estimate, wald_estimate
 from melgui.stats.followup import FollowUp
+from melgui.stats.horizon_risk import HorizonRisk
+
+MIN_EACH_SIDE_OF_HORIZON = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,6 +22,9 @@ class RocCurve:
     auc: Estimate
     # Each patient's part in the AUC's error, from which two curves on the same patients are compared.
     influence: np.ndarray
+    # Each patient's weight as a case, and as a control.
+    case_weights: np.ndarray
+    control_weights: np.ndarray
 
     def youden_threshold(self) -> float:
         """Halfway between the two scores where sensitivity and specificity sum highest."""
@@ -38,8 +44,12 @@ class _Ranking:
         controls_below = (np.cumsum(self.controls) - self.controls / 2)[level]
         cases_above = 1 - (np.cumsum(self.cases) - self.cases / 2)[level]
         self.auc = float(cases @ controls_below / cases.sum())
-        self.case_influence = cases * (controls_below - self.auc) / cases.sum()
-        self.control_influence = controls * (cases_above - self.auc) / controls.sum()
+        self.weights = cases, controls
+        # The AUC's derivatives by each patient's two weights.
+        self.by_case_weight = (controls_below - self.auc) / cases.sum()
+        self.by_control_weight = (cases_above - self.auc) / controls.sum()
+        self.case_influence = cases * self.by_case_weight
+        self.control_influence = controls * self.by_control_weight
 
     def curve(self, influence: np.ndarray) -> RocCurve:
         return RocCurve(
@@ -48,6 +58,7 @@ class _Ranking:
             1 - np.append(0, np.cumsum(self.controls[::-1])).clip(0, 1),
             probability_estimate(self.auc, float(np.linalg.norm(influence))),
             influence,
+            *self.weights,
         )
 
 
@@ -80,19 +91,50 @@ def horizon_weights(follow_up: FollowUp, horizon: float) -> np.ndarray:
     return (past | follow_up.event) / np.maximum(censoring.before(seen_at), 1e-12)
 
 
-def roc_at_horizon(follow_up: FollowUp, risk: np.ndarray, horizon: float) -> RocCurve:
-    """Events by the horizon against patients followed past it, weighted for censoring. Time counts from entry."""
-    follow_up.require_events()
-    follow_up = follow_up.since_entry()
-    cases = follow_up.event & (follow_up.time <= horizon)
-    controls = follow_up.time > horizon
-    if not controls.any():
+def status_at_horizon(follow_up: FollowUp, horizon: float) -> np.ndarray:
+    """Return 1 for an event by the horizon, 0 for a patient followed through it, and NaN for the rest."""
+    status = np.where(follow_up.time > horizon, 0, np.where(follow_up.event, 1, np.nan))
+    if follow_up.entry is not None:
+        status[follow_up.entry >= horizon] = np.nan
+    return status
+
+
+def require_follow_up_past(follow_up: FollowUp, horizon: float) -> None:
+    """Refuse a horizon through which too few patients were followed to stand for all who survived it."""
+    if not (follow_up.time > horizon).any():
         raise PastFollowUp
-    if not cases.any():
-        raise NotEstimable("there are no events by the horizon")
-    censoring = Censoring(follow_up)
-    ranking = _Ranking(risk, cases / censoring.before(follow_up.time), controls.astype(float))
-    influence = ranking.case_influence + ranking.control_influence + censoring.correction(ranking.case_influence)
+    if np.sum(status_at_horizon(follow_up, horizon) == 0) < MIN_EACH_SIDE_OF_HORIZON:
+        raise NotEstimable(f"fewer than {MIN_EACH_SIDE_OF_HORIZON} patients were followed through the horizon")
+
+
+def roc_at_horizon(follow_up: FollowUp, risk: np.ndarray, horizon: float) -> RocCurve:
+    """Return the ROC curve of events by the horizon against survival past it.
+
+    Patients are weighted for censoring or, under delayed entry, by their risk in a Cox model of the score.
+    """
+    follow_up.require_events()
+    require_follow_up_past(follow_up, horizon)
+    status = status_at_horizon(follow_up, horizon)
+    if np.sum(status == 1) < MIN_EACH_SIDE_OF_HORIZON:
+        raise NotEstimable(f"fewer than {MIN_EACH_SIDE_OF_HORIZON} patients had the event by the horizon")
+    if follow_up.entry is not None:
+        return _roc_under_delayed_entry(follow_up, risk, horizon, follow_up.entry < horizon)
+    weights = horizon_weights(follow_up, horizon)
+    ranking = _Ranking(risk, weights * (status == 1), weights * (status == 0))
+    censoring = Censoring(follow_up).correction(ranking.case_influence)
+    return ranking.curve(ranking.case_influence + ranking.control_influence + censoring)
+
+
+def _roc_under_delayed_entry(follow_up: FollowUp, risk: np.ndarray, horizon: float, entered: np.ndarray) -> RocCurve:
+    """Patients who had not `entered` before the horizon say nothing of it, and get no weight."""
+    if np.ptp(risk[entered]) == 0:
+        raise NotEstimable("every patient has the same score")
+    model = HorizonRisk(follow_up[entered], risk[entered], horizon)
+    cases, controls, influence = np.zeros((3, len(follow_up)))
+    cases[entered] = model.cases
+    controls[entered] = model.controls
+    ranking = _Ranking(risk, cases, controls)
+    influence[entered] = model.influence(ranking.by_case_weight[entered], ranking.by_control_weight[entered])
     return ranking.curve(influence)
 
 
@@ -109,10 +151,14 @@ def roc_of_classes(positive: np.ndarray, score: np.ndarray) -> RocCurve:
 
 
 def compare_auc(first: RocCurve, second: RocCurve) -> Estimate:
+    """Return the first AUC less the second, on the same cases."""
+    difference = first.auc.value - second.auc.value
     error = float(np.linalg.norm(first.influence - second.influence))
-    if error < 1e-12:
-        raise NotEstimable("the two scores rank the cases alike")
-    return wald_estimate(first.auc.value - second.auc.value, error)
+    if error >= 1e-9:
+        return wald_estimate(difference, error)
+    if abs(difference) >= 1e-9:
+        raise NotEstimable("each score separates the classes completely")
+    return Estimate(0.0, p=1.0)
 
 
 def quick_auc(positive: np.ndarray, score: np.ndarray) -> float:

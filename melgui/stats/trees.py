@@ -150,7 +150,8 @@ def grow_forest(
     )
     feature, cut, left = nodes.T
     left = np.where(feature == LEAF, 0, left)
-    return Grown(Forest(roots, feature, edges[feature, cut], left, left + 1, value), out_of_bag, importance)
+    threshold = np.where(feature == LEAF, 0, edges[feature, cut])
+    return Grown(Forest(roots, feature, threshold, left, left + 1, value), out_of_bag, importance)
 
 
 def boruta(

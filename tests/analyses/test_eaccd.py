@@ -72,7 +72,7 @@ def test_the_order_of_rows_does_not_matter_and_new_patients_are_grouped():
         run("eaccd", records(each.to_csv(index=False)), factors="t,age,sex", groups=3)
         for each in (frame, frame.sample(frac=1, random_state=1))
     ]
-    assert len({result.value("cv_c_index").value for result in results}) == 1
+    assert len({result.value("cv_c_index").point for result in results}) == 1
     assert results[0].table("look_up").frame.equals(results[1].table("look_up").frame)
     new = records("case,t,age,sex\nA,T1a,70,F\nB,T4b,50,\nC,,50,M\nD,T3a,50,M\nE,T2a,>60,M\nF,T4,50,M\n")
     calls = score(parse_model(results[0].model_file, "m"), new, Progress()).frame()["call"]

@@ -31,7 +31,7 @@ def test_planted_genes_are_found_and_hold_in_a_second_cohort(trained):
     scores = calls(model, *genes(1, 200, 500, 0.5))
     if measure == "c_index":
         assert scores["call"].value_counts().tolist() == [100, 100]
-    assert result.value(f"apparent_{measure}").value > result.value(f"cv_{measure}").value
+    assert result.value(f"apparent_{measure}").value > result.value(f"cv_{measure}").point
 
 
 def test_a_sample_scores_the_same_alone(trained):
@@ -67,7 +67,7 @@ def test_another_scale_gives_no_result(trained):
 def test_noise_gives_chance(name, patients, cohorts):
     settings, measure = TRAINERS[name]
     results = [run(name, gene_records(*genes(seed, patients, 1500)), **settings) for seed in range(cohorts)]
-    assert np.mean([result.value(f"cv_{measure}").value for result in results]) == pytest.approx(0.5, abs=0.05)
+    assert np.mean([result.value(f"cv_{measure}").point for result in results]) == pytest.approx(0.5, abs=0.05)
     assert min(result.value(f"apparent_{measure}").value for result in results) > 0.7
 
 

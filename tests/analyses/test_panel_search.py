@@ -26,7 +26,7 @@ def test_noise_is_not_shown(monkeypatch):
     # Every step is kept, with shorter searches. benchmarks/panel.py does the same at full length.
     monkeypatch.setitem(PRESETS, "quick", replace(PRESETS["quick"], steps=1000, restart=500, run_steps=10_000))
     results = [run("panel-search", study(*cohort(seed, 192)), preset="quick") for seed in range(40)]
-    assert 0.47 <= np.mean([each.value("cv_c_index").value for each in results]) <= 0.53
+    assert 0.47 <= np.mean([each.value("cv_c_index").point for each in results]) <= 0.53
     assert sum(each.value("p").value < 0.05 for each in results) <= 5
     assert all(("not shown" in each.verdict) == (each.value("p").value >= 0.05) for each in results)
 

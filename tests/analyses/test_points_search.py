@@ -26,7 +26,7 @@ def cohort(seed, effect):
 
 def test_noise_finds_nothing_and_stays_off_reports():
     results = [run("points-search", cohort(seed, 0)) for seed in range(6)]
-    assert np.mean([each.value("cv_c_index").value for each in results]) == pytest.approx(0.5, abs=0.03)
+    assert np.mean([each.value("cv_c_index").point for each in results]) == pytest.approx(0.5, abs=0.03)
     failed = [each for each in results if "not shown" in each.verdict]
     assert len(failed) >= 5
     assert "stays off patient reports" in parse_model(failed[0].model_file, "").withheld

@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 from sklearn.ensemble import RandomForestClassifier
 
+from melgui.analyses.ratios.forest import FoldForest
 from melgui.errors import InputError
 from melgui.models.base import TRAINED_ON
 from melgui.models.library import parse_model
 from melgui.models.ratio_classifier import Trees, log_ratios
 from melgui.models.scoring import score
 from melgui.progress import Progress
-from melgui.stats.forest import Forest
 from melgui.stats.resampling import Resampling, within_fold_p
 from melgui.stats.roc import quick_auc
 from melgui.stats.trees import grow_forest
@@ -29,16 +29,36 @@ def call(model, cycles, **others):
     return score(model, records(qpcr=wells({"A": cycles, **others})), Progress()).of("A")
 
 
-def test_the_stored_forest_predicts_as_scikit_learn_did_and_the_fast_one_nearly_so():
+def test_the_forest_predicts_nearly_as_scikit_learns_and_is_stored_exactly():
     random = np.random.default_rng(0)
     values, new = random.normal(size=(82, 8)), random.normal(size=(500, 8))
     truth = values[:, 0] + values[:, 1] + random.normal(size=82) > 0
-    fitted = RandomForestClassifier(300, random_state=0).fit(values, truth)
-    stored = Trees.model_validate_json(Trees.of(Forest.of_classifier(fitted)).model_dump_json()).forest
-    expected = fitted.predict_proba(new)[:, 1]
-    assert np.array_equal(stored.predict(new), expected)
-    fast = grow_forest(values, truth, np.arange(82), random, 1000).forest.predict(new)
-    assert np.corrcoef(fast, expected)[0, 1] > 0.98
+    expected = RandomForestClassifier(300, random_state=0).fit(values, truth).predict_proba(new)[:, 1]
+    forest = grow_forest(values, truth, np.arange(82), random, 1000).forest
+    assert np.corrcoef(forest.predict(new), expected)[0, 1] > 0.98
+    stored = Trees.model_validate_json(Trees.of(forest).model_dump_json()).forest
+    assert np.array_equal(stored.predict(new), forest.predict(new))
+
+
+def test_the_saved_forest_is_the_cross_validated_learner_fitted_on_everyone(model):
+    study = lesions(1)
+    cycles = study.qpcr.levels.pivot(index="specimen", columns="target", values="ct")[list(MIRNAS)].sort_index()
+    truth = (study.by_specimen["diagnosis"][cycles.index] == "melanoma").to_numpy()
+    ratios, patients = log_ratios(cycles.to_numpy(), 2), np.arange(len(truth))
+    learner = Resampling(truth, patients, seed=1).fit(partial(FoldForest, ratios, patients, 0.1))
+    assert model.threshold == learner.threshold
+    assert np.array_equal(model.trees.forest.predict(ratios + 0.3), learner.forest.predict(ratios + 0.3))
+
+
+def test_indeterminate_cases_stand_beside_sensitivity_and_specificity(model):
+    cycles = {f"M{number}": MELANOMA for number in range(8)} | {f"N{number}": NEVUS for number in range(9)}
+    cycles |= {f"M{number}": [26, 20, None, None, None, 27] for number in (8, 9)}
+    labels = "case,diagnosis\n" + "".join(f"{case},{'melanoma' if case[0] == 'M' else 'nevus'}\n" for case in cycles)
+    result = run("validate", records(labels, qpcr=wells(cycles)), model=model)
+    assert result.value("sensitivity").label == "Sensitivity (2 of 10 indeterminate)"
+    assert result.value("specificity").label == "Specificity (0 of 9 indeterminate)"
+    names = ("sensitivity", "sensitivity_all_cases", "indeterminate_positives", "cases", "scored")
+    assert [result.value(name).point for name in names] == [1, 0.8, 2, 19, 17]
 
 
 def test_a_case_scores_the_same_alone_in_a_batch_and_shifted(model):
@@ -118,10 +138,10 @@ def test_a_small_class_is_refused_with_the_counts():
 
 def test_labels_that_mean_nothing_give_chance():
     result = run("ratio-classifier", lesions(4, effect=0, count=200), label="diagnosis")
-    assert abs(result.value("cv_auc").value - 0.5) < 0.1
+    assert abs(result.value("cv_auc").point - 0.5) < 0.1
     assert parse_model(result.model_file, "m").withheld
     areas = [
-        run("ratio-discovery", mirna_matrix(seed, 0), label="diagnosis").value("cv_auc").value for seed in range(4)
+        run("ratio-discovery", mirna_matrix(seed, 0), label="diagnosis").value("cv_auc").point for seed in range(4)
     ]
     assert abs(np.mean(areas) - 0.5) < 0.07
 

@@ -12,9 +12,8 @@ from melgui.stats.cuts import Cuts, LogRankTerms
 from melgui.stats.followup import FollowUp
 from melgui.stats.incidence import cumulative_incidence
 from melgui.stats.kaplan_meier import log_rank
-from melgui.stats.pairs import quick_c_index
 from melgui.stats.prediction import brier_score, net_benefit
-from melgui.stats.resampling import Resampling, make_folds, shuffled
+from melgui.stats.resampling import Resampling, discrimination, make_folds, shuffled
 from tests.stats.test_survival import tied_cohort
 
 
@@ -29,7 +28,7 @@ def test_strip_and_triangle_are_log_rank_tests(seed):
 
     assert cuts.strip(terms) == approx([chi2(cut) for cut in cuts.values])
     assert cuts.triangle(terms)[0, -1] == approx(chi2(*cuts.values[[0, -1]]))
-    assert quick_c_index(follow_up.time, follow_up.event, marker) == approx(c_index(follow_up, marker).value)
+    assert discrimination(follow_up, marker) == approx(c_index(follow_up, marker).value)
     excess, variance = terms.of_scores(x[:, None])
     assert log_rank(follow_up, x, trend=True).chi2 == approx(excess[0] ** 2 / variance[0, 0])
 
@@ -55,7 +54,8 @@ def test_incidence_agrees_with_lifelines():
 
 def test_brier_and_net_benefit_by_algebra():
     follow_up = FollowUp([1, 2, 3, 6, 7], [1, 0, 1, 0, 0])
-    assert brier_score(follow_up, np.array([0.8, 0.5, 0.5, 0.1, 0.3]), 5) == approx(
+    five_times = np.tile(np.arange(5), 5)
+    assert brier_score(follow_up[five_times], np.array([0.8, 0.5, 0.5, 0.1, 0.3])[five_times], 5) == approx(
         (0.04 + (0.25 + 0.01 + 0.09) * 4 / 3) / 5
     )
     assert net_benefit(follow_up, np.array([1, 0, 0, 1, 0], dtype=bool), 5, np.array([0.2])) == approx(

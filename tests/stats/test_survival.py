@@ -86,7 +86,9 @@ def test_roc_without_censoring_is_the_ordinary_one():
 def test_roc_weights_a_case_by_the_censoring_before_it():
     # One of four is censored at 2, so the event at 3 counts 4/3. It beats one control of two; the first beats both.
     follow_up = FollowUp([1, 2, 3, 6, 7], [1, 0, 1, 0, 0])
-    assert roc_at_horizon(follow_up, np.array([9, 0, 2, 1, 3]), 5).auc.value == approx((1 + 4 / 3 * 0.5) / (1 + 4 / 3))
+    five_times = np.tile(np.arange(5), 5)
+    curve = roc_at_horizon(follow_up[five_times], np.array([9, 0, 2, 1, 3])[five_times], 5)
+    assert curve.auc.value == approx((1 + 4 / 3 * 0.5) / (1 + 4 / 3))
 
 
 @pytest.mark.parametrize(

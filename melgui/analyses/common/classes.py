@@ -1,12 +1,14 @@
 """A yes-or-no outcome, and how a threshold on a score sorts it."""
 
+import math
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
 from melgui.analyses.common.variables import Variable, variable
-from melgui.errors import InputError
+from melgui.errors import InputError, NotEstimable
 from melgui.importers.text import folded
 from melgui.records.lesion import lesion_of
 from melgui.records.problems import some_of
@@ -49,6 +51,11 @@ class Classes:
     def truth(self, specimens: pd.Index) -> np.ndarray:
         return (self.variable.values.reindex(specimens) == self.positive).to_numpy(dtype=bool)
 
+    def coded(self) -> pd.Series:
+        """Return 1 for the positive class, 0 for the rest and NaN where there is none, by specimen."""
+        values = self.variable.values
+        return (values == self.positive).astype(float).where(values.notna())
+
     def names(self, specimens: pd.Index) -> tuple[str, str]:
         """The negative class's, and the positive's."""
         others = sorted(set(self.variable.values.reindex(specimens).dropna()) - {self.positive})
@@ -87,25 +94,59 @@ def confusion_table(truth: np.ndarray, called: np.ndarray, names: tuple[str, str
     return Table.of_rows("confusion", "Confusion matrix", columns, rows, caption)
 
 
-def accuracy_values(
-    truth: np.ndarray, called: np.ndarray, prevalence: float | None = None, weights: np.ndarray | None = None
-) -> list[Value]:
-    """Of the cases with a call. Predictive values are at the `prevalence`, or else at the cohort's own."""
-    hit, right = (called == 1) & truth, (called == 0) & ~truth
+def accuracy_values(truth: np.ndarray, called: np.ndarray, prevalence: float | None = None) -> list[Value]:
+    """Return a model's accuracy in the cases with a call, each figure beside the number that had none.
+
+    `called` is 1, 0, or NaN for an indeterminate case.
+    """
     made = ~np.isnan(called)
-    weight = np.ones(len(truth)) if weights is None else weights
+    rates = weighted_accuracy(called[made], truth[made] * 1.0, ~truth[made] * 1.0, prevalence)
+    values = []
+    for rate, members, side in zip(rates, (truth, ~truth), ("positive", "negative"), strict=False):
+        indeterminate = int(np.sum(members & ~made))
+        label = f"{rate.label} ({indeterminate:,} of {members.sum():,} indeterminate)"
+        correct = np.sum(members & (called == (side == "positive")))
+        values += [
+            replace(rate, label=label),
+            Value(f"indeterminate_{side}s", f"Indeterminate among {side} cases", indeterminate, "count"),
+            Value.of(
+                f"{rate.name}_all_cases",
+                f"{rate.label}, counting indeterminate cases as wrong",
+                partial(proportion, correct, members.sum()),
+                "percent",
+            ),
+        ]
+    return [*values, *rates[2:]]
 
-    def share_of(part: np.ndarray, whole: np.ndarray) -> Estimate:
-        size = weight[whole].sum() ** 2 / np.sum(weight[whole] ** 2) if whole.any() else 0
-        return proportion(size * np.average(part[whole], weights=weight[whole]) if size else 0, size)
 
-    sensitivity = Value.of("sensitivity", "Sensitivity", lambda: share_of(hit, made & truth), "percent", True)
-    specificity = Value.of("specificity", "Specificity", lambda: share_of(right, made & ~truth), "percent", True)
+def weighted_accuracy(
+    called: np.ndarray,
+    as_case: np.ndarray,
+    as_control: np.ndarray,
+    prevalence: float | None = None,
+    observed: tuple[float, float] = (math.inf, math.inf),
+) -> list[Value]:
+    """Return sensitivity, specificity and predictive values, from each patient's weight as a case and as a control.
+
+    Predictive values are at the `prevalence`, or else at the cohort's own. An interval never rests on more cases or
+    controls than were `observed`.
+    """
+
+    def rate(correct: np.ndarray, weights: np.ndarray, most: float) -> Estimate:
+        if not weights.any():
+            raise NotEstimable("there are no such cases")
+        effective_size = min(weights.sum() ** 2 / np.sum(weights**2), most)
+        return proportion(effective_size * np.average(correct, weights=weights), effective_size)
+
+    sensitivity = Value.of("sensitivity", "Sensitivity", partial(rate, called, as_case, observed[0]), "percent", True)
+    specificity = Value.of(
+        "specificity", "Specificity", partial(rate, 1 - called, as_control, observed[1]), "percent", True
+    )
     if sensitivity.cause or specificity.cause:
         return [sensitivity, specificity]
-    share = float(np.average(truth[made], weights=weight[made])) if prevalence is None else prevalence
-    finds = share_of(hit, made & truth).value
-    clears = share_of(right, made & ~truth).value
+    share = float(as_case.sum() / (as_case.sum() + as_control.sum())) if prevalence is None else prevalence
+    finds = float(np.average(called, weights=as_case))
+    clears = float(np.average(1 - called, weights=as_control))
     odds = {
         "Positive": (finds * share, (1 - clears) * (1 - share)),
         "Negative": (clears * (1 - share), (1 - finds) * share),

@@ -44,12 +44,13 @@ class LabelSettings(CohortSettings):
 
 @dataclass(frozen=True, eq=False)
 class Labelled:
-    """`names` are the negative class's and the positive's."""
+    """`names` are the negative class's and the positive's. `coded` is the label of every specimen, as 1, 0 or NaN."""
 
     cohort: Cohort
     truth: np.ndarray
     names: tuple[str, str]
     label: str
+    coded: pd.Series
 
     @classmethod
     def of(
@@ -77,7 +78,7 @@ class Labelled:
                 f"This needs at least {fewest} patients in each class. "
                 f"There are {counts[1]} {names[1]} and {counts[0]} {names[0]}."
             )
-        return cls(cohort, truth, names, settings.label)
+        return cls(cohort, truth, names, settings.label, classes.coded())
 
     def by_class(self, values: np.ndarray) -> dict[str, np.ndarray]:
         return {self.names[0]: values[~self.truth], self.names[1]: values[self.truth]}

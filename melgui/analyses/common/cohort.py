@@ -9,6 +9,7 @@ import pandas as pd
 
 from melgui.analyses.common.settings import (
     CohortSettings,
+    Entry,
     SurvivalSettings,
 )
 from melgui.analyses.common.subgroups import meeting
@@ -28,6 +29,24 @@ ONCE_A_PATIENT = (
 OTHER_SCALES = (
     "Batches on different scales are never pooled. Bridge them, or declare them to be on one scale (--same-scale)."
 )
+CLOCK_TITLES = {
+    "delayed": "from diagnosis with delayed entry",
+    "from-specimen": "from the specimen",
+    "ignore": "from diagnosis, ignoring delayed entry",
+}
+CLOCK_NOTES = {
+    "delayed": "Time is counted from diagnosis with delayed entry: a patient is at risk only after their specimen.",
+    "from-specimen": "Time is counted from the specimen, not from diagnosis.",
+    "ignore": (
+        "Time is counted from diagnosis, and delayed entry is ignored, as asked. "
+        "That credits patients with years in which they could not have died."
+    ),
+}
+CLOCK_METHODS = {
+    "delayed": " Time was counted from diagnosis, and patients joined the risk set at their specimen (delayed entry).",
+    "from-specimen": " Time was counted from the specimen.",
+    "ignore": " Time was counted from diagnosis, with no allowance for delayed entry.",
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -140,19 +159,26 @@ class Cohort:
 
 @dataclass(frozen=True, eq=False)
 class SurvivalCohort(Cohort):
-    """A row a patient, with `months`, `event` and `entry`."""
+    """A row a patient, with `months`, `event` and `entry`.
+
+    The `clock` is how every figure of a result counts time. There is none where everyone entered at diagnosis.
+    """
 
     endpoint: str = ""
-    delayed: bool = False
-    start: str = "diagnosis"
+    clock: Entry | None = None
 
     @property
     def title(self) -> str:
         return ENDPOINT_TITLES[self.endpoint]
 
     @property
-    def has_entry(self) -> bool:
-        return bool((self.frame["entry"] > 0).any())
+    def delayed(self) -> bool:
+        return self.clock == "delayed"
+
+    @property
+    def origin(self) -> str:
+        """What time is counted from."""
+        return "the specimen" if self.clock == "from-specimen" else "diagnosis"
 
     @property
     def follow_up(self) -> FollowUp:
@@ -161,45 +187,38 @@ class SurvivalCohort(Cohort):
         return FollowUp(time, self.frame["event"].to_numpy(dtype=bool), entry if self.delayed else None)
 
     @property
-    def entry_method(self) -> str:
-        return (
-            " Curves and Cox models used delayed entry; any C-index or ROC curve counted time from entry."
-            if self.delayed
-            else ""
-        )
-
-    @property
     def clock_method(self) -> str:
-        """For an analysis that counts all time from entry."""
-        return " Time counted from entry." if self.delayed else ""
+        """The sentence on the clock that ends a methods paragraph."""
+        return CLOCK_METHODS[self.clock] if self.clock else ""
 
-    def since_entry(self) -> "SurvivalCohort":
-        """With each patient's clock started at their specimen, as trainers have it."""
-        if not self.delayed:
-            return self
-        return replace(
-            self,
-            frame=self.frame.assign(months=(self.frame["months"] - self.frame["entry"]).round(8), entry=0.0),
-            delayed=False,
-            start="entry",
-        )
+    def titled(self, title: str) -> str:
+        """Return a result's title with the name of its clock."""
+        return f"{title}, {CLOCK_TITLES[self.clock]}" if self.clock else title
 
-    def with_entry(self, entry: str) -> "SurvivalCohort":
-        if not self.has_entry:
+    def with_entry(self, clock: Entry) -> "SurvivalCohort":
+        """Put the cohort on this clock, without the patients whose time of entry it cannot use."""
+        if not (self.frame["entry"] > 0).any():
             return self
-        if entry == "ignore":
-            return self.noting(
-                "Late entry is ignored, as asked. That credits patients with years in which they could not have died."
+        cohort = replace(self, clock=clock).noting(CLOCK_NOTES[clock])
+        if clock == "ignore":
+            return cohort
+        cohort = cohort.keep(self.frame["entry"].notna(), "No time of entry")
+        if len(cohort) < 0.9 * len(self):
+            cohort = cohort.noting(
+                f"{len(self) - len(cohort):,} patients have no time of entry and are left out. "
+                "If they entered at diagnosis, enter 0 for them, or ignore delayed entry."
             )
-        known = self.keep(self.frame["entry"].notna(), "No time of entry")
-        if len(known) < 0.9 * len(self):
-            known = known.noting(
-                f"{len(self) - len(known):,} patients have no time of entry and are left out. "
-                "If they entered at diagnosis, enter 0 for them, or ignore late entry."
-            )
-        return replace(
-            known.keep(self.frame["entry"] / 12 < self.frame["months"] / 12, "No follow-up after entry"), delayed=True
-        )
+        cohort = cohort.keep(self.frame["entry"] / 12 < self.frame["months"] / 12, "No follow-up after entry")
+        if clock == "delayed":
+            return cohort
+        # Rounded so that equal intervals stay tied after the subtraction.
+        months = (cohort.frame["months"] - cohort.frame["entry"]).round(8)
+        return replace(cohort, frame=cohort.frame.assign(months=months))
+
+
+def training_clock(settings: SurvivalSettings) -> Entry:
+    """Return the clock of a trainer, whose search cannot allow for delayed entry."""
+    return "from-specimen" if settings.entry == "delayed" else settings.entry
 
 
 def _everyone(records: Records) -> tuple[pd.DataFrame, tuple[tuple[str, None, int]]]:
@@ -253,11 +272,19 @@ def survival_cohort(
     if endpoint == "melanoma-specific" and "overall" in tables:
         died = frame["case_id"].map(tables["overall"]["event"]).fillna(False).astype(bool)
         cohort = cohort.keep(~(died & frame["event"].isna()), "Died of an unknown cause")
+    if endpoint == "recurrence-free" and "overall" not in tables:
+        cohort = cohort.noting(
+            "The records give no vital status, so a death is an event only where it is recorded as one of recurrence."
+        )
     return cohort.keep(followed, "No usable follow-up")
 
 
 def patients_with(
-    records: Records, settings: SurvivalSettings, variables: Sequence[Variable], every: bool = True
+    records: Records,
+    settings: SurvivalSettings,
+    variables: Sequence[Variable],
+    every: bool = True,
+    clock: Entry | None = None,
 ) -> SurvivalCohort:
     """The usual cohort: followed, in the subgroup, and with `every` one of these variables or else with any."""
     known = pd.DataFrame({index: each.values.notna() for index, each in enumerate(variables)}, records.specimens.index)
@@ -269,7 +296,7 @@ def patients_with(
         if every
         else cohort.on_one_scale(records, variables).keep(has_data, "None of the values")
     )
-    return cohort.with_entry(settings.entry).not_empty()
+    return cohort.with_entry(clock or settings.entry).not_empty()
 
 
 def groups_of(cohort: Cohort, labels: pd.Series, order: Sequence[str]) -> dict[str, np.ndarray]:

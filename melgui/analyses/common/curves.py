@@ -9,12 +9,17 @@ from melgui.results.formatting import show
 from melgui.results.result import Column, Table, Value, or_cause
 from melgui.stats.kaplan_meier import kaplan_meier, median_follow_up
 
-KAPLAN_MEIER = (
-    "{} was estimated by Kaplan-Meier with log-log 95% bands and compared by the log-rank test. "
-    "Median follow-up is by reverse Kaplan-Meier."
-)
 FEWEST_AT_RISK = 10
 DELAYED = "Patients join the risk set at their time of entry."
+
+
+def kaplan_meier_method(cohort: SurvivalCohort, compared: bool) -> str:
+    """Return the sentences of a methods paragraph on curves, which may have been `compared`."""
+    test = " and compared by the log-rank test" if compared else ""
+    return (
+        f"{cohort.title} was estimated by Kaplan-Meier with log-log 95% bands{test}. "
+        "Median follow-up is by reverse Kaplan-Meier."
+    )
 
 
 def survival_figure(
@@ -29,7 +34,7 @@ def survival_figure(
             ("Kaplan-Meier curves with 95% bands; ticks mark censoring.", DELAYED if cohort.delayed else "", caption),
         )
     )
-    return SurvivalFigure(name, title, cohort.title, curves, caption, f"Years from {cohort.start}")
+    return SurvivalFigure(name, title, cohort.title, curves, caption, f"Years from {cohort.origin}")
 
 
 def survival_table(
@@ -56,25 +61,28 @@ def survival_table(
         Column("median_years", "Median, years", "number", "not reached"),
         *(Column(f"survival_{year:g}", f"At {show(year)} year{'s' if year != 1 else ''}", "percent") for year in years),
     ]
-    caption = "With 95% confidence intervals." + _thin_start(cohort, groups)
+    caption = "With 95% confidence intervals." + thin_start_warning(cohort, groups)
     return Table.of_rows("groups", cohort.title, columns, rows, caption)
 
 
-def _thin_start(cohort: SurvivalCohort, groups: dict[str, np.ndarray]) -> str:
-    """With late entry, one death among a handful at risk drags down all of the curve that follows."""
+def thin_starts(cohort: SurvivalCohort, groups: dict[str, np.ndarray]) -> list[str]:
+    """Return the groups in which, under delayed entry, an event among a handful at risk drags down the whole curve."""
     thin = []
     for name, members in groups.items() if cohort.delayed else ():
         follow_up = cohort.follow_up[members]
         early = follow_up.time[follow_up.event & (follow_up.time < cohort.frame["entry"][members].max() / 12)]
         if len(early) and follow_up.at_risk(early).min() < FEWEST_AT_RISK:
             thin.append(name)
+    return thin
+
+
+def thin_start_warning(cohort: SurvivalCohort, groups: dict[str, np.ndarray]) -> str:
+    """Return a caption's sentence on `thin_starts`, or nothing."""
+    thin = thin_starts(cohort, groups)
+    if not thin:
+        return ""
     return (
-        (
-            f" Unreliable for {some_of(thin)}: "
-            f"events came while fewer than {FEWEST_AT_RISK} had entered and were at risk."
-        )
-        if thin
-        else ""
+        f" Unreliable for {some_of(thin)}: events came while fewer than {FEWEST_AT_RISK} had entered and were at risk."
     )
 
 
@@ -85,7 +93,7 @@ def survival_values(cohort: SurvivalCohort) -> list[Value]:
         Value("events", "Events", follow_up.events, "count"),
         Value(
             "median_follow_up_years",
-            f"Median follow-up, years{' from diagnosis' if cohort.delayed else ''}",
+            f"Median follow-up, years from {cohort.origin}" if cohort.clock else "Median follow-up, years",
             median_follow_up(follow_up),
         ),
     ]

@@ -30,8 +30,4 @@ def held_out_curves(cohort: SurvivalCohort, groups: dict[str, np.ndarray], p: fl
         "Each patient is grouped by a model that never saw them. An ordinary log-rank test is not valid here; "
         f"the permutation {p_is(p)}."
     )
-    return (
-        [survival_figure("cross_validated", "Cross-validated survival", cohort.since_entry(), groups, caption)]
-        if groups
-        else []
-    )
+    return [survival_figure("cross_validated", "Cross-validated survival", cohort, groups, caption)] if groups else []

@@ -6,7 +6,6 @@ import numpy as np
 
 from melgui.analyses.base import Names, Shown
 from melgui.analyses.common.cohort import Cohort, specimen_cohort
-from melgui.analyses.common.predictors import predictor
 from melgui.analyses.common.settings import CohortSettings
 from melgui.analyses.common.variables import Variable, variable
 from melgui.errors import InputError
@@ -19,7 +18,7 @@ Markers = Annotated[Names, Shown("Markers", "With none, every TMA marker.", "num
 P_COLUMNS = [Column("p", "P", "p", ""), Column("corrected_p", "Corrected P", "p", "")]
 
 
-def chosen_markers(records: Records, names: tuple[str, ...], to_predict: bool = False) -> list[Variable]:
+def chosen_markers(records: Records, names: tuple[str, ...]) -> list[Variable]:
     if not names and not records.markers.values.shape[1]:
         raise InputError("Import a TMA sheet (--tma FILE), or choose the markers (--set markers=…).")
     if not names:
@@ -27,7 +26,7 @@ def chosen_markers(records: Records, names: tuple[str, ...], to_predict: bool = 
             Variable(name, name.removesuffix(" total"), values, "marker", name)
             for name, values in records.markers.values.items()
         ]
-    markers = [(predictor if to_predict else variable)(records, name) for name in names]
+    markers = [variable(records, name) for name in names]
     if words := [marker.label for marker in markers if not marker.is_number]:
         raise InputError(f"{words[0]} is not a number, so it cannot be a marker.")
     return markers

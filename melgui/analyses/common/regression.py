@@ -91,7 +91,7 @@ def usual_covariates(records: Records, cohort: Cohort, without: Sequence[str] = 
     """Those of thickness, ulceration, age and sex that most of the cohort has."""
     table = records.by_specimen
     return [
-        predictor(records, name)
+        predictor(records, name, reports_separation=True)
         for name in USUAL_COVARIATES
         if name not in without and cohort.of(table[name]).notna().mean() >= 0.6 and cohort.of(table[name]).nunique() > 1
     ]

@@ -5,7 +5,12 @@ from typing import Annotated, Literal
 from melgui.analyses.base import Settings, Shown
 from melgui.records.snapshot import Records
 
-ENTRY_LABELS = {"delayed": "Allow for it, where recorded", "ignore": "Ignore it"}
+Entry = Literal["delayed", "from-specimen", "ignore"]
+ENTRY_LABELS = {
+    "delayed": "Allow for it, where recorded",
+    "from-specimen": "Count time from the specimen",
+    "ignore": "Ignore it",
+}
 
 
 class CohortSettings(Settings):
@@ -23,9 +28,9 @@ class CohortSettings(Settings):
 class SurvivalSettings(CohortSettings):
     endpoint: Annotated[str | None, Shown("Endpoint", "Which event ends survival.", "endpoints", last=True)] = None
     entry: Annotated[
-        Literal["delayed", "ignore"],
+        Entry,
         Shown(
-            "Late entry",
+            "Delayed entry",
             "A patient whose specimen was taken years after diagnosis could not have died before it.",
             advanced=True,
             labels=ENTRY_LABELS,

@@ -33,7 +33,7 @@ def meeting(records: Records, condition: str) -> pd.Series:
     if not found.is_number and sign not in ("=", "!="):
         raise InputError(f"{found.label} is not a number, so it can only be = or != something.")
     try:
-        wanted = [float(text) if found.is_number else found.level(text) for text in typed]
+        wanted = [float(text.replace("−", "-")) if found.is_number else found.level(text) for text in typed]
     except ValueError:
         raise InputError(f"{found.label} is a number, and “{match[3]}” is not.") from None
     if sign in ("=", "!="):

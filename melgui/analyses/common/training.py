@@ -7,7 +7,10 @@ from typing import Any, Literal, TypeVar, get_args
 import numpy as np
 import pandas as pd
 
+from melgui.analyses.common import entry_adjustment
 from melgui.analyses.common.cohort import Cohort, SurvivalCohort
+from melgui.analyses.common.curves import thin_starts
+from melgui.analyses.common.entry_adjustment import adjustment_sentence, entry_adjusted_value, holds
 from melgui.errors import InputError, NotEstimable
 from melgui.models.history import Training
 from melgui.models.library import Kind, sealed
@@ -17,13 +20,19 @@ from melgui.models.seen import seen_text
 from melgui.records.snapshot import Records
 from melgui.results.formatting import counted, p_is, show
 from melgui.results.result import Value
+from melgui.stats.estimate import Estimate
+from melgui.stats.held_out import cross_validated_estimate
 from melgui.stats.kaplan_meier import kaplan_meier
-from melgui.stats.resampling import Resampling
+from melgui.stats.resampling import CrossValidation, Resampling
 
 FEWEST_PATIENTS = 30
 FEWEST_EVENTS = 10
 WITHIN_FOLD_P = (
     "P shuffles the held-out scores within each fold, with the variance doubled because folds share patients."
+)
+INTERVAL_METHOD = (
+    "The interval of the cross-validated figure is Wilson's, on the effective sample size of the held-out scores, "
+    "halved because folds share patients."
 )
 OUTSIDE = "Not cutaneous melanoma"
 AnyCohort = TypeVar("AnyCohort", bound=Cohort)
@@ -59,22 +68,37 @@ def population_like(records: Records, cohort: Cohort) -> Population:
 
 @dataclass(frozen=True)
 class Verdict:
-    """Whether a model works, from its cross-validated figure and its permutation P."""
+    """Whether a model works, from its cross-validated figure and its permutation P.
+
+    Where time counts from the specimen, it must also hold when `entry_adjusted`.
+    """
 
     subject: str
     measure: Literal["C-index", "AUC"]
-    held_out: float
+    held_out: Estimate
     p: float
+    entry_adjusted: Value | None = None
 
     @property
     def beats_chance(self) -> bool:
+        return self._passes_unadjusted and holds(self.entry_adjusted)
+
+    @property
+    def _passes_unadjusted(self) -> bool:
         """A P that tests the search is not enough where the held-out figure is no better than a coin."""
-        return self.p < 0.05 and self.held_out > 0.5
+        return self.p < 0.05 and self.held_out.value > 0.5
 
     @property
     def finding(self) -> str:
-        figures = f"cross-validated {self.measure} {show(self.held_out, 'index')}, permutation {p_is(self.p)}"
-        return f"{self.subject} {'beat' if self.beats_chance else 'was not shown to beat'} chance ({figures})."
+        interval = f"95% CI {show(self.held_out.lower, 'index')} to {show(self.held_out.upper, 'index')}"
+        figures = f"cross-validated {self.measure} {show(self.held_out.value, 'index')}, {interval}"
+        figures += f"; permutation {p_is(self.p)}"
+        if self.beats_chance:
+            return f"{self.subject} beat chance ({figures}).{adjustment_sentence(self.entry_adjusted)}"
+        if self._passes_unadjusted:
+            associated = f"{self.subject} was associated with survival from the specimen ({figures})."
+            return associated + adjustment_sentence(self.entry_adjusted)
+        return f"{self.subject} was not shown to beat chance ({figures})."
 
     def __str__(self) -> str:
         return f"{self.finding} {VALIDATE_IT if self.beats_chance else NOT_SHOWN}"
@@ -85,8 +109,28 @@ class Verdict:
         return [
             Value(f"cv_{name}", f"Cross-validated {self.measure}", self.held_out, "index", headline=True),
             Value("p", "Permutation P", self.p, "p", headline=True),
+            *([self.entry_adjusted] if self.entry_adjusted else []),
             Value(f"apparent_{name}", f"Apparent {self.measure}", apparent, "index"),
         ]
+
+
+def held_out_estimate(resampling: Resampling, validated: CrossValidation) -> Estimate:
+    """Return the cross-validated C-index or AUC with its interval."""
+    return cross_validated_estimate(validated, resampling.outcome, resampling.patients)
+
+
+def survival_verdict(
+    subject: str, cohort: SurvivalCohort, resampling: Resampling, validated: CrossValidation, p: float
+) -> Verdict:
+    """Return the verdict on a model of survival."""
+    held_out = held_out_estimate(resampling, validated)
+    return Verdict(subject, "C-index", held_out, p, entry_adjusted_value(cohort, validated))
+
+
+def survival_training_method(cohort: SurvivalCohort) -> str:
+    """Return the sentences that end the methods paragraph of a model of survival."""
+    adjustment = entry_adjustment.METHOD if cohort.clock == "from-specimen" else ""
+    return f" {INTERVAL_METHOD}{cohort.clock_method}{adjustment}"
 
 
 def nesting_of(resampling: Resampling) -> str:
@@ -137,17 +181,26 @@ def trained(
 def survival_outcomes(
     cohort: SurvivalCohort, groups: dict[str, np.ndarray], years: float, where: str
 ) -> dict[str, Outcome]:
-    """How each call's patients fared, where follow-up reaches the horizon."""
-    outcomes, follow_up = {}, cohort.follow_up.since_entry()
+    """How each call's patients fared, where follow-up reaches the horizon and the curve can be relied on."""
+    outcomes, follow_up = {}, cohort.follow_up
+    origin = "specimen" if cohort.clock == "from-specimen" else "diagnosis"
     for call, members in groups.items():
+        if thin_starts(cohort, {call: members}):
+            continue
         try:
             level = kaplan_meier(follow_up[members]).at(years)
         except NotEstimable:
             continue
         limits = {} if np.isnan(level.lower) else {"lower": level.lower, "upper": level.upper}
-        measure = f"{cohort.title} {show(years)} years after {'the specimen' if cohort.delayed else 'diagnosis'}"
+        measure = f"{cohort.title} {show(years)} years after {cohort.origin}"
         outcomes[call] = Outcome(
-            measure=measure, survival=level.value, years=years, n=int(members.sum()), cohort=where, **limits
+            measure=measure,
+            survival=level.value,
+            years=years,
+            n=int(members.sum()),
+            cohort=where,
+            origin=origin,
+            **limits,
         )
     return outcomes
 

@@ -22,12 +22,14 @@ from melgui.models.library import find_model, published_models
 from melgui.models.scoring import score
 from melgui.models.seen import unseen
 from melgui.progress import Progress
-from melgui.records.fields import BOUNDED_FIELDS, EXTRA, FIELDS, natural_order, title_of
+from melgui.records.fields import BOUNDED_FIELDS, EXTRA, FIELDS, ORDERED_FIELDS, natural_order, title_of
 from melgui.records.problems import some_of
 from melgui.records.snapshot import Records
-from melgui.results.formatting import show
+from melgui.results.formatting import short_cut, show, show_cut
 
 MOST_LEVELS = 10
+# A T, N or M category or a stage, with no prefix that would put it out of order.
+ORDERED_LEVEL = re.compile(r"Tis|[TNM]\d[a-d]?|0|(?:I{1,3}|IV)[A-D]?")
 SCORE = " score"
 _OWN_MODELS: ContextVar[tuple[Model, ...]] = ContextVar("own_models", default=())
 DERIVED = {"node_positive": ("N1 to N3", "n"), "metastatic": ("M1", "m")}
@@ -57,6 +59,13 @@ class Variable:
     def is_number(self) -> bool:
         return self.values.dtype == float
 
+    @property
+    def is_ordered(self) -> bool:
+        """Whether its values, or its levels as they are listed, are known to run from low to high."""
+        if self.is_number or self.source == "model":
+            return True
+        return self.key in ORDERED_FIELDS and all(map(ORDERED_LEVEL.fullmatch, self.levels))
+
     def grouped(self, cuts: tuple[float, ...] = (), among: pd.Index | None = None) -> "Variable":
         """As categories. Unless `cuts` are given, a number with many values is split at its median `among` these.
 
@@ -68,11 +77,11 @@ class Variable:
         if not cuts and known.nunique() <= MOST_LEVELS:
             names = {value: show(value) for value in np.unique(known)}
             return replace(self, values=self.values.map(names).astype("str"), levels=tuple(names.values()))
-        edges = sorted(set(cuts)) or [known.median()]
+        edges = sorted(set(cuts)) or [short_cut(known.median(), known.to_numpy())]
         levels = [
-            f"≤ {show(edges[0])}",
-            *(f"{show(low)} to {show(high)}" for low, high in pairwise(edges)),
-            f"> {show(edges[-1])}",
+            f"≤ {show_cut(edges[0])}",
+            *(f"{show_cut(low)} to {show_cut(high)}" for low, high in pairwise(edges)),
+            f"> {show_cut(edges[-1])}",
         ]
         first, last = (np.searchsorted(edges, ends, "left") for ends in self.span)
         codes = np.where(self.values.isna() | (first != last), -1, first)
@@ -278,7 +287,7 @@ def cuts_by_key(records: Records, typed: tuple[str, ...]) -> dict[str, tuple[flo
     """From settings such as age=70 or breslow_mm=1|2|4."""
     cuts = {}
     for each in typed:
-        name, _, values = each.replace(":", "=").partition("=")
+        name, _, values = each.replace(":", "=").replace("−", "-").partition("=")
         try:
             cuts[variable(records, name).key] = tuple(sorted(map(float, re.split(r"[|;/ ]+", values.strip()))))
         except ValueError:

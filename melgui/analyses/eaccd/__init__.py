@@ -9,13 +9,15 @@ from melgui.analyses.base import Analysis
 from melgui.analyses.common.cohort import SurvivalCohort
 from melgui.analyses.common.curves import survival_table, survival_values
 from melgui.analyses.common.findings import Findings
+from melgui.analyses.common.methods import c_index_test
 from melgui.analyses.common.settings import lacks_follow_up
 from melgui.analyses.common.training import (
     WITHIN_FOLD_P,
-    Verdict,
     nesting_of,
     require_events,
     survival_outcomes,
+    survival_training_method,
+    survival_verdict,
     trained,
 )
 from melgui.analyses.common.variables import variable
@@ -53,11 +55,11 @@ def build(records: Records, settings: StagingSettings, progress: Progress) -> Re
     p = within_fold_p(validated, outcome, settings.seed)
     groups = staging.group_of(numbers)
     tree = staging.tree
-    verdict = Verdict(f"The system of {staging.count} groups", "C-index", validated.mean, p)
-    methods = _methods(cohort, combined, staging, settings, resampling)
+    verdict = survival_verdict(f"The system of {staging.count} groups", cohort, resampling, validated, p)
     found = Findings(
         [
-            Value("cv_c_index", "Cross-validated C-index", validated.mean, "index", headline=True),
+            Value("cv_c_index", "Cross-validated C-index", verdict.held_out, "index", headline=True),
+            *([verdict.entry_adjusted] if verdict.entry_adjusted else []),
             Value("groups", "Groups", staging.count, "count", headline=True),
             Value("combinations", "Combinations", len(staging.known), "count", headline=True),
             Value("c_index", "Apparent C-index", tree.c_indices[staging.count - 1], "index"),
@@ -90,6 +92,8 @@ def build(records: Records, settings: StagingSettings, progress: Progress) -> Re
     if later is not None:
         later_groups = _add_later(found, stages, later, staging.group_of(combined.numbers(later)))
         outcomes |= survival_outcomes(later, later_groups, settings.horizon, "the patients kept back from training")
+    compared = any(value.name.endswith("c_index_gain") and not value.cause for value in found.values)
+    methods = _methods(cohort, combined, staging, settings, resampling, compared)
     progress.report(0.9, "Saving the model")
     calls = tuple(members)
     model = trained(
@@ -117,7 +121,7 @@ def build(records: Records, settings: StagingSettings, progress: Progress) -> Re
     values = found.values + survival_values(cohort)
     notes = [*found.notes, *cohort.notes]
     return Result(
-        "Prognostic groups by EACCD",
+        cohort.titled("Prognostic groups by EACCD"),
         str(verdict),
         values,
         tables,
@@ -205,17 +209,31 @@ def _pairs(staging: Staging, names: list[str]) -> Table:
 
 
 def _methods(
-    cohort: SurvivalCohort, combined: Combined, staging: Staging, settings: StagingSettings, resampling: Resampling
+    cohort: SurvivalCohort,
+    combined: Combined,
+    staging: Staging,
+    settings: StagingSettings,
+    resampling: Resampling,
+    compared_with_stage: bool,
 ) -> str:
-    chosen = "as chosen" if settings.groups else "the fewest that reached 99% of the C-index's rise above 0.5"
+    if settings.groups:
+        chosen = "as chosen"
+    elif staging.count == 2:
+        chosen = "since no finer cut up to the knee of the C-index curve left all neighbours different"
+    else:
+        chosen = (
+            "the most whose neighbours all differed (log-rank P < 0.05), "
+            "up to the fewest that reached 99% of the C-index's rise above 0.5"
+        )
+    comparison = f" The groups were compared with AJCC stage by {c_index_test(cohort)}." if compared_with_stage else ""
     return (
         f"{in_words([factor.label for factor in combined.factors])} formed {len(staging.known)} combinations of at "
         f"least {settings.fewest} cases. "
         f"Their {cohort.title.lower()} was compared by the chance that one outlives the other. "
         "Partitioning around medoids for every K gave the learned dissimilarity, and minimax linkage the tree. "
         f"It was cut into {staging.count} groups, {chosen}, ordered by restricted mean survival. "
-        f"All of this was {nesting_of(resampling)}. {WITHIN_FOLD_P} C-indices were compared by the test of Kang et al."
-    )
+        f"All of this was {nesting_of(resampling)}. {WITHIN_FOLD_P}{comparison}"
+    ) + survival_training_method(cohort)
 
 
 ANALYSIS = Analysis(

@@ -15,6 +15,7 @@ from melgui.stats.association import spearman
 from melgui.stats.comparison import compare_c
 from melgui.stats.concordance import c_index
 from melgui.stats.cox import hazard_ratio
+from melgui.stats.kaplan_meier import log_rank
 
 MOST_CURVES = 24
 
@@ -35,8 +36,9 @@ def neighbours(cohort: SurvivalCohort, groups: np.ndarray, progress: Progress) -
     for group in progress.each(range(2, int(groups.max()) + 1)):
         pair = (groups == group) | (groups == group - 1)
         ratio = or_cause(hazard_ratio, follow_up[pair], groups[pair] == group)
-        rows.append((f"{group} against {group - 1}", ratio, getattr(ratio, "p", np.nan)))
-    columns = [Column("groups", "Groups"), Column("hr", "Hazard ratio", "ratio"), Column("p", "P", "p")]
+        test = or_cause(log_rank, follow_up[pair], groups[pair])
+        rows.append((f"{group} against {group - 1}", ratio, getattr(test, "p", np.nan)))
+    columns = [Column("groups", "Groups"), Column("hr", "Hazard ratio", "ratio"), Column("p", "Log-rank P", "p")]
     caption = "Apparent: the groups were made to differ in these patients."
     return Table.of_rows("neighbours", "Each group against the one before", columns, rows, caption)
 

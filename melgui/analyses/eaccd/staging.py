@@ -8,7 +8,7 @@ import pandas as pd
 from pydantic import BeforeValidator, Field
 
 from melgui.analyses.base import Horizon, Names, Seed, Shown
-from melgui.analyses.common.cohort import SurvivalCohort, survival_cohort
+from melgui.analyses.common.cohort import SurvivalCohort, survival_cohort, training_clock
 from melgui.analyses.common.predictors import predictor
 from melgui.analyses.common.settings import SurvivalSettings
 from melgui.analyses.common.subgroups import meeting
@@ -43,7 +43,7 @@ class StagingSettings(SurvivalSettings):
         int | None,
         Field(ge=2),
         BeforeValidator(_nearest),
-        Shown("Groups", "With none, the fewest that reach 99% of the C-index's rise."),
+        Shown("Groups", "With none, the most whose neighbours all differ, up to the knee of the C-index curve."),
     ] = None
     later: Annotated[str, Shown("Keep back to validate", "Later patients, as in Year of diagnosis>=2013.")] = ""
     nodes_examined: Annotated[bool, Shown("Only with nodes examined", "As in the paper.")] = False
@@ -98,9 +98,7 @@ def combine(records: Records, settings: StagingSettings) -> Combined:
     factors = list({(each := _factor(records, name, cuts)).key: each for name in settings.factors}.values())
     if cuts.keys() - {factor.key for factor in factors if factor.cuts}:
         raise InputError("Cuts must be of factors that are numbers (--set cuts=…).")
-    cohort = (
-        survival_cohort(records, settings.endpoint, None, settings.subgroup).with_entry(settings.entry).since_entry()
-    )
+    cohort = survival_cohort(records, settings.endpoint, None, settings.subgroup).with_entry(training_clock(settings))
     cohort = melanoma_only(records, cohort, of_specimens=False)
     if settings.nodes_examined:
         cohort = cohort.keep(table["nodes_examined"] > 0, "No node known to have been examined")
@@ -141,7 +139,7 @@ class Staging:
         self.sizes = sizes[sizes >= fewest]
         places = pd.Index(self.known).get_indexer(numbers[rows])
         self.tree = grow_tree(outcome[places >= 0], places[places >= 0])
-        self.count = min(groups or self.tree.enough_groups, len(self.known))
+        self.count = min(groups or self.tree.default_groups(), len(self.known))
         self.groups = self.tree.cuts[self.count - 1] + 1
 
     def group_of(self, numbers: np.ndarray) -> np.ndarray:

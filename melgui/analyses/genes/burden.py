@@ -15,10 +15,19 @@ from melgui.analyses.common.charts import bars, strips
 from melgui.analyses.common.classifiers import Labelled, LabelSettings, Prevalence, Yardstick
 from melgui.analyses.common.cohort import Cohort
 from melgui.analyses.common.held_out import stability_chart
-from melgui.analyses.common.training import WITHIN_FOLD_P, Verdict, nesting_of, population_like, trained
+from melgui.analyses.common.leakage import OutcomeScreen, assay_without_outcomes, dropped_note
+from melgui.analyses.common.training import (
+    INTERVAL_METHOD,
+    WITHIN_FOLD_P,
+    Verdict,
+    held_out_estimate,
+    nesting_of,
+    population_like,
+    trained,
+)
 from melgui.analyses.common.variables import variable
 from melgui.analyses.genes.assays import gene_assay, identifier_of, lacks_genes, profile_of
-from melgui.analyses.genes.burden_fit import MOST_MISSING, BurdenFit, Features, Recalibration
+from melgui.analyses.genes.burden_fit import MOST_MISSING, SCREENED, BurdenFit, Features, Recalibration
 from melgui.errors import InputError
 from melgui.models.expression import columns_of, log_levels
 from melgui.models.library import model_file, published_models
@@ -73,6 +82,13 @@ def _clinical_terms(records: Records, table: pd.DataFrame, label: str) -> list[T
     return terms
 
 
+def _outcome_copies(records: Records, terms: list[Term], labelled: Labelled) -> dict[str, str]:
+    """Return what each clinical term that copies an outcome or the label is a copy of."""
+    table = records.by_specimen
+    values = {term.name: clinical_values(table, term.key, term.level) for term in terms if term.key}
+    return OutcomeScreen(records, labelled.coded).copies(pd.DataFrame(values, table.index, dtype=float))
+
+
 def _published(assay: Assay, logs: np.ndarray, table: pd.DataFrame, paper: LinearModel) -> np.ndarray:
     values = columns_of(assay, [(term.identifier, term.name) for term in paper.terms], logs).T
     for place, term in enumerate(paper.terms):
@@ -105,12 +121,17 @@ def train(records: Records, settings: BurdenSettings, progress: Progress) -> Res
         "Matted nodes, no involved node, or visceral disease": ~beyond_regional_nodes(records.by_specimen),
     }
     labelled = Labelled.of(records, settings, wanted)
+    assay, dropped = assay_without_outcomes(records, assay, labelled.coded)
     cohort = labelled.cohort
     truth = labelled.truth
     searching = settings.features == "search"
     table = records.by_specimen.loc[cohort.frame.index]
     logs = log_levels(assay)[assay.values.index.get_indexer(cohort.frame.index)]
-    leading = _clinical_terms(records, table, settings.label) if searching else list(paper.terms)
+    candidates = _clinical_terms(records, table, settings.label) if searching else list(paper.terms)
+    causes = _outcome_copies(records, candidates, labelled)
+    if causes and not searching:
+        raise InputError(f"The published model cannot be recalibrated on these cases. {dropped_note(causes)[0]}")
+    leading = [term for term in candidates if term.name not in causes]
     if searching:
         values = np.vstack(
             [*(clinical_values(table, term.key, term.level) for term in leading), logs.T], dtype=np.float32
@@ -129,8 +150,8 @@ def train(records: Records, settings: BurdenSettings, progress: Progress) -> Res
     progress.report(0.9, "Fitting on everyone")
     fit = resampling.fit(trainer)
     p = within_fold_p(validated, truth, settings.seed)
-    verdict = Verdict("The model", "AUC", validated.mean, p)
-    methods = _methods(settings, len(values), resampling)
+    verdict = Verdict("The model", "AUC", held_out_estimate(resampling, validated), p)
+    methods = _methods(settings, assay.unit, values, bool(leading), resampling)
     terms = []
     for column, coefficient, centre, spread in zip(
         fit.columns, fit.coefficients[1:], fit.centre, fit.spread, strict=True
@@ -203,7 +224,7 @@ def train(records: Records, settings: BurdenSettings, progress: Progress) -> Res
         found,
         tables,
         figures,
-        cohort.notes,
+        [*dropped, *dropped_note(causes), *cohort.notes],
         methods,
         model_file=model_file(model),
     )
@@ -217,9 +238,14 @@ def _population(records: Records, cohort: Cohort) -> Population:
     return like.model_copy(update={"not_tissues": (*like.not_tissues, "primary")})
 
 
-def _methods(settings: BurdenSettings, features: int, resampling: Resampling) -> str:
+def _methods(
+    settings: BurdenSettings, unit: str, values: np.ndarray, has_clinical: bool, resampling: Resampling
+) -> str:
+    preparation = {"counts": "Counts were made log2 counts per million. ", "linear": "Values were log2-transformed. "}
+    imputation = "A missing value took the mean. " if np.isnan(values).any() else ""
+    features = f"{len(values):,} genes and clinical features" if has_clinical else f"{len(values):,} genes"
     steps = (
-        f"Of {features:,} genes and clinical features, the 200 with the best one-feature logistic F1 were kept, less "
+        f"Of {features}, up to {SCREENED} with the best one-feature logistic F1 were kept, less "
         "those correlated under 0.2 with the label or over 0.65 with a better one. Forward selection with a ridge "
         f"classifier in 10 folds chose up to {settings.count}, for a ridge logistic regression tuned in the same folds."
     )
@@ -229,8 +255,8 @@ def _methods(settings: BurdenSettings, features: int, resampling: Resampling) ->
             "weights. A logistic regression gave that sum a new intercept and slope."
         )
     return (
-        f"Counts were made log2 counts per million, and a missing value took the mean. {steps} The call is positive "
-        f"over 0.5. All of this was {nesting_of(resampling)}. {WITHIN_FOLD_P}"
+        f"{preparation.get(unit, '')}{imputation}{steps} The call is positive "
+        f"over 0.5. All of this was {nesting_of(resampling)}. {WITHIN_FOLD_P} {INTERVAL_METHOD}"
     )
 
 

@@ -10,15 +10,15 @@ from scipy.cluster.hierarchy import leaves_list, linkage
 from melgui.analyses.base import Analysis, Shown
 from melgui.analyses.common.charts import bars, guide
 from melgui.analyses.common.classifiers import Labelled, LabelSettings
+from melgui.analyses.common.leakage import assay_without_outcomes
 from melgui.analyses.genes.assays import GeneSetFile, gene_assay, gene_sets_of, lacks_genes
 from melgui.errors import InputError
 from melgui.progress import Progress
 from melgui.records.snapshot import Records
 from melgui.results.figures import Axis, Chart, Figure, HeatMap, Series
-from melgui.results.formatting import counted
 from melgui.results.result import Column, Result, Table, Value
 from melgui.stats.association import corrected
-from melgui.stats.deseq import differences
+from melgui.stats.deseq import FEWEST_TO_REPLACE, differences
 from melgui.stats.enrichment import SHUFFLES, enrichment, running_sum
 
 FEWEST_A_CLASS = 3
@@ -44,6 +44,7 @@ def compare(records: Records, settings: DifferentialSettings, progress: Progress
     if assay.unit != "counts":
         raise InputError(f"DESeq2's method needs raw counts, and {assay.title} holds normalised values.")
     labelled = Labelled.of(records, settings, {"No expression values": measured}, FEWEST_A_CLASS, once_a_patient=True)
+    assay, dropped = assay_without_outcomes(records, assay, labelled.coded)
     sets = gene_sets_of(records, settings.gene_sets, assay, progress)
     counts = assay.values.loc[labelled.cohort.frame.index].to_numpy().T.round()
     tested = np.flatnonzero(counts.sum(axis=1) > 0)
@@ -91,16 +92,23 @@ def compare(records: Records, settings: DifferentialSettings, progress: Progress
         if not set_tables
         else []
     )
+    replaced = min(labelled.truth.sum(), (~labelled.truth).sum()) >= FEWEST_TO_REPLACE
     methods = (
         "Counts were compared by the method of DESeq2: median-of-ratios size factors, "
-        "dispersions shrunk to a trend, Wald tests, outliers replaced by Cook's distance, independent filtering, "
-        "and Benjamini and Hochberg's correction. "
-        f"Gene sets were tested by preranked enrichment of the log2 changes against {SHUFFLES:,} random sets. "
-        f"Principal components and complete-linkage clustering used the {counted(len(centred), 'most variable gene')} "
-        "after the variance-stabilising transformation."
+        f"dispersions shrunk to a trend, Wald tests, outliers {'replaced' if replaced else 'screened'} by Cook's "
+        "distance, independent filtering, and Benjamini and Hochberg's correction."
     )
+    if set_tables:
+        methods += (
+            f" Gene sets were tested by preranked enrichment of the log2 changes against {SHUFFLES:,} random sets."
+        )
+    if len(centred) > 1:
+        methods += (
+            f" Principal components and complete-linkage clustering used the {len(centred):,} most variable genes "
+            "after the variance-stabilising transformation."
+        )
     return Result(
-        "Differential expression", verdict, values, tables, figures, [*notes, *labelled.cohort.notes], methods
+        "Differential expression", verdict, values, tables, figures, [*dropped, *notes, *labelled.cohort.notes], methods
     )
 
 

@@ -9,17 +9,19 @@ import pandas as pd
 
 from melgui.analyses.base import Analysis, Horizon, Names, Seed, Shown
 from melgui.analyses.common.charts import bars
-from melgui.analyses.common.cohort import SurvivalCohort, survival_cohort
+from melgui.analyses.common.cohort import SurvivalCohort, survival_cohort, training_clock
 from melgui.analyses.common.curves import survival_figure, survival_values
 from melgui.analyses.common.held_out import held_out_curves, held_out_groups, stability_chart
+from melgui.analyses.common.leakage import OutcomeScreen, assay_without_outcomes, dropped_note
 from melgui.analyses.common.settings import SurvivalSettings, lacks_follow_up
 from melgui.analyses.common.training import (
     WITHIN_FOLD_P,
-    Verdict,
     melanoma_only,
     nesting_of,
     require_events,
     risk_fields,
+    survival_training_method,
+    survival_verdict,
     trained,
 )
 from melgui.analyses.common.variables import variable
@@ -57,18 +59,23 @@ class IndexSettings(SurvivalSettings):
     seed: Seed = 1
 
 
-def _clinical(records: Records, cohort: SurvivalCohort) -> pd.DataFrame:
-    columns = {}
+def _clinical(records: Records, cohort: SurvivalCohort) -> tuple[pd.DataFrame, list[str]]:
+    """Return the clinical factors to compare the genes with, and a note on any that copy the outcome."""
+    columns, causes = {}, {}
+    screen = OutcomeScreen(records)
     for name in CLINICAL:
         try:
             found = variable(records, name)
         except InputError:
             continue
+        if cause := screen.cause(found):
+            causes[found.label] = cause
+            continue
         values = cohort.of(found.values)
         if values.notna().mean() >= 0.5 and values.nunique() > 1:
             numbers = values if found.is_number else (values == found.levels[-1]).astype(float).where(values.notna())
             columns[found.label] = np.log(numbers + 0.1) if name == "breslow_mm" else numbers
-    return pd.DataFrame(columns, cohort.frame.index)
+    return pd.DataFrame(columns, cohort.frame.index), dropped_note(causes)
 
 
 def _compared(outcome: FollowUp, fit: IndexFit) -> tuple[list[int], dict[Any, float]]:
@@ -82,10 +89,11 @@ def _compared(outcome: FollowUp, fit: IndexFit) -> tuple[list[int], dict[Any, fl
 
 def train(records: Records, settings: IndexSettings, progress: Progress) -> Result:
     assay, measured = gene_assay(records)
+    assay, dropped = assay_without_outcomes(records, assay)
     cohort = survival_cohort(records, settings.endpoint, measured, settings.subgroup).keep(
         measured, "No expression values"
     )
-    cohort = melanoma_only(records, cohort.with_entry(settings.entry), of_specimens=True).in_order()
+    cohort = melanoma_only(records, cohort.with_entry(training_clock(settings)), of_specimens=True).in_order()
     require_events(cohort)
     sets = gene_sets_of(records, settings.gene_sets, assay, progress)
     names = assay.values.columns
@@ -97,9 +105,9 @@ def train(records: Records, settings: IndexSettings, progress: Progress) -> Resu
         raise InputError(f"There are {len(sets):,} gene sets, and at most {MOST_SETS} can be compared.")
     among = np.concatenate([sets[name] for name in settings.sets]) if settings.sets else np.arange(len(names))
     rows = assay.values.index.get_indexer(cohort.frame.index)
-    clinical = _clinical(records, cohort)
+    clinical, dropped_factors = _clinical(records, cohort)
     logs = assay.logged(assay.values.to_numpy(dtype=np.float32)[rows])
-    outcome = cohort.follow_up.since_entry()
+    outcome = cohort.follow_up
     plan = IndexPlan(logs, clinical.to_numpy(), sets, among, settings.markers, settings.hunting, progress)
     trainer = partial(IndexFit, plan)
     resampling = Resampling(outcome, cohort.patients, settings.seed, repeats=2)
@@ -108,15 +116,16 @@ def train(records: Records, settings: IndexSettings, progress: Progress) -> Resu
     fit = resampling.fit(trainer)
     p = within_fold_p(validated, outcome, settings.seed)
     means = {key: float(pd.Series([fold[key] for _, fold in validated.fits]).mean()) for key in validated.fits[0][1]}
-    verdict = Verdict("The gene index", "C-index", validated.mean, p)
+    verdict = survival_verdict("The gene index", cohort, resampling, validated, p)
     groups = held_out_groups(validated.groups[0])
+    passed = bool(markers(fit.beta, fit.z, settings.markers)[fit.chosen].any())
     methods = (
         "Genes that were zero or missing in over half the samples were dropped, and the rest quantile-normalised. "
         f"Each was split at its median in a Cox model of {cohort.title.lower()}, "
         "and kept at P < 0.05 with a hazard ratio beyond 1.2. "
-        f"{HUNTING if settings.hunting else ''}"
+        f"{_selection_method(settings, passed)}"
         "The index is the sum of coefficient times expression, cut at its median. "
-        f"All of this was {nesting_of(resampling)}. {WITHIN_FOLD_P}{cohort.clock_method}"
+        f"All of this was {nesting_of(resampling)}. {WITHIN_FOLD_P}{survival_training_method(cohort)}"
     )
     terms = _terms(assay, fit)
     model = trained(
@@ -155,7 +164,7 @@ def train(records: Records, settings: IndexSettings, progress: Progress) -> Resu
         survival_figure(
             "apparent",
             "Apparent survival",
-            cohort.since_entry(),
+            cohort,
             apparent,
             "The genes were chosen on these patients, as in the paper, so noise too would look like this.",
         ),
@@ -173,13 +182,11 @@ def train(records: Records, settings: IndexSettings, progress: Progress) -> Resu
         cohort.flow_table(),
         replace(model.tables()[0], listing=len(terms) > 40),
     ]
-    notes = (
-        ["No gene passed the screen, so the index is the one strongest gene."]
-        if not markers(fit.beta, fit.z)[fit.chosen].any()
-        else []
-    )
+    notes = [*dropped, *dropped_factors]
+    if not passed:
+        notes.append("No gene passed the screen, so the index is the one strongest gene.")
     return Result(
-        "A prognostic gene index",
+        cohort.titled("A prognostic gene index"),
         str(verdict),
         found + survival_values(cohort),
         tables,
@@ -188,6 +195,20 @@ def train(records: Records, settings: IndexSettings, progress: Progress) -> Resu
         methods,
         model_file=model_file(model),
     )
+
+
+def _selection_method(settings: IndexSettings, any_passed: bool) -> str:
+    """Return the sentences on how the screened genes were narrowed, each with a space after it."""
+    sentences = ""
+    if settings.sets:
+        sentences += f"Only genes of {in_words(list(settings.sets))} could be kept. "
+    if settings.markers != "both":
+        sentences += f"Only genes of {'better' if settings.markers == 'good' else 'worse'} survival were kept. "
+    if not any_passed:
+        sentences += "None passed, so the strongest gene was used. "
+    elif settings.hunting:
+        sentences += HUNTING
+    return sentences
 
 
 def _terms(assay: Assay, fit: IndexFit) -> list[Term]:

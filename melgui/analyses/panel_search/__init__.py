@@ -9,12 +9,22 @@ from pydantic import Field
 
 from melgui.analyses.base import Analysis, Horizon, Seed, Shown
 from melgui.analyses.common.charts import shuffle_chart
-from melgui.analyses.common.cohort import SurvivalCohort, patients_with
+from melgui.analyses.common.cohort import SurvivalCohort, patients_with, training_clock
 from melgui.analyses.common.curves import survival_figure, survival_values
 from melgui.analyses.common.held_out import held_out_curves, held_out_groups, stability_chart
+from melgui.analyses.common.leakage import without_outcomes
 from melgui.analyses.common.markers import Markers, chosen_markers
 from melgui.analyses.common.settings import SurvivalSettings, lacks_follow_up, lacks_markers
-from melgui.analyses.common.training import Verdict, melanoma_only, nesting_of, require_events, risk_fields, trained
+from melgui.analyses.common.training import (
+    held_out_estimate,
+    melanoma_only,
+    nesting_of,
+    require_events,
+    risk_fields,
+    survival_training_method,
+    survival_verdict,
+    trained,
+)
 from melgui.analyses.common.variables import Variable
 from melgui.analyses.panel_search.final import RUNS, FinalSearch, final_search
 from melgui.analyses.panel_search.trainer import PRESETS, PanelTrainer, RidgeCox
@@ -23,12 +33,12 @@ from melgui.models.library import model_file
 from melgui.models.rules import Condition, RulesModel
 from melgui.models.scales import Distribution, scale_of
 from melgui.progress import Progress
-from melgui.records.problems import some_of
 from melgui.records.snapshot import Records
 from melgui.results.figures import Figure, SurvivalFigure
+from melgui.results.formatting import capitalised, counted, in_words, short_cut
 from melgui.results.result import Column, Result, Table, Value
 from melgui.stats.kaplan_meier import log_rank
-from melgui.stats.panel import Constraints, Panel, category_starts
+from melgui.stats.panel import Constraints, Panel, PanelSearch, category_starts
 from melgui.stats.resampling import Resampling, discrimination, permutation_p
 
 PRESET_LABELS = {"quick": "Quick", "standard": "Standard", "paper": "As in the paper (fits noise)"}
@@ -57,18 +67,19 @@ class PanelSettings(SurvivalSettings):
 
 
 def panel_search(records: Records, settings: PanelSettings, progress: Progress) -> Result:
-    markers = chosen_markers(records, settings.markers, to_predict=True)
+    markers, notes = without_outcomes(records, chosen_markers(records, settings.markers))
     preset = PRESETS[settings.preset]
     if any(marker.source != "marker" for marker in markers):
         raise InputError("A panel is made of TMA markers. For clinical factors, train a clinical grade.")
     markers = sorted({marker.key: marker for marker in markers}.values(), key=lambda marker: marker.key)
-    cohort = melanoma_only(
-        records, patients_with(records, settings, markers, every=False), of_specimens=True
-    ).in_order()
-    require_events(cohort)
-    values = np.column_stack([cohort.of(marker.values) for marker in markers])
-    outcome = cohort.follow_up.since_entry()
     constraints = Constraints(settings.least_complete, settings.least_side, settings.least_category)
+    cohort = patients_with(records, settings, markers, every=False, clock=training_clock(settings))
+    cohort = melanoma_only(records, cohort, of_specimens=True).in_order()
+    require_events(cohort)
+    markers, unusable = _searchable(markers, cohort, constraints)
+    notes += unusable
+    values = np.column_stack([cohort.of(marker.values) for marker in markers])
+    outcome = cohort.follow_up
     thickness = cohort.of(records.by_specimen["breslow_mm"]).to_numpy()
     trainer = PanelTrainer(
         values, thickness, cohort.patients, preset, settings.size, constraints, settings.keep_flagged, progress
@@ -88,8 +99,10 @@ def panel_search(records: Records, settings: PanelSettings, progress: Progress) 
     )
     p = permutation_p(observed, shuffles)
     groups = held_out_groups(validated.groups[0])
-    verdict = Verdict("The panel", "C-index", validated.mean, p)
-    methods = _methods(cohort, settings, len(markers), resampling)
+    verdict = survival_verdict("The panel", cohort, resampling, validated, p)
+    flagged = [marker.label for marker, flag in zip(markers, trainer.flagged(everyone, outcome), strict=True) if flag]
+    searched = len(markers) if settings.keep_flagged else len(markers) - len(flagged)
+    methods = _methods(cohort, settings, trainer, searched, resampling)
     chosen = [markers[index] for index in final.best.markers]
     model = trained(
         RulesModel,
@@ -126,7 +139,14 @@ def panel_search(records: Records, settings: PanelSettings, progress: Progress) 
     ]
     found = [
         *verdict.values(apparent=discrimination(outcome, fitted.predict(everyone)[0])),
-        Value("ridge_cv_c_index", "Ridge Cox on all markers, same folds", yardstick.mean, "index", headline=True),
+        Value(
+            "ridge_cv_c_index",
+            "Ridge Cox on the same markers and folds",
+            held_out_estimate(resampling, yardstick),
+            "index",
+            headline=True,
+        ),
+        Value("markers_searched", "Markers searched", searched, "count"),
         Value("share_scored", "Patients scored in cross-validation", validated.share_scored, "percent"),
         Value("chi2", "Apparent log-rank χ² across categories, as in the paper", chi2),
         Value("size", "Markers in the panel", len(chosen), "count"),
@@ -139,21 +159,44 @@ def panel_search(records: Records, settings: PanelSettings, progress: Progress) 
         Value("candidates_scored", "Candidates scored in the final search", final.scored, "count"),
         Value("search_cpu_seconds", "Its processor time, seconds", final.cpu_seconds),
     ]
-    flagged = [marker.label for marker, flag in zip(markers, trainer.flagged(everyone, outcome), strict=True) if flag]
-    note = f"Whether {some_of(flagged, 12)} is missing goes with outcome or thickness" + (
-        ". Kept, as asked." if settings.keep_flagged else ", so it is left out."
-    )
+    if flagged:
+        consequence = ". Kept, as asked." if settings.keep_flagged else ", so it is left out."
+        notes.append(f"Whether {in_words(flagged)} is missing goes with outcome or thickness{consequence}")
     tables = [_conditions(model), categories, _runs(final, markers), cohort.flow_table()]
     return Result(
-        "A panel of markers",
+        cohort.titled("A panel of markers"),
         str(verdict),
         found + survival_values(cohort),
         tables,
         figures,
-        [*([note] if flagged else []), *cohort.notes],
+        [*notes, *cohort.notes],
         methods,
         model_file=model_file(model),
     )
+
+
+def _searchable(
+    markers: list[Variable], cohort: SurvivalCohort, constraints: Constraints
+) -> tuple[list[Variable], list[str]]:
+    """Return the markers that the constraints would let into a panel, and notes that name the others."""
+    values = np.column_stack([cohort.of(marker.values) for marker in markers])
+    usable = set(PanelSearch(values, cohort.follow_up, constraints).markers.tolist())
+    incomplete: list[str] = []
+    uniform: list[str] = []
+    for index, marker in enumerate(markers):
+        if index not in usable:
+            complete_enough = np.mean(~np.isnan(values[:, index])) >= constraints.complete - 1e-9
+            (uniform if complete_enough else incomplete).append(marker.label)
+    notes = []
+    if incomplete:
+        notes.append(
+            f"Not searched, because under {constraints.complete:.0%} of patients have them: {in_words(incomplete)}."
+        )
+    if uniform:
+        notes.append(f"Not searched, because no cut leaves {constraints.side:.0%} on each side: {in_words(uniform)}.")
+    if not usable:
+        raise InputError(f"No panel meets the constraints. {' '.join(notes)}")
+    return [marker for index, marker in enumerate(markers) if index in usable], notes
 
 
 def _against_chance(observed: np.ndarray, shuffles: np.ndarray) -> tuple[float, np.ndarray]:
@@ -166,7 +209,9 @@ def _against_chance(observed: np.ndarray, shuffles: np.ndarray) -> tuple[float, 
 
 
 def _condition(marker: Variable, cohort: SurvivalCohort, cut: float, favours_above: bool) -> Condition:
-    seen = Distribution.of(cohort.of(marker.values).dropna().to_numpy(), signed=marker.key.endswith(" ratio"))
+    values = cohort.of(marker.values).dropna().to_numpy()
+    cut = short_cut(cut, values)
+    seen = Distribution.of(values, signed=marker.key.endswith(" ratio"))
     return Condition(
         input=marker.key, label=marker.label, cut=cut, met="above" if favours_above else "at or below", seen=seen
     )
@@ -184,9 +229,9 @@ def _categories(
     cohort: SurvivalCohort, values: np.ndarray, panel: Panel, constraints: Constraints
 ) -> tuple[float, Table, SurvivalFigure]:
     met, unknown = panel.met(values)
-    complete = cohort.since_entry().keep(pd.Series(unknown == 0, cohort.frame.index), "")
+    complete = cohort.keep(pd.Series(unknown == 0, cohort.frame.index), "")
     met = met[unknown == 0]
-    follow_up = cohort.follow_up.since_entry()[unknown == 0]
+    follow_up = cohort.follow_up[unknown == 0]
     starts = category_starts(met, follow_up.event, constraints.category)
     number = np.searchsorted(starts, met, "right")
     spans = list(zip([0, *starts], [*(start - 1 for start in starts), len(panel.markers)], strict=True))
@@ -230,24 +275,30 @@ def _runs(final: FinalSearch, markers: list[Variable]) -> Table:
     )
 
 
-def _methods(cohort: SurvivalCohort, settings: PanelSettings, markers: int, resampling: Resampling) -> str:
-    preset = PRESETS[settings.preset]
-    size = (
-        f"{settings.size} markers"
-        if settings.size
-        else "1 to 6 markers, chosen by inner cross-validation"
-        if preset.trend
-        else "any number of markers"
-    )
+def _methods(
+    cohort: SurvivalCohort, settings: PanelSettings, trainer: PanelTrainer, markers: int, resampling: Resampling
+) -> str:
+    preset = trainer.preset
+    sizes = trainer.size_choices
+    nested = [] if settings.keep_flagged else ["the exclusion of markers with informative missing values"]
+    if len(sizes) > 1:
+        size = f"1 to {len(sizes)} markers, chosen by inner cross-validation"
+        nested.append("the choice of size")
+    elif sizes[0][0] == sizes[0][1]:
+        size = counted(sizes[0][0], "marker")
+    else:
+        size = "any number of markers"
+    nested.append("a shorter search")
     return (
-        f"A search over {markers} markers, their cuts and directions maximised the log-rank "
+        f"A search over {counted(markers, 'marker')}, their cuts and directions maximised the log-rank "
         f"{'trend ' if preset.trend else ''}χ² of {cohort.title.lower()} across the number of conditions met, "
         f"for {size}, in {RUNS} runs of {preset.run_steps:,} steps. At least {settings.least_complete:.0%} of "
         f"patients had to be complete, {settings.least_side:.0%} on each side of a cut, "
         f"and {settings.least_category:.0%} and two events in each category. "
-        f"Flagging, the choice of size and a shorter search were {nesting_of(resampling)}. "
-        f"P compares a shorter search at each size with the same on {preset.shuffles} shuffles of the outcomes."
-    ) + cohort.clock_method
+        f"{capitalised(in_words(nested))} {'were' if len(nested) > 1 else 'was'} {nesting_of(resampling)}. "
+        f"P compares a shorter search{' at each size' if len(sizes) > 1 else ''} with the same on "
+        f"{preset.shuffles} shuffles of the outcomes."
+    ) + survival_training_method(cohort)
 
 
 ANALYSIS = Analysis(

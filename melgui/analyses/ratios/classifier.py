@@ -13,9 +13,19 @@ from sklearn.naive_bayes import GaussianNB
 from melgui.analyses.base import Analysis, Shown
 from melgui.analyses.common.charts import shuffle_chart
 from melgui.analyses.common.classifiers import Labelled, Yardstick
-from melgui.analyses.common.training import Verdict, nesting_of, trained
+from melgui.analyses.common.leakage import OutcomeScreen, dropped_note
+from melgui.analyses.common.training import INTERVAL_METHOD, Verdict, held_out_estimate, nesting_of, trained
 from melgui.analyses.ratios.figures import confounder_charts, dilution_chart, ratio_strips, ratios_table, score_strips
-from melgui.analyses.ratios.forest import MELANOCYTIC, TREES, FoldForest, ForestSettings, Levels, forest_fields
+from melgui.analyses.ratios.forest import (
+    MELANOCYTIC,
+    TREES,
+    FoldForest,
+    ForestSettings,
+    Levels,
+    forest_fields,
+    threshold_method,
+)
+from melgui.errors import InputError
 from melgui.models.library import model_file, published_models
 from melgui.models.ratio_classifier import RatioClassifier
 from melgui.models.ratios import Ratios
@@ -57,6 +67,9 @@ def _cases(records: Records, settings: RatioSettings, paper: Ratios) -> tuple[La
         "No depleted miRNA detected": ct.iloc[:, len(paper.enriched) :].notna().any(axis=1),
     }
     labelled = Labelled.of(records, settings, wanted)
+    detected = ct.set_axis(list(paper.targets), axis=1).astype(float)
+    if causes := OutcomeScreen(records, labelled.coded).copies(detected):
+        raise InputError(f"The classifier needs all six miRNAs. {dropped_note(causes)[0]}")
     cycles, limits = (each.loc[labelled.cohort.frame.index].to_numpy(dtype=float) for each in (ct, limit))
     return (
         labelled,
@@ -85,14 +98,14 @@ def train(records: Records, settings: RatioSettings, progress: Progress) -> Resu
     small = partial(FoldForest, levels.ratios, cohort.patients, settings.zone, trees=50)
     observed, shuffles = resampling.permute(resampling.cross_validated(small), SHUFFLES, progress.part(0.6, 0.85))
     p = permutation_p(observed, shuffles)
-    verdict = Verdict("The classifier", "AUC", validated.mean, p)
+    verdict = Verdict("The classifier", "AUC", held_out_estimate(resampling, validated), p)
     methods = (
         f"A random forest of {TREES} trees told {labelled.names[1]} from {labelled.names[0]} by eight log2 ratios from "
-        f"{platform}. A non-detect counted as its bound. "
-        "The threshold was Youden's on out-of-bag scores, with no call within "
-        f"{settings.zone:g} of it. "
+        f"{platform}. {'' if levels.detected.all() else 'A non-detect counted as its bound. '}"
+        f"{threshold_method(settings.zone)} "
         f"All of this was {nesting_of(resampling)}. "
-        f"P compares the cross-validated AUC of 50 trees with the same on {SHUFFLES} shuffles of the labels."
+        f"P compares the cross-validated AUC of 50 trees with the same on {SHUFFLES} shuffles of the labels. "
+        f"{INTERVAL_METHOD}"
     )
     by_cohort = _by_cohort(records, labelled, resampling, trainers, progress.part(0.85, 0.9))
     progress.report(0.9, "Growing the forest that is kept")
@@ -106,7 +119,7 @@ def train(records: Records, settings: RatioSettings, progress: Progress) -> Resu
         verdict=verdict,
         seed=settings.seed,
         **labelled.model_fields(validated),
-        **forest_fields(records, labelled, levels, fitted, settings.seed),
+        **forest_fields(records, labelled, levels, fitted),
         platform=platform,
         reference=paper.reference,
         adequacy_ct=settings.adequacy_ct,
@@ -116,7 +129,11 @@ def train(records: Records, settings: RatioSettings, progress: Progress) -> Resu
     found = [
         *verdict.values(apparent=discrimination(truth, model.trees.forest.predict(fitted.values))),
         Value(
-            "raw_cv_auc", "Cross-validated AUC on raw levels", runs[FOREST, "raw levels"].mean, "index", headline=True
+            "raw_cv_auc",
+            "Cross-validated AUC on raw levels",
+            held_out_estimate(resampling, runs[FOREST, "raw levels"]),
+            "index",
+            headline=True,
         ),
         *accuracy,
         Value("threshold", "Threshold", model.threshold.value),

@@ -13,9 +13,24 @@ from scipy.spatial.distance import squareform
 from melgui.analyses.base import Analysis, Shown
 from melgui.analyses.common.classifiers import Labelled
 from melgui.analyses.common.held_out import stability_chart
-from melgui.analyses.common.training import WITHIN_FOLD_P, Verdict, nesting_of, trained
+from melgui.analyses.common.leakage import assay_without_outcomes
+from melgui.analyses.common.training import (
+    INTERVAL_METHOD,
+    WITHIN_FOLD_P,
+    Verdict,
+    held_out_estimate,
+    nesting_of,
+    trained,
+)
 from melgui.analyses.ratios.figures import CONFOUNDERS, confounder_charts, ratio_strips, ratios_table, score_strips
-from melgui.analyses.ratios.forest import MELANOCYTIC, FoldForest, ForestSettings, Levels, forest_fields
+from melgui.analyses.ratios.forest import (
+    MELANOCYTIC,
+    FoldForest,
+    ForestSettings,
+    Levels,
+    forest_fields,
+    threshold_method,
+)
 from melgui.errors import InputError
 from melgui.models.library import model_file
 from melgui.models.ratio_classifier import RatioClassifier
@@ -23,6 +38,7 @@ from melgui.progress import Progress
 from melgui.records.mirnas import MATRIX, matrix_cycles, mirna_assay
 from melgui.records.snapshot import Records
 from melgui.results.figures import Figure, HeatMap
+from melgui.results.formatting import in_words
 from melgui.results.result import Column, Result, Table
 from melgui.stats.resampling import Resampling, discrimination, within_fold_p
 from melgui.stats.trees import boruta
@@ -128,6 +144,7 @@ def discover(records: Records, settings: DiscoverySettings, progress: Progress) 
             "Not a melanocytic lesion": MELANOCYTIC.admits(records, of_specimens=True),
         },
     )
+    assay, dropped = assay_without_outcomes(records, assay, labelled.coded)
     cohort = labelled.cohort
     values = assay.values.to_numpy(dtype=float)
     rows = assay.values.index.get_indexer(cohort.frame.index)
@@ -148,14 +165,18 @@ def discover(records: Records, settings: DiscoverySettings, progress: Progress) 
     progress.report(0.8, "Selecting on everyone")
     fitted = resampling.fit(trainer)
     p = within_fold_p(validated, labelled.truth, settings.seed)
-    verdict = Verdict("The discovered classifier", "AUC", validated.mean, p)
+    verdict = Verdict("The discovered classifier", "AUC", held_out_estimate(resampling, validated), p)
     levels = fitted.levels
-    methods = (
-        f"Up to {MOST_MIRNAS} miRNAs, detected in half of the samples, "
-        f"were clustered by correlation (average linkage, cut at {MODULE_DISTANCE}). "
-        "A module was dropped if its first component went with age or tumour content (P < 0.01) more than with the "
-        "class. Boruta chose among the rest, and a random forest used each enriched over each depleted miRNA. "
-        f"All of this was {nesting_of(resampling)}. {WITHIN_FOLD_P}"
+    methods = f"Up to {MOST_MIRNAS} miRNAs, detected in half of the samples, were candidates. "
+    if fitted.modules and len(confounders.columns):
+        names = in_words([name.replace("_", " ") for name in confounders.columns], "or")
+        methods += (
+            f"They were clustered by correlation (average linkage, cut at {MODULE_DISTANCE}), and a module was dropped "
+            f"if its first component went with {names} (P < 0.01) more than with the class. "
+        )
+    methods += (
+        "Boruta chose among them, and a random forest used each enriched over each depleted miRNA. "
+        f"{threshold_method(settings.zone)} All of this was {nesting_of(resampling)}. {WITHIN_FOLD_P} {INTERVAL_METHOD}"
     )
     model = trained(
         RatioClassifier,
@@ -167,7 +188,7 @@ def discover(records: Records, settings: DiscoverySettings, progress: Progress) 
         verdict=verdict,
         seed=settings.seed,
         **labelled.model_fields(validated),
-        **forest_fields(records, labelled, levels, fitted.forest, settings.seed),
+        **forest_fields(records, labelled, levels, fitted.forest),
         platform=MATRIX,
     )
     accuracy, confusion = labelled.accuracy(validated, settings.prevalence)
@@ -205,7 +226,7 @@ def discover(records: Records, settings: DiscoverySettings, progress: Progress) 
         found,
         tables,
         figures,
-        [*notes, *cohort.notes],
+        [*dropped, *notes, *cohort.notes],
         methods,
         model_file=model_file(model),
     )

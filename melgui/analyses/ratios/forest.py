@@ -6,7 +6,6 @@ from typing import Annotated, Any
 
 import numpy as np
 from pydantic import Field
-from sklearn.ensemble import RandomForestClassifier
 
 from melgui.analyses.base import Shown
 from melgui.analyses.common.classifiers import ClassLabel, Labelled, LabelSettings, Prevalence, youden
@@ -14,7 +13,6 @@ from melgui.models.population import Population
 from melgui.models.ratio_classifier import Trees, log_ratios
 from melgui.models.threshold import Threshold
 from melgui.records.snapshot import Records
-from melgui.stats.forest import Forest
 from melgui.stats.trees import grow_forest
 
 TREES = 500
@@ -85,19 +83,22 @@ class FoldForest:
         return scores, np.array([self.threshold.side(score) for score in scores], dtype=float)
 
 
-def forest_fields(
-    records: Records, labelled: Labelled, levels: Levels, fitted: FoldForest, seed: int
-) -> dict[str, Any]:
-    """Those of the model that is saved, whose forest scikit-learn grows."""
+def threshold_method(zone: float) -> str:
+    """Describe how a `FoldForest` turns its score into a result."""
+    indeterminate = f", with no call within {zone:g} of it" if zone else ""
+    return f"The threshold was Youden's on out-of-bag scores{indeterminate}."
+
+
+def forest_fields(records: Records, labelled: Labelled, levels: Levels, fitted: FoldForest) -> dict[str, Any]:
+    """Return the fields of the model that is saved: the learner that was cross-validated, fitted on everyone."""
     ratios, truth = fitted.values, labelled.truth
-    forest = Forest.of_classifier(RandomForestClassifier(TREES, random_state=seed % 2**32).fit(ratios, truth))
     ranges = np.vstack([np.quantile(ratios[side], [0.1, 0.9], axis=0) for side in (~truth, truth)]).T.round(2)
     tissues = set(labelled.cohort.of(records.tissues).dropna())
     return {
         "population": MELANOCYTIC.model_copy(update={"not_tissues": ("normal", *({"metastasis"} - tissues))}),
         "enriched": levels.enriched,
         "depleted": levels.depleted,
-        "trees": Trees.of(forest),
+        "trees": Trees.of(fitted.forest),
         "threshold": fitted.threshold,
         "ranges": ranges.tolist(),
         "limits": (UNAMBIGUOUS,),

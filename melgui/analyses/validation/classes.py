@@ -1,5 +1,7 @@
 """Validating a model of two classes."""
 
+from dataclasses import replace
+
 import numpy as np
 from scipy.stats import fisher_exact
 
@@ -14,10 +16,19 @@ from melgui.models.scoring import score
 from melgui.models.seen import unseen
 from melgui.progress import Progress
 from melgui.records.snapshot import Records
+from melgui.results.calls import INDETERMINATE
 from melgui.results.formatting import counted
 from melgui.results.result import Result, Value
 from melgui.stats.association import compare_numbers
 from melgui.stats.roc import roc_of_classes
+
+METHODS = (
+    "The frozen model scored each case. The AUC has DeLong's interval, and proportions Wilson's. "
+    "It beats chance if both the scores (Mann-Whitney test) and the calls (Fisher's exact test) do."
+)
+RANKING_METHODS = (
+    "The frozen model scored each case. The AUC has DeLong's interval, and was tested by the Mann-Whitney test."
+)
 
 
 def validate_classes(records: Records, settings: ValidateSettings, progress: Progress) -> Result:
@@ -39,18 +50,22 @@ def validate_classes(records: Records, settings: ValidateSettings, progress: Pro
         raise all_seen(model)
     if cohort.of(scores["score"]).isna().all():
         raise InputError(f"{model.title} scores none of these cases. {cohort.of(scores['reason']).mode().iat[0]}")
-    cohort = cohort.keep(scores["score"].notna(), "No score")
-    cohort = cohort.once_a_class(classes.truth(cohort.frame.index))
+    # A case that is indeterminate for want of an input has no score, and must still count against the model.
+    cohort = cohort.keep(scores["made"] | (scores["call"] == INDETERMINATE), "No result, or not applicable")
+    cohort = replace(cohort, frame=cohort.frame.iloc[np.argsort(cohort.of(scores["score"]).isna(), kind="stable")])
+    cohort = cohort.once_a_class(classes.truth(cohort.frame.index)).not_empty()
     truth = classes.truth(cohort.frame.index)
     names = classes.names(cohort.frame.index)
     values = cohort.of(scores["score"]).to_numpy()
+    scored = ~np.isnan(values)
+    by_class = [values[scored & ~truth], values[scored & truth]]
     called = cohort.of(scores["call"]).map({call: float(side) for side, call in enumerate(model.calls)}).to_numpy(float)
-    curve = roc_of_classes(truth, values)
+    curve = roc_of_classes(truth[scored], values[scored])
     auc = Value("auc", "AUC", curve.auc, "index", headline=True)
     # A score can rank well on another platform while the threshold puts every case on one side.
     counts = [[np.sum((called == side) & (truth == real)) for real in (0, 1)] for side in (0, 1)]
     makes_calls = not np.isnan(called).all()
-    ranks = curve.auc.value > 0.5 and compare_numbers([values[truth], values[~truth]])[1] < 0.05
+    ranks = curve.auc.value > 0.5 and compare_numbers(by_class)[1] < 0.05
     works = bool(ranks and fisher_exact(counts, "greater").pvalue < 0.05)
     finding = (
         "beat chance"
@@ -65,11 +80,12 @@ def validate_classes(records: Records, settings: ValidateSettings, progress: Pro
     sizes = [
         Value("share_called", "Cases with a call", float(np.mean(~np.isnan(called))), "percent"),
         Value("cases", "Cases", len(cohort), "count"),
+        Value("scored", "Cases with a score, behind the AUC", int(scored.sum()), "count"),
         Value("events", f"Of which {names[1]}", int(truth.sum()), "count"),
     ]
     figures = [
         roc_chart("roc", "ROC curve", {model.title: curve}),
-        strips("scores", "The score by class", {"Score": {names[0]: values[~truth], names[1]: values[truth]}}, "Score"),
+        strips("scores", "The score by class", {"Score": dict(zip(names, by_class, strict=True))}, "Score"),
     ]
     outcomes = class_outcomes(truth, called, model.calls, "a validation cohort")
     return Result(
@@ -86,8 +102,7 @@ def validate_classes(records: Records, settings: ValidateSettings, progress: Pro
                 else []
             ),
         ],
-        "The frozen model scored each case. The AUC has DeLong's interval, and proportions Wilson's. "
-        "It beats chance if both the scores (Mann-Whitney test) and the calls (Fisher's exact test) do.",
+        METHODS if makes_calls else RANKING_METHODS,
         model_file=with_validation(
             model,
             records,

@@ -6,16 +6,25 @@ from functools import cache
 import numpy as np
 import pandas as pd
 
+from melgui.analyses.common import entry_adjustment
 from melgui.analyses.common.charts import roc_chart
 from melgui.analyses.common.cohort import IN_TRAINING, SurvivalCohort, groups_of, survival_cohort
-from melgui.analyses.common.curves import KAPLAN_MEIER, survival_figure, survival_table, survival_values
+from melgui.analyses.common.curves import kaplan_meier_method, survival_figure, survival_table, survival_values
+from melgui.analyses.common.entry_adjustment import adjustment_sentence, entry_adjusted_value, holds
 from melgui.analyses.common.findings import Findings
+from melgui.analyses.common.methods import c_index_test, horizon_roc_method
 from melgui.analyses.common.predictors import predictor
 from melgui.analyses.common.regression import usual_covariates
 from melgui.analyses.common.training import FEWEST_EVENTS, survival_outcomes
 from melgui.analyses.validation.independence import all_seen, with_validation
 from melgui.analyses.validation.settings import ValidateSettings
-from melgui.analyses.validation.usefulness import add_adjusted, add_calibration, add_decision_curve, add_to_stage
+from melgui.analyses.validation.usefulness import (
+    add_adjusted,
+    add_calibration,
+    add_decision_curve,
+    add_to_stage,
+    shares_origin,
+)
 from melgui.errors import InputError
 from melgui.models.base import Model
 from melgui.models.rules import RulesModel
@@ -53,7 +62,6 @@ def validate_survival(records: Records, settings: ValidateSettings, progress: Pr
             "No patient has follow-up after their entry. Ignore late entry (--set entry=ignore), or correct it."
         )
     called = _called(records, model, entered, scores)
-    by_score = isinstance(model, RulesModel) and model.published_by_score
     scored = entered.keep(scores["score"].notna(), "No score")
     risk = model.risk(scored.of(scores["score"]).to_numpy())
     worse = scores["call"].isin(model.worse_calls)
@@ -78,10 +86,13 @@ def validate_survival(records: Records, settings: ValidateSettings, progress: Pr
         [survival_table(called, calls, sorted({settings.horizon, 10.0}), "Call")],
         [survival_figure("survival", f"{followed.title} by call", called, curves)],
     )
-    if isinstance(model, RulesModel) and by_score:
+    from_specimen = entered.clock == "from-specimen"
+    if entry_adjusted := entry_adjusted_value(scored, risk):
+        found.values.append(entry_adjusted)
+    if isinstance(model, RulesModel) and model.published_by_score and not from_specimen:
         _add_as_published(found, model, followed, scores["score"])
     found.values += [
-        *survival_values(followed),
+        *survival_values(entered if from_specimen else followed),
         Value("called", "Patients with a call, behind the curves and hazard ratio", len(called), "count"),
         Value("scored", "Patients with a score, behind the C-index and AUC", len(scored), "count"),
         Value.of(
@@ -98,7 +109,7 @@ def validate_survival(records: Records, settings: ValidateSettings, progress: Pr
                 "roc",
                 f"ROC curve {at_horizon}",
                 {"Score": curve},
-                "Events by the horizon against patients followed past it, weighted for censoring.",
+                "Events by the horizon against survival past it.",
             )
         )
     progress.report(0.8, "Calibrating")
@@ -114,31 +125,33 @@ def validate_survival(records: Records, settings: ValidateSettings, progress: Pr
         found.notes.append(
             f"The model was made for {ENDPOINT_TITLES[model.endpoint].lower()}; this is {followed.title.lower()}."
         )
-    verdict = _verdict(model, ratio, called) + _discrimination(concordance)
-    text = f"In a validation cohort of {counted(len(called), 'patient')}: hazard ratio {ratio}; C-index {concordance}."
-    works = model.training is not None and _beats_chance(concordance, scored, risk)
+    verdict = _verdict(model, ratio, called) + _discrimination(concordance) + adjustment_sentence(entry_adjusted)
+    among = entered.titled(f"In a validation cohort of {counted(len(called), 'patient')}")
+    text = f"{among}: hazard ratio {ratio}; C-index {concordance}.{adjustment_sentence(entry_adjusted)}"
+    works = model.training is not None and _beats_chance(concordance, scored, risk) and holds(entry_adjusted)
     if model.training is not None and scored.follow_up.events < FEWEST_EVENTS:
         found.notes.append(f"With under {FEWEST_EVENTS} events, a cohort cannot show that a model beats chance.")
-    file = with_validation(
-        model, records, text, works, survival_outcomes(called, calls, settings.horizon, "a validation cohort")
-    )
+    outcomes = {}
+    if shares_origin(model, called):
+        outcomes = survival_outcomes(called, calls, settings.horizon, "a validation cohort")
+    file = with_validation(model, records, text, works, outcomes)
     notes = [*found.notes, *entered.notes, *model.remarks(records)]
     tables = [*found.tables, called.flow_table()]
     return Result(
-        f"Validation of {model.title}",
+        entered.titled(f"Validation of {model.title}"),
         verdict,
         found.values,
         tables,
         found.figures,
         notes,
-        _methods(model, entered, settings),
+        _methods(model, entered, settings, found.values),
         model_file=file,
     )
 
 
 def _beats_chance(concordance: Value, scored: SurvivalCohort, risk: np.ndarray) -> bool:
     """The interval alone passes too much noise where events are few, so shuffled scores must agree."""
-    outcome = scored.follow_up.since_entry()
+    outcome = scored.follow_up
     if outcome.events < FEWEST_EVENTS or not isinstance(concordance.value, Estimate) or concordance.value.lower <= 0.5:
         return False
     if outcome.events >= PLENTY_OF_EVENTS:
@@ -191,7 +204,7 @@ def _add_as_published(found: Findings, model: RulesModel, followed: SurvivalCoho
     values = [
         Value.of(
             "hazard_ratio_as_published",
-            "Hazard ratio as published",
+            "Hazard ratio as published, with no delayed entry" if delayed.delayed else "Hazard ratio as published",
             lambda: _hazard_ratio(published, calls, model),
             "ratio",
             True,
@@ -245,12 +258,23 @@ def _discrimination(concordance: Value) -> str:
     return ""
 
 
-def _methods(model: Model, cohort: SurvivalCohort, settings: ValidateSettings) -> str:
-    return (
+def _methods(model: Model, cohort: SurvivalCohort, settings: ValidateSettings, values: list[Value]) -> str:
+    """Describe each figure that was estimable."""
+    brier = "from each call's Kaplan-Meier estimate" if cohort.delayed else "weighted for censoring"
+    by_value = {
+        "hazard_ratio": "Hazard ratios are from Cox regression with Efron's ties.",
+        "c_index": "The score was assessed by Harrell's C-index.",
+        "auc_at_horizon": horizon_roc_method(cohort, settings.horizon),
+        "brier_score": f"The Brier score was {brier}.",
+        "adds_to_stage_p": "What the score adds to AJCC stage, taken by its rank, was tested by the likelihood ratio.",
+        "c_index_over_stage": f"Its C-index was compared with the stage's by {c_index_test(cohort)}.",
+        "entry_adjusted_hazard_ratio": entry_adjustment.METHOD.strip(),
+    }
+    estimated = {value.name for value in values if not value.cause}
+    sentences = [
         f"{model.title} ({model.identity}) was applied unchanged, and a call was made only where the recorded inputs "
-        f"settled it. {KAPLAN_MEIER.format(cohort.title)} Hazard ratios are from Cox regression with Efron's ties. "
-        f"The score was assessed by Harrell's C-index and by the ROC curve at {show(settings.horizon)} years. "
-        "That curve and the Brier score were weighted by the inverse probability of censoring. "
-        "What the score adds to AJCC stage, taken by its rank, was tested by the likelihood ratio, "
-        "and their C-indices by the test of Kang et al."
-    ) + cohort.entry_method
+        "settled it.",
+        kaplan_meier_method(cohort, compared="logrank_p" in estimated),
+        *(sentence for name, sentence in by_value.items() if name in estimated),
+    ]
+    return " ".join(sentences) + cohort.clock_method

@@ -5,6 +5,7 @@ import pandas as pd
 
 from melgui.analyses.common.charts import guide
 from melgui.analyses.common.cohort import SurvivalCohort
+from melgui.analyses.common.curves import thin_start_warning
 from melgui.analyses.common.findings import Findings
 from melgui.analyses.common.regression import fit_terms, gain, terms_of
 from melgui.analyses.common.variables import Variable, variable
@@ -24,6 +25,14 @@ from melgui.stats.prediction import brier_score, net_benefit
 THRESHOLDS = np.linspace(0.01, 0.7, 70)
 
 
+def shares_origin(model: Model, cohort: SurvivalCohort) -> bool:
+    """Say whether the survival that the model states counts from where the cohort's clock does."""
+    if cohort.clock is None:
+        return True
+    origin = "specimen" if cohort.clock == "from-specimen" else "diagnosis"
+    return all(outcome.origin == origin for outcome in model.outcomes.values() if isinstance(outcome, Outcome))
+
+
 def add_calibration(found: Findings, model: Model, cohort: SurvivalCohort, groups: dict[str, np.ndarray]) -> None:
     """Each call's frozen survival, against what this cohort shows at that time."""
     stated = {call: each for call in groups if isinstance(each := model.outcomes.get(call), Outcome)}
@@ -31,8 +40,10 @@ def add_calibration(found: Findings, model: Model, cohort: SurvivalCohort, group
         return
     years = next(iter(stated.values())).years
     follow_up = cohort.follow_up
-    if model.training is not None:
-        follow_up = follow_up.since_entry()  # as it was trained
+    if not shares_origin(model, cohort):
+        origin = "the specimen" if cohort.origin == "diagnosis" else "diagnosis"
+        found.notes.append(f"Calibration is not shown, because the model states survival from {origin}.")
+        return
     seen = {call: or_cause(kaplan_meier(follow_up[groups[call]]).at, years) for call in stated}
     known = np.any([groups[call] for call in stated], axis=0)
     risk = np.sum([groups[call] * (1 - each.survival) for call, each in stated.items()], axis=0)
@@ -56,6 +67,7 @@ def add_calibration(found: Findings, model: Model, cohort: SurvivalCohort, group
             f"Calibration at {show(years)} years",
             columns,
             [(call, groups[call].sum(), each.survival, seen[call]) for call, each in stated.items()],
+            thin_start_warning(cohort, {call: groups[call] for call in stated}).strip(),
         )
     )
     drawn = {call: each for call, each in seen.items() if isinstance(each, Estimate)}

@@ -120,6 +120,7 @@ def _as_answered(
         return Parsed({field.name: events})
     about = "overall" if words is None and ABOUT_DEATH.search(squashed(column.title)) else "recorded"
     choices = {**ENDPOINT_TITLES, "recorded": "Leave it unnamed"}
+    del choices["recurrence"]  # it is read from the same column as recurrence-free survival
     meaning = reading.assume(Question("event-is", "Which endpoint is that event for?", choices, column.header), about)
     if meaning == "overall":
         return Parsed({"status": [None if event is None else DEAD if event else ALIVE for event in events]})

@@ -1,0 +1,45 @@
+"""Whether a result that counts time from the specimen holds after adjusting for when the specimen was taken."""
+
+import numpy as np
+
+from melgui.analyses.common.cohort import SurvivalCohort
+from melgui.results.result import Value
+from melgui.stats.estimate import Estimate
+from melgui.stats.held_out import comparable_scores, cross_validated_ratio, entry_adjusted_ratio
+from melgui.stats.resampling import CrossValidation
+
+METHOD = (
+    " Whether the result depended on the time from diagnosis to the specimen was tested in a Cox model of the score "
+    "and a spline of that time."
+)
+
+
+def entry_adjusted_value(cohort: SurvivalCohort, scores: CrossValidation | np.ndarray) -> Value | None:
+    """Return the adjusted hazard ratio of held-out or frozen scores, or None if time is not from the specimen."""
+    if cohort.clock != "from-specimen":
+        return None
+    follow_up = cohort.follow_up
+    entry = cohort.frame["entry"].to_numpy()
+
+    def ratio() -> Estimate:
+        if isinstance(scores, np.ndarray):
+            return entry_adjusted_ratio(follow_up, scores, entry)
+        repeats = comparable_scores(scores)
+        return cross_validated_ratio([entry_adjusted_ratio(follow_up, repeat, entry) for repeat in repeats])
+
+    label = "Hazard ratio per SD of the score, adjusted for time to the specimen"
+    return Value.of("entry_adjusted_hazard_ratio", label, ratio, "ratio", headline=True)
+
+
+def holds(adjusted: Value | None) -> bool:
+    """Say whether the score still predicted the outcome, or needed no adjustment."""
+    return adjusted is None or (isinstance(adjusted.value, Estimate) and adjusted.value.lower > 1)
+
+
+def adjustment_sentence(adjusted: Value | None) -> str:
+    """Return the finding as a sentence with a leading space, or nothing if there was no adjustment."""
+    if adjusted is None:
+        return ""
+    finding = "held" if holds(adjusted) else "was not shown to hold"
+    figure = f"hazard ratio per SD {adjusted.figure.lower()}; {adjusted.detail}"
+    return f" The association {finding} after adjustment for the time from diagnosis to the specimen ({figure})."
