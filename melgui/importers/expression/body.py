@@ -58,12 +58,13 @@ def read_body(
     done = 0
     try:
         for chunk in chunks:
-            rows = np.arange(len(chunk)) + start + done + 1
+            # One table for all the columns, since it looks at all of them to tell the decimal mark.
+            table = replace(head, rows=np.arange(len(chunk)) + start + done + 1)
             labels.append(chunk[names].fillna("").to_numpy(dtype=object))
             block = chunk[numbers]
             for column, (position, dtype) in zip(valued, block.dtypes.items(), strict=True):
                 if dtype.kind not in "fiu":
-                    block[position] = _typed_numbers(reading, replace(head, rows=rows), column, block[position])
+                    block[position] = _typed_numbers(reading, table, column, block[position])
             values[done : done + len(chunk)] = block.to_numpy(dtype=float)
             done += len(chunk)
             reading.progress.report(done / total, f"Reading {head.file}")
