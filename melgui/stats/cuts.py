@@ -9,7 +9,7 @@ import numpy as np
 from melgui.errors import NotEstimable
 from melgui.stats.estimate import two_sided_p
 from melgui.stats.followup import FollowUp
-from melgui.stats.pairs import chi2_as_patients_join, draw_from_risk_sets
+from melgui.stats.pairs import chi2_as_patients_join, permute_within_risk_sets
 
 MOST_IN_TRIANGLE = 36
 
@@ -22,22 +22,30 @@ class LogRankTerms:
         times = follow_up.event_times()
         self.delayed = follow_up.entry is not None
         self.at_risk = follow_up.at_risk(times).astype(float)
-        self.events = follow_up.events_at(times)
-        self.weight = self.events * (self.at_risk - self.events) / np.maximum(self.at_risk - 1, 1)
+        events = follow_up.events_at(times)
+        self.weight = events * (self.at_risk - events) / np.maximum(self.at_risk - 1, 1)
         self.first, self.last = follow_up.steps_at_risk(times)
-        hazard = np.append(0, np.cumsum(self.events / self.at_risk))
-        self.expected = hazard[self.last] - hazard[self.first]
-        self.excess = follow_up.event - self.expected
+        self.event = follow_up.event
+        self.hazard = np.append(0, np.cumsum(events / self.at_risk))
         self.linear, self.square = (np.append(0, np.cumsum(self.weight / self.at_risk**power)) for power in (1, 2))
+
+    @property
+    def excess(self) -> np.ndarray:
+        """Each patient's observed less expected events."""
+        return self.event - (self.hazard[self.last] - self.hazard[self.first])
 
     def resampled(self, random: np.random.Generator) -> "LogRankTerms":
         """Return the terms with each event given to a random member of its risk set.
 
         Unlike permuting the marker, this keeps any association between the marker and the time of entry.
         """
-        uniforms = random.random(len(self.last) + self.events.sum())
+        died = np.flatnonzero(self.event)
+        died = died[np.argsort(self.last[died], kind="stable")]
+        uniforms = random.random(len(self.last) + len(died))
+        exits = np.argsort(permute_within_risk_sets(self.first, self.last, died, uniforms))
         terms = copy(self)
-        terms.excess = draw_from_risk_sets(self.first, self.last, self.events, uniforms) - self.expected
+        terms.last = self.last[exits]
+        terms.event = self.event[exits]
         return terms
 
     def as_patients_join(self, order: np.ndarray) -> np.ndarray:

@@ -119,29 +119,30 @@ def chi2_as_patients_join(
 
 
 @kernel
-def draw_from_risk_sets(first: np.ndarray, last: np.ndarray, events: np.ndarray, uniforms: np.ndarray) -> np.ndarray:
-    """Give each time's `events` to random members of its risk set, and return how many each patient was given."""
+def permute_within_risk_sets(first: np.ndarray, last: np.ndarray, died: np.ndarray, uniforms: np.ndarray) -> np.ndarray:
+    """At each event, exchange the patient with a random member of the risk set, who takes over that follow-up.
+
+    `died` are the rows with an event, in order of time. Returns the patient who ends up with each row's exit.
+    """
+    patient = np.arange(len(first))
     by_entry = np.argsort(first)
     pool = np.empty(len(first), np.int64)
-    drawn = np.zeros(len(first))
+    settled = np.zeros(len(first), np.bool_)
     size = entered = used = 0
-    for step in range(len(events)):
-        while entered < len(first) and first[by_entry[entered]] <= step:
+    for row in died:
+        while entered < len(first) and first[by_entry[entered]] < last[row]:
             pool[size] = by_entry[entered]
             size += 1
             entered += 1
-        chosen = 0
-        while chosen < events[step]:
-            place = chosen + int(uniforms[used] * (size - chosen))
+        while not settled[row]:
+            place = int(uniforms[used] * size)
             used += 1
-            patient = pool[place]
-            if last[patient] <= step:
+            other = pool[place]
+            if settled[other] or last[other] < last[row]:
                 # Those who have left are taken out of the pool as they are met.
                 size -= 1
                 pool[place] = pool[size]
             else:
-                pool[place] = pool[chosen]
-                pool[chosen] = patient
-                drawn[patient] += 1
-                chosen += 1
-    return drawn
+                patient[row], patient[other] = patient[other], patient[row]
+                settled[row] = True
+    return patient

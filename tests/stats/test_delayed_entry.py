@@ -8,6 +8,7 @@ from sklearn.metrics import roc_auc_score
 
 from melgui.analyses.cutpoint import corrected_p
 from melgui.progress import Progress
+from melgui.results.result import or_cause
 from melgui.stats.comparison import compare_c
 from melgui.stats.concordance import c_index
 from melgui.stats.cox import cox, proportional_hazards
@@ -68,9 +69,11 @@ def test_every_cut_is_the_log_rank_test_of_its_groups(seed):
 def test_resampled_events_have_the_log_rank_tests_mean_and_variance():
     follow_up, marker, random = tied_cohort(0)
     terms, high = LogRankTerms(follow_up), (marker > 4)[:, None] * 1.0
-    excess = np.array([terms.resampled(random).excess for _ in range(4000)])
-    assert np.abs(excess.mean(axis=0)).max() < 0.07
-    assert (excess @ high).var() == approx(terms.of_scores(high)[1].item(), rel=0.07)
+    resamples = [terms.resampled(random) for _ in range(4000)]
+    assert all((resample.first <= resample.last).all() for resample in resamples)
+    assert np.abs(np.mean([resample.excess for resample in resamples], axis=0)).max() < 0.07
+    tests = np.array([[part.item() for part in resample.of_scores(high)] for resample in resamples])
+    assert tests[:, 0].var() == approx(tests[:, 1].mean(), rel=0.07)
 
 
 @pytest.mark.parametrize("effect", [lambda marker: 0.8 * marker, lambda marker: 1.3 * (marker > 0.3)])
@@ -116,7 +119,10 @@ def null_p_values(seed):
     curves = [roc_at_horizon(follow_up, scores, 5) for scores in (marker, noise)]
     return {
         "Cox": fit.hazard_ratio().p,
-        "proportional hazards": proportional_hazards(follow_up, marker[:, None], fit, [1])[0].p,
+        # Kaplan-Meier time stands still if the first patient to enter dies alone.
+        "proportional hazards": getattr(
+            or_cause(lambda: proportional_hazards(follow_up, marker[:, None], fit, [1])[0]), "p", 1
+        ),
         "log-rank": log_rank(follow_up, thirds).p,
         "trend": log_rank(follow_up, thirds, trend=True).p,
         "C-index": c_index(follow_up, marker).p,
@@ -133,12 +139,14 @@ def test_each_p_holds_its_level_for_a_null_marker_that_goes_with_entry():
     assert all(low <= count <= high for count in rejected.values()), rejected
 
 
-@pytest.mark.parametrize(("pair", "markers"), [(False, 300), (True, 60)])
-def test_the_corrected_p_holds_its_level_for_a_null_marker_that_goes_with_entry(pair, markers):
+@pytest.mark.parametrize(("pair", "markers"), [(False, 2000), (True, 500)])
+def test_the_corrected_p_holds_its_level_for_a_null_marker_that_goes_with_entry(pair, markers, monkeypatch):
+    # A Monte Carlo test has its level with any number of resamples, so the time goes into more markers.
+    monkeypatch.setattr("melgui.analyses.cutpoint.SHUFFLES", 19)
     rejected = 0
     for seed in range(markers):
         frame = delayed_entry(seed, 120)
         cuts = Cuts.of(frame["marker"].to_numpy(), 0.1)
         terms = LogRankTerms(follow_up_of(frame))
-        rejected += corrected_p(cuts.thinned() if pair else cuts, terms, pair, seed, Progress()) < 0.05
+        rejected += corrected_p(cuts.thinned() if pair else cuts, terms, pair, seed, Progress()) <= 0.05
     assert rejected <= binom.ppf(0.99, markers, 0.05)
