@@ -16,6 +16,7 @@ from melgui.errors import InputError
 from melgui.progress import Progress
 from melgui.stats import association, comparison, cuts, deseq, enrichment, estimate, panel, roc, screens, trees
 from melgui.stats.clustering import minimax_linkage
+from melgui.stats.concordance import c_index
 from melgui.stats.estimate import Estimate
 
 CHECKS = load_toml("self_check")["checks"]
@@ -40,10 +41,14 @@ def failed_rows(monkeypatch, capsys):
 
 def corrupt(monkeypatch, function, fault):
     """Wherever MelGUI has imported a function, pass its result and its arguments through `fault`."""
+
+    def corrupted(*arguments, **options):
+        return fault(function(*arguments, **options), *arguments)
+
     analyses()
     for name, module in list(sys.modules.items()):
         if name.startswith("melgui.") and getattr(module, function.__name__, None) is function:
-            monkeypatch.setattr(module, function.__name__, lambda *given: fault(function(*given), *given))
+            monkeypatch.setattr(module, function.__name__, corrupted)
 
 
 def narrowed(interval: Estimate) -> Estimate:
@@ -96,6 +101,12 @@ FAULTS = {
         association.compare_numbers,
         plain_anova,
         {"Cohort table: P of Welch's test"},
+    ),
+    "a C-index that ignores delayed entry": (
+        "cox",
+        c_index,
+        lambda _, follow_up, risk: c_index(replace(follow_up, entry=None), risk),
+        {"C-index with delayed entry"},
     ),
     "an EACCD tree that ignores survival": (
         "eaccd",
