@@ -1,0 +1,104 @@
+import numpy as np
+import pytest
+from pytest import approx
+from scipy import stats
+
+from melgui.errors import NotEstimable
+from melgui.stats.cox import PartialLikelihood, cox, hazard_ratio, proportional_hazards, ridge_cox
+from melgui.stats.followup import FollowUp
+from melgui.stats.kaplan_meier import kaplan_meier
+from tests.stats.definitions import derivatives, efron_log_likelihood, simulate
+
+
+def likelihood_of(follow_up, predictors):
+    return lambda coefficients: efron_log_likelihood(follow_up, lambda time: predictors @ coefficients)
+
+
+@pytest.mark.parametrize("delayed", [False, True])
+def test_the_fit_is_the_maximum_of_efrons_likelihood_and_its_curvature(delayed):
+    follow_up, predictors = simulate(0, delayed=delayed)
+    fit = cox(follow_up, predictors)
+    likelihood = likelihood_of(follow_up, predictors)
+    gradient, hessian = derivatives(likelihood, fit.coefficients)
+    assert gradient == approx(0, abs=1e-5)
+    assert np.linalg.inv(fit.covariance) == approx(-hessian, rel=1e-4, abs=1e-4)
+    assert fit.likelihood_ratio_chi2 == approx(2 * (likelihood(fit.coefficients) - likelihood(np.zeros(3))))
+    for term, ratio in ((0, fit.hazard_ratio()), (1, fit.hazard_ratio(1))):
+        coefficient, error = fit.coefficients[term], np.sqrt(fit.covariance[term, term])
+        assert np.log([ratio.lower, ratio.upper]) == approx(stats.norm.interval(0.95, coefficient, error))
+        assert (ratio.value, ratio.p) == approx((np.exp(coefficient), 2 * stats.norm.sf(abs(coefficient) / error)))
+
+
+def test_the_likelihood_does_not_overflow_far_from_0():
+    follow_up, predictors = simulate(0)
+    coefficients = np.array([1.0, 0, 0])
+    shifted = PartialLikelihood(follow_up, predictors + 1000)(coefficients)[0]
+    assert shifted == approx(likelihood_of(follow_up, predictors)(coefficients))
+
+
+def test_a_newton_step_that_overshoots_is_halved():
+    exposed = np.zeros(200)
+    exposed[[0, 2]] = 1
+    follow_up = FollowUp(np.arange(1, 201), np.arange(200) < 4)
+    fit = cox(follow_up, exposed)
+    assert derivatives(likelihood_of(follow_up, exposed[:, None]), fit.coefficients)[0] == approx(0, abs=1e-6)
+    assert hazard_ratio(follow_up, exposed > 0).value == approx(np.exp(fit.coefficients[0]))
+
+
+@pytest.mark.parametrize(
+    ("predictors", "cause"),
+    [
+        ([[1, 3], [0, 3], [1, 3], [0, 3]], "same for every patient"),
+        ([[1, 2], [0, 0], [1, 2], [0, 0]], "repeat one another"),
+        ([[1, 1], [1, 0], [0, 1], [0, 0]], "separate"),
+    ],
+)
+def test_a_model_that_cannot_be_fitted_gives_its_cause(predictors, cause):
+    with pytest.raises(NotEstimable, match=cause):
+        cox(FollowUp([1, 2, 3, 4], [1, 1, 1, 1]), predictors)
+
+
+def test_one_group_has_no_hazard_ratio():
+    with pytest.raises(NotEstimable, match="only one group"):
+        hazard_ratio(FollowUp([1, 2], [1, 1]), np.array([True, True]))
+
+
+@pytest.mark.parametrize("penalty", [0.5, 20])
+def test_the_ridge_fit_balances_the_gradient_against_the_penalty(penalty):
+    follow_up, predictors = simulate(1, delayed=True)
+    coefficients = ridge_cox(follow_up, predictors, penalty)
+    gradient, _ = derivatives(likelihood_of(follow_up, predictors), coefficients)
+    assert gradient == approx(penalty * coefficients, abs=1e-5)
+
+
+def test_the_ridge_fit_survives_a_step_that_would_overflow():
+    exposed = np.zeros((2000, 1))
+    exposed[[0, 2]] = 1
+    follow_up = FollowUp(np.arange(1, 2001), np.arange(2000) < 4)
+    coefficients = ridge_cox(follow_up, exposed, 1e-4)
+    assert derivatives(likelihood_of(follow_up, exposed), coefficients)[0] == approx(1e-4 * coefficients, abs=1e-6)
+
+
+def test_proportional_hazards_is_the_score_test_of_an_interaction_with_kaplan_meier_time():
+    follow_up, predictors = simulate(4)
+    fit = cox(follow_up, predictors)
+    curve = kaplan_meier(follow_up)
+    clock = {time: 1 - curve.level(time, before=True) for time in curve.times}
+
+    def likelihood(coefficients):
+        fixed, varying = coefficients[:3], coefficients[3:]
+        return efron_log_likelihood(follow_up, lambda time: predictors @ (fixed + varying * clock[time]))
+
+    score, hessian = derivatives(likelihood, np.append(fit.coefficients, np.zeros(3)))
+    tests = proportional_hazards(follow_up, predictors, fit, [1, 2])
+    for test, added in zip(tests, ([3], [4, 5], [3, 4, 5]), strict=True):
+        terms = [0, 1, 2, *added]
+        chi2 = score[terms] @ np.linalg.solve(-hessian[np.ix_(terms, terms)], score[terms])
+        assert (test.chi2, test.degrees) == (approx(chi2, rel=1e-3), len(added))
+
+
+def test_proportional_hazards_cannot_be_tested_at_one_event_time():
+    follow_up = FollowUp([1, 1, 2, 2, 2], [1, 1, 0, 0, 0])
+    predictors = np.array([[1.0], [0], [1], [0], [0]])
+    with pytest.raises(NotEstimable, match="too few events"):
+        proportional_hazards(follow_up, predictors, cox(follow_up, predictors), [1])

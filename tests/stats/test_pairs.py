@@ -1,0 +1,44 @@
+import numpy as np
+import pytest
+from pytest import approx
+
+from melgui.stats.concordance import stages
+from melgui.stats.pairs import add_at, agreement, draw_from_risk_sets, quick_c_index, sum_below
+from tests.stats.definitions import comparable_pairs, harrell_c, simulate
+
+
+def test_a_fenwick_tree_gives_running_sums_and_stays_in_its_array():
+    amounts = np.random.default_rng(0).normal(size=15)
+    memory = np.zeros(20)
+    for rank, amount in enumerate(amounts):
+        add_at(memory[:16], rank, amount)
+    assert [sum_below(memory[:16], rank) for rank in range(16)] == approx([0, *np.cumsum(amounts)])
+    assert not memory[16:].any()
+
+
+@pytest.mark.parametrize("delayed", [False, True])
+@pytest.mark.parametrize("seed", range(3))
+def test_the_quick_c_index_is_that_of_visiting_every_pair(seed, delayed):
+    follow_up, predictors = simulate(seed, 40, delayed)
+    risk = predictors[:, 0].round(seed)
+    entry = follow_up.entry if delayed else np.empty(0)
+    assert quick_c_index(follow_up.time, follow_up.event, entry, risk) == approx(harrell_c(follow_up, risk))
+
+
+@pytest.mark.parametrize("levels", [(2, 2), (5, 16), (17, 3), (40, 40)])
+def test_agreement_is_that_of_visiting_every_pair(levels):
+    follow_up, _ = simulate(1, 50)
+    first, second = (np.random.default_rng(seed).integers(0, count, 50) for seed, count in enumerate(levels))
+    alike = np.sign(first[:, None] - first) * np.sign(second[:, None] - second)
+    assert agreement(stages(follow_up), follow_up.event, first, second) == np.sum(alike * comparable_pairs(follow_up))
+
+
+def test_events_are_drawn_evenly_and_without_replacement_from_those_at_risk():
+    first, last = np.array([1, 0, 0, 2, 0, 1]), np.array([3, 1, 3, 3, 0, 2])
+    events = np.array([1, 2, 3])
+    at_risk = (first[:, None] <= np.arange(3)) & (np.arange(3) < last[:, None])
+    random = np.random.default_rng(0)
+    draws = np.array([draw_from_risk_sets(first, last, events, random.random(12)) for _ in range(4000)])
+    assert set(draws.sum(axis=1)) == {6}
+    assert draws.max(axis=0).tolist() == at_risk.sum(axis=1).tolist()
+    assert draws.mean(axis=0) == approx(at_risk @ (events / at_risk.sum(axis=0)), abs=0.04)

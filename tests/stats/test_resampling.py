@@ -1,0 +1,120 @@
+import numpy as np
+import pytest
+from pytest import approx
+from scipy import stats
+from sklearn.metrics import roc_auc_score
+
+from melgui.progress import Progress
+from melgui.stats.followup import FollowUp
+from melgui.stats.resampling import (
+    CrossValidation,
+    Resampling,
+    discrimination,
+    make_folds,
+    permutation_p,
+    shuffled,
+    within_fold_p,
+)
+from tests.stats.definitions import harrell_c, simulate
+
+POSITIVE = np.arange(50) < 15
+MARKER = np.random.default_rng(0).normal(size=50) + POSITIVE
+
+
+class MarkerTrainer:
+    """Scores by the marker, and remembers what it was given."""
+
+    def __init__(self, rows, outcome, random):
+        self.rows, self.outcome, self.draw = rows, outcome, random.random()
+
+    def predict(self, rows):
+        return MARKER[rows], 1.0 * (MARKER[rows] > 0)
+
+
+@pytest.mark.parametrize("delayed", [False, True])
+def test_discrimination_leaves_out_the_rows_with_no_score(delayed):
+    follow_up, _ = simulate(0, 50, delayed)
+    scores = np.where(np.arange(50) < 5, np.nan, MARKER)
+    assert discrimination(follow_up, scores) == approx(harrell_c(follow_up[5:], MARKER[5:]))
+    assert discrimination(POSITIVE, scores) == approx(roc_auc_score(POSITIVE[5:], MARKER[5:]))
+    assert np.isnan(discrimination(follow_up, np.full(50, np.nan)))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_folds_share_out_positive_negative_and_mixed_patients_evenly(seed):
+    patients = np.repeat(np.arange(30) * 7, 2)
+    positive = np.concatenate([np.tile(rows, 10) for rows in ([True, True], [True, False], [False, False])])
+    for outcome in (positive, FollowUp(np.ones(60), positive)):
+        folds = make_folds(outcome, patients, 5, np.random.default_rng(seed))
+        assert np.array_equal(folds[::2], folds[1::2])
+        assert [np.bincount(kind).tolist() for kind in folds.reshape(3, 20)] == [[4] * 5] * 3
+
+
+def test_a_shuffle_moves_whole_patients_among_those_with_as_many_rows():
+    patients = np.array([9, 4, 9, 2, 4, 7])
+    random = np.random.default_rng(0)
+    shuffles = {tuple(shuffled(np.arange(6), patients, random)) for _ in range(300)}
+    assert len(shuffles) == 2 * 2 * 2**2
+    for source in map(np.array, shuffles):
+        assert set(source[[3, 5]]) == {3, 5}
+        assert {frozenset(source[[0, 2]]), frozenset(source[[1, 4]])} == {frozenset([0, 2]), frozenset([1, 4])}
+
+
+def test_cross_validation_scores_each_row_once_a_repeat_and_measures_within_folds():
+    validated = Resampling(POSITIVE, np.arange(50), 1, repeats=2).cross_validate(MarkerTrainer, Progress())
+    held = [folds == fold for folds in validated.folds for fold in range(5)]
+    assert np.array_equal(validated.scores, [MARKER, MARKER])
+    assert np.array_equal(validated.groups, [MARKER > 0, MARKER > 0])
+    assert validated.measures == approx([roc_auc_score(POSITIVE[rows], MARKER[rows]) for rows in held])
+    assert not np.array_equal(*validated.folds)
+    for fit, rows in zip(validated.fits, held, strict=True):
+        assert np.array_equal(fit.rows, np.flatnonzero(~rows))
+        assert np.array_equal(fit.outcome, POSITIVE[~rows])
+
+
+def test_every_fit_has_a_random_stream_of_its_own_which_the_seed_settles():
+    def draws(seed):
+        resampling = Resampling(POSITIVE, np.arange(50), seed)
+        fits = resampling.cross_validate(MarkerTrainer, Progress(), keep=lambda fit: fit.draw).fits
+        real, shuffles = resampling.permute(lambda outcome, random: random.random(), 3, Progress())
+        return [resampling.fit(MarkerTrainer).draw, *fits, real, *shuffles]
+
+    assert draws(1) == draws(1)
+    assert len({*draws(1), *draws(2)}) == 2 * (1 + 5 + 1 + 3)
+
+
+def test_the_first_statistic_is_of_the_real_outcomes_and_the_rest_of_shuffles():
+    real, shuffles = Resampling(POSITIVE, np.arange(50), 1).permute(lambda outcome, _: outcome, 4, Progress())
+    assert np.array_equal(real, POSITIVE)
+    assert shuffles.sum(axis=1).tolist() == [15] * 4
+    assert not (shuffles == POSITIVE).all(axis=1).any()
+
+
+def test_a_fold_with_one_class_is_left_out_of_the_mean_but_is_chance_in_a_permutation():
+    cohorts = np.where(np.arange(50) < 40, 0, 1)
+    resampling = Resampling(POSITIVE, np.arange(50), 1, fixed_folds=cohorts)
+    auc = roc_auc_score(POSITIVE[:40], MARKER[:40])
+    assert resampling.cross_validate(MarkerTrainer, Progress()).mean == approx(auc)
+    assert resampling.cross_validated(MarkerTrainer)(POSITIVE, np.random.default_rng(0)) == approx((auc + 0.5) / 2)
+
+
+def test_the_share_scored_and_a_mean_of_nothing():
+    scores = np.array([[1, np.nan, 2, 3]])
+    validated = CrossValidation(scores, scores, np.array([np.nan]), [], [])
+    assert validated.share_scored == 0.75
+    assert np.isnan(validated.mean)
+
+
+@pytest.mark.parametrize(("size", "shift"), [(200, 0.5), (12_000, 0.1)])
+def test_the_within_fold_p_sums_mann_whitney_deviates_at_twice_their_variance(size, shift):
+    positive = np.arange(3 * size) % 2 == 0
+    folds = np.repeat(np.arange(3), size)
+    scores = np.where(folds == 2, 0, np.random.default_rng(0).normal(size=3 * size) + shift * positive)
+    spread = np.sqrt((size + 1) / (3 * size**2))
+    deviates = [(roc_auc_score(positive[folds == fold], scores[folds == fold]) - 0.5) / spread for fold in range(3)]
+    validated = CrossValidation(np.array([scores] * 3), scores, np.array([]), [], [folds] * 3)
+    assert stats.norm.isf(within_fold_p(validated, positive, 1)) == approx(sum(deviates) / np.sqrt(2 * 3), rel=0.07)
+
+
+def test_a_permutation_p_counts_the_real_outcomes_and_ties():
+    assert permutation_p(0.1 + 0.2, np.array([0.3, 0.29, 0.9, 0.1])) == 3 / 5
