@@ -1,0 +1,60 @@
+import math
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from melgui.models.bounds import Span, recorded, spans_of
+from melgui.models.part import rows_of
+
+ABOVE_2, BELOW_2 = math.nextafter(2, 3), math.nextafter(2, 1)
+SPANS = {
+    None: (2, 2),
+    ">": (ABOVE_2, math.inf),
+    "≥": (2, math.inf),
+    "<": (-math.inf, BELOW_2),
+    "≤": (-math.inf, 2),
+}
+
+
+@pytest.mark.parametrize(
+    ("bound", "above"),
+    [
+        (None, [True, False, False]),
+        (">", [True, True, None]),
+        ("≥", [True, None, None]),
+        ("<", [None, False, False]),
+        ("≤", [None, False, False]),
+    ],
+)
+def test_a_bound_settles_a_cut_only_if_every_value_within_it_does(bound, above):
+    span = Span.of(2, bound)
+    assert (span.low, span.high) == SPANS[bound]
+    assert [span.above(cut) for cut in (1, 2, 3)] == above
+
+
+def test_a_missing_value_could_be_anything():
+    assert Span.of(None) == Span(-math.inf, math.inf)
+
+
+def test_a_column_has_the_spans_of_its_rows():
+    table = pd.DataFrame({"age": [2] * 5 + [np.nan], "age_bound": [*SPANS, ">"]})
+    np.testing.assert_array_equal(np.transpose(spans_of(table, "age")), [*SPANS.values(), (np.nan, np.nan)])
+    assert np.isnan(spans_of(table, "mitotic_rate")).all()
+
+
+def test_a_thickness_that_reaches_the_deep_margin_is_a_lower_bound():
+    table = pd.DataFrame(
+        {
+            "breslow_mm": 2.0,
+            "breslow_mm_bound": pd.Series([None, ">", None, None], dtype="str"),
+            "deep_margin_involved": pd.Series([True, True, False, None], dtype="boolean"),
+            "age": 60.0,
+        }
+    )
+    expected = [SPANS[bound] for bound in ("≥", ">", None, None)]
+    np.testing.assert_array_equal(np.transpose(spans_of(table, "breslow_mm")), expected)
+    rows = rows_of(table)
+    assert [recorded(row, "breslow_mm", "mm") for row in rows] == ["≥ 2 mm", "> 2 mm", "2 mm", "2 mm"]
+    assert recorded(rows[0], "age") == "60"
+    assert recorded(rows[3], "deep_margin_involved") == "not recorded"

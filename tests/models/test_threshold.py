@@ -1,0 +1,39 @@
+import pytest
+
+from melgui.models.threshold import Threshold
+from melgui.results.calls import Call
+
+CALLS = ("nevus", "melanoma")
+
+
+@pytest.mark.parametrize(
+    ("zone", "score", "call", "words"),
+    [
+        (0.1, 0.5, "nevus", "0.500 or less"),
+        (0.1, 0.51, "indeterminate", "0.500 to 0.700"),
+        (0.1, 0.69, "indeterminate", "0.500 to 0.700"),
+        (0.1, 0.7, "melanoma", "0.700 or more"),
+        (0, 0.59, "nevus", "under 0.600"),
+        (0, 0.6, "melanoma", "0.600 or more"),
+    ],
+)
+def test_a_score_on_the_zones_edge_is_called(zone, score, call, words):
+    called, reason = Threshold(value=0.6, zone=zone).judge(score, CALLS)
+    assert called == call
+    assert words in reason
+
+
+def test_by_default_there_is_no_zone():
+    assert Threshold(value=0.6).side(0.6) == 1
+
+
+@pytest.mark.parametrize(("score", "position"), [(0.0, 0), (0.26, 3), (0.47, 4), (0.49, 5), (0.63, 7), (1.0, 10)])
+def test_the_scale_marks_the_nearest_step_that_has_the_cases_call(score, position):
+    scale = Threshold(value=0.55, zone=0.07).scale(Call("", score), CALLS)
+    assert list(map(float, scale.steps)) == [0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1]
+    assert scale.calls == ["nevus"] * 5 + ["no call"] * 2 + ["melanoma"] * 4
+    assert scale.position == position
+
+
+def test_there_is_no_scale_without_a_score():
+    assert Threshold(value=0.5).scale(Call("no result"), CALLS) is None
