@@ -183,7 +183,7 @@ class Model(Part):
 
 def _restaged_call(row: Row) -> Call:
     reason = (
-        f"{row['recorded_categories']} was assigned {row['restaged']}. "
+        f"{row['recorded_categories']}: staged {row['restaged']}. "
         "This model is for melanoma staged at first diagnosis, before any systemic treatment or radiotherapy."
     )
     evidence = [Evidence("Categories", row["recorded_categories"], sources=RESTAGING_SOURCES)]

@@ -17,7 +17,9 @@ from melgui.importers.questions import Answers
 from melgui.importers.reading import Reading
 from melgui.importers.text import folded
 from melgui.importers.words import PARSERS
-from melgui.listings.overview import Overview, survey
+from melgui.listings.overview import Overview
+from melgui.models.base import Model
+from melgui.models.scoring import score
 from melgui.progress import Progress
 from melgui.records.batch import Batch, with_columns
 from melgui.records.clinical import COLUMNS
@@ -28,6 +30,7 @@ from melgui.records.problems import Place, Problem, some_of
 from melgui.records.snapshot import Records
 from melgui.results.calls import CaseCard
 from melgui.results.reports import Report, digest_of
+from melgui.results.result import Table
 from melgui.study.study import Step, Study, specimen_of
 
 STAGING_FIELDS = (*CATEGORY_FIELDS, "neoadjuvant", "staged_before_treatment")
@@ -135,22 +138,22 @@ def _with_staging_read_again(batch: Batch, progress: Progress) -> Batch:
     )
     if cases := batch.table["case_id"][_changed_rows(batch, upgraded)].unique().tolist():
         text = f"The staging of {some_of(cases, 20)} was read again from this file, since MelGUI 0.2.0 had misread it."
-        problems.append(Problem("clinical", text, Place(batch.name), level="check"))
+        problems.append(Problem("clinical", text, Place(batch.name), level="note"))
     return replace(upgraded, problems=tuple(problems))
 
 
 def _changed_rows(old: Batch, new: Batch) -> pd.Series:
     """Mark the rows whose values differ, leaving out `staged_before_treatment`, which keeps results as they were."""
-    changed = pd.Series(False, old.table.index)
     if new.table is old.table:
-        return changed
+        return pd.Series(False, old.table.index)
     fields = (*CATEGORY_FIELDS, "neoadjuvant", *REGISTRY_FIELDS)
     columns = {name: COLUMNS[name] for name in (*fields, *map(bound_of, fields)) if name in new.table}
-    before = with_columns(old.table, columns)
-    for name in columns:
-        same = (before[name] == new.table[name]).fillna(False) | (before[name].isna() & new.table[name].isna())
-        changed |= ~same.astype(bool)
-    return changed
+    return _differs(with_columns(old.table, columns)[list(columns)], new.table[list(columns)])
+
+
+def _differs(before: pd.DataFrame, after: pd.DataFrame) -> pd.Series:
+    same = before.eq(after).fillna(False) | (before.isna() & after.isna())
+    return ~same.astype(bool).all(axis=1)
 
 
 def _upgrade_records(old: Records, batches: dict[int, Batch]) -> Records:
@@ -193,11 +196,17 @@ def _corrected_values(records: Records) -> list[object]:
 
 def _keep_unchanged_reports(study: Study, misread: Records, progress: Progress) -> Study:
     """Keep up to date each report whose results stand, though its inputs are now shown more fully."""
-    reports = (*study.issued, *study.drafts.values())
+    old, new = replace(misread), replace(study.records)
+    specimens = old.specimens.index.intersection(new.specimens.index)
+    columns = [*CATEGORY_FIELDS, "t_is_clinical", "neoadjuvant", *REGISTRY_FIELDS]
+    changed = specimens[_differs(old.by_specimen.loc[specimens, columns], new.by_specimen.loc[specimens, columns])]
+    reports = [report for report in (*study.issued, *study.drafts.values()) if specimen_of(report, new) in changed]
     models = [model for model in study.models if any(model.name in report.models for report in reports)]
-    before, after = (survey(replace(records), models, progress) for records in (misread, study.records))
+    before, after = (_scored(records, models, progress) for records in (old, new))
 
     def carried_over(report: Report) -> Report:
+        if specimen_of(report, new) not in changed:
+            return report
         old_card, new_card = _card(report, before), _card(report, after)
         if old_card is None or new_card is None or digest_of(old_card) != report.fingerprint:
             return report
@@ -210,6 +219,12 @@ def _keep_unchanged_reports(study: Study, misread: Records, progress: Progress) 
         issued=tuple(map(carried_over, study.issued)),
         drafts={specimen: carried_over(draft) for specimen, draft in study.drafts.items()},
     )
+
+
+def _scored(records: Records, models: list[Model], progress: Progress) -> Overview:
+    """Return only as much of an overview as a case's card needs."""
+    scores = {model.name: score(model, records, progress) for model in models}
+    return Overview(records, scores, [], Table.of_rows("calls", "Calls", [], []), frozenset())
 
 
 def _card(report: Report, overview: Overview) -> CaseCard | None:
