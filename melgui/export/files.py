@@ -3,32 +3,57 @@
 import os
 import re
 import unicodedata
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from uuid import uuid4
 
 from melgui.errors import InputError
+from melgui.records.file_permissions import create_like, create_private
 
 NOTHING_CHANGED = "Nothing was changed."
 RESERVED = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)
 
 
-def write_whole(path: Path, data: bytes) -> None:
+def write_whole(path: Path, data: bytes, private: bool = False) -> None:
+    """Write a file whole or not at all.
+
+    A `private` file is readable by its owner alone. Any other keeps the permissions of the file that it replaces.
+    """
     if path.suffix.lower() == ".melgui":
         raise InputError(f"{path.name} is a study's name. Choose another for an export.")
-    partial = path.parent / f".melgui-{uuid4().hex[:12]}.part"
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        try:
+        with _private_partial(path) if private else _partial(path) as partial:
             with partial.open("wb") as file:
                 file.write(data)
                 file.flush()
                 os.fsync(file.fileno())
             partial.replace(path)
-        finally:
-            partial.unlink(missing_ok=True)
     except OSError as error:
         remedy = "Close it if it is open in another program, or choose another folder."
         raise InputError(f"{path} could not be written: {error.strerror}. {remedy} {NOTHING_CHANGED}") from None
+
+
+@contextmanager
+def _partial(path: Path) -> Iterator[Path]:
+    partial = path.parent / f".melgui-{uuid4().hex[:12]}.part"
+    try:
+        if path.is_file():
+            create_like(partial, path)
+        yield partial
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+@contextmanager
+def _private_partial(path: Path) -> Iterator[Path]:
+    # Windows ignores a file's mode, but a file made in a private folder is private there too.
+    with TemporaryDirectory(prefix=".melgui-", dir=path.parent) as folder:
+        partial = Path(folder, "file.part")
+        create_private(partial)
+        yield partial
 
 
 def file_stem(text: str) -> str:

@@ -6,15 +6,28 @@ from uuid import uuid4
 
 from platformdirs import user_data_path
 
+from melgui.records.file_permissions import OWNER_ONLY
 from melgui.study.lock import is_in_use
+
+PRIVATE_FOLDER = 0o700
 
 
 def _folder() -> Path:
     return user_data_path("MelGUI", appauthor=False) / "unnamed"
 
 
+def _restrict_folder() -> None:
+    """Close the folder and its studies to other users, however they were made or restored."""
+    with suppress(OSError):
+        _folder().chmod(PRIVATE_FOLDER)
+        for path in _folder().glob("*.melgui*"):
+            path.chmod(OWNER_ONLY)
+
+
 def unnamed_path() -> Path:
-    _folder().mkdir(mode=0o700, parents=True, exist_ok=True)
+    """Return a new path in a folder that only its owner can enter."""
+    _folder().mkdir(mode=PRIVATE_FOLDER, parents=True, exist_ok=True)
+    _restrict_folder()
     return _folder() / f"{uuid4().hex[:12]}.melgui"
 
 
@@ -24,6 +37,7 @@ def is_unnamed(path: Path) -> bool:
 
 def recoverable() -> list[Path]:
     """Those that no window has open, the latest first."""
+    _restrict_folder()
     return sorted(
         (path for path in _folder().glob("*.melgui") if not is_in_use(path)),
         key=lambda path: -path.stat().st_mtime,
