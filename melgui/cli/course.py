@@ -13,7 +13,8 @@ from melgui.cli.reports import make_reports, profile_change, write_issued
 from melgui.errors import InputError
 from melgui.export.files import write_whole
 from melgui.models.base import Model
-from melgui.models.library import model_file, parse_model, revised
+from melgui.models.library import parse_model
+from melgui.models.sharing import shareable_file
 from melgui.results.result import Result
 from melgui.study.changes import AddResult
 from melgui.study.history import apply_changes, now
@@ -84,7 +85,7 @@ def with_data(options: Namespace, plan: Plan) -> None:
         if options.save_model:
             if not (saved := made or model):
                 raise InputError("--save-model: this command makes no model.")
-            write_whole(options.save_model, model_file(saved if saved.locked else revised(saved, locked=True)))
+            write_whole(options.save_model, shareable_file(saved, study.records, lock=True))
         if options.command == "run":
             past = PastResult(
                 options.analysis,

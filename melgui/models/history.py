@@ -1,10 +1,30 @@
 """How a lab's own model was trained and validated."""
 
+from dataclasses import dataclass
+
+import pandas as pd
+
 from melgui.models.part import Part
 
 
+@dataclass(frozen=True, eq=False)
+class TrainingPatients:
+    """Whom a model was trained on. This is patient data: a study keeps it, and a model file never does.
+
+    `cases` has a row for each training case that is known, with its identifiers and a few clinical values.
+    `format_1_digests` are those that were taken out of a model of format 1.
+    """
+
+    cases: pd.DataFrame
+    format_1_digests: str = ""
+
+
 class Training(Part):
-    """How a lab made the model. `seen` holds digests of the training cases, which only their data can match."""
+    """How a lab made the model.
+
+    `cases` counts the rows that it learnt from, and `distinct_cases` the cases behind them. `digests` match whole
+    files and long vectors of assay values. `seen` is read only from format 1, where it could be used to test guesses.
+    """
 
     date: str
     cases: int
@@ -12,11 +32,25 @@ class Training(Part):
     methods: str
     beats_chance: bool
     simulated: bool = False
+    distinct_cases: int | None = None
+    digests: str = ""
     seen: str = ""
+    _patients: TrainingPatients | None = None
+
+    @property
+    def patients(self) -> TrainingPatients | None:
+        """The training patients, inside a study that knows them."""
+        return self._patients
+
+    def with_patients(self, patients: TrainingPatients | None) -> "Training":
+        """Return a copy that knows these patients."""
+        training = self.model_copy()
+        training._patients = patients
+        return training
 
 
 class Validation(Part):
-    """A test on patients whom the model never saw."""
+    """A test of the model on another cohort."""
 
     date: str
     text: str

@@ -8,19 +8,23 @@ from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, TypeVar, cast
 
+import pandas as pd
 from pydantic import Field, TypeAdapter, ValidationError
 
 from melgui.assets import RESOURCES
 from melgui.errors import InputError
 from melgui.models.base import Model
+from melgui.models.disclosure import without_patient_values
 from melgui.models.groups import GroupsModel
+from melgui.models.history import TrainingPatients
 from melgui.models.linear import LinearModel
+from melgui.models.outcomes import Outcome
 from melgui.models.ratio_classifier import RatioClassifier
 from melgui.models.ratios import RatiosModel
 from melgui.models.rules import RulesModel
 from melgui.models.tnm import TnmModel
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 PUBLISHED = ("ajcc8", "risk-grade", "five-marker", "mirna-ratios", "node-burden-19")
 Kind = TypeVar("Kind", bound=Model)
 LARGEST_FILE = 100_000_000
@@ -29,6 +33,19 @@ KINDS: TypeAdapter[Model] = TypeAdapter(
         TnmModel | RulesModel | RatiosModel | RatioClassifier | GroupsModel | LinearModel, Field(discriminator="kind")
     ]
 )
+
+
+class ModelFile(bytes):
+    """A model file's bytes, with the training patients that its study knows. Those are no part of the bytes."""
+
+    patients: TrainingPatients
+
+    @classmethod
+    def of(cls, data: bytes, patients: TrainingPatients) -> "ModelFile":
+        """Attach these patients to a file."""
+        file = cls(data)
+        file.patients = patients
+        return file
 
 
 def hash_of(content: dict[str, Any]) -> str:
@@ -54,8 +71,36 @@ def parse_model(data: bytes, name: str) -> Model:
     except ValidationError as error:
         fault = error.errors()[0]
         raise InputError(f"{name} is not a usable model: {'.'.join(map(str, fault['loc']))}: {fault['msg']}.") from None
-    model._file = data
-    return model
+    model._file = bytes(data)
+    if model.format == 1 and model.training is not None and model.endpoint == "recurrence-free":
+        model = _as_time_to_recurrence(model)
+    return with_patients(model, data.patients) if isinstance(data, ModelFile) else model
+
+
+def _as_time_to_recurrence(model: Model) -> Model:
+    """Rename format 1's recurrence-free survival, in which deaths were censored."""
+    outcomes = dict(model.outcomes)
+    for call, outcome in outcomes.items():
+        if isinstance(outcome, Outcome):
+            measure = outcome.measure.replace("Recurrence-free survival", "Freedom from recurrence")
+            outcomes[call] = outcome.model_copy(update={"measure": measure})
+    return model.model_copy(update={"endpoint": "recurrence", "outcomes": outcomes})
+
+
+def known_patients(model: Model) -> TrainingPatients | None:
+    """Return what this copy of a model knows of its training patients, and a shared file must not."""
+    if model.training is None:
+        return None
+    if model.training.patients is None and model.training.seen:
+        return TrainingPatients(pd.DataFrame(), model.training.seen)
+    return model.training.patients
+
+
+def with_patients(model: Kind, patients: TrainingPatients | None) -> Kind:
+    """Return the same model, with the same file and hash, knowing these training patients."""
+    if model.training is None or patients is None:
+        return model
+    return model.model_copy(update={"training": model.training.with_patients(patients)})
 
 
 @cache
@@ -64,8 +109,13 @@ def published_models() -> dict[str, Model]:
 
 
 def model_file(model: Model) -> bytes:
-    """The very bytes that it was read from, so that its hash holds in any later version."""
-    return model._file
+    """Return the very bytes that a model was read from, so that its hash holds in any later version.
+
+    These are for a study to keep. A file that leaves the study is made by `sharing.shareable_file`.
+    """
+    if model.training is None or model.training.patients is None:
+        return model._file
+    return ModelFile.of(model._file, model.training.patients)
 
 
 def _content(model: Model) -> dict[str, Any]:
@@ -79,13 +129,43 @@ def _readable(content: dict[str, Any]) -> bytes:
 
 
 def sealed(kind: type[Kind], /, **fields: Any) -> Kind:
-    """A new model, with its hash."""
-    content = _content(kind(**{"format": FORMAT_VERSION, **fields, "sha256": ""}))
-    return cast(Kind, parse_model(_readable(content | {"sha256": hash_of(content)}), "The model"))
+    """Return a new model with its hash. A lab's own model is first cleared of single patients' values."""
+    model = kind(**{"format": FORMAT_VERSION, **fields, "sha256": ""})
+    patients = known_patients(model)
+    if model.training is not None:
+        model = without_patient_values(model).model_copy(update={"format": FORMAT_VERSION})
+    content = _content(model)
+    parsed = parse_model(_readable(content | {"sha256": hash_of(content)}), "The model")
+    return with_patients(cast(Kind, parsed), patients)
 
 
 def revised(model: Kind, **changes: Any) -> Kind:
+    """Return the model with these changes and a new hash."""
     return sealed(type(model), **{**dict(model), **changes})
+
+
+def is_same_model(one: Model, other: Model) -> bool:
+    """Return whether these are versions of one model, whether or not either was cleaned for sharing."""
+    # Cleaning changes these parts in ways that depend on the records at hand.
+    cleaned_parts: dict[str, Any] = {
+        "format": True,
+        "training": {"digests", "distinct_cases"},
+        "marker_scale": {"name", "batches"},
+        "conditions": {"__all__": {"among", "not_among", "cut"}},
+    }
+    if one.name != other.name or one.training is None or other.training is None:
+        return one.parameters() == other.parameters()
+    parameters = [
+        without_patient_values(model).model_dump(include=set(model.parameters()), exclude=cleaned_parts)
+        for model in (one, other)
+    ]
+    return parameters[0] == parameters[1]
+
+
+def is_same_version(one: Model, other: Model) -> bool:
+    """Return whether these differ at most in that one was cleaned for sharing."""
+    history = [(model.name, model.title, model.version, model.locked, model.validations) for model in (one, other)]
+    return history[0] == history[1] and is_same_model(one, other)
 
 
 def load_model(path: Path) -> Model:
@@ -107,4 +187,10 @@ def find_model(name: str, own: Sequence[Model] = ()) -> Model:
             f"There is no model “{name}”. Give a model file, or one of: "
             f"{', '.join([*PUBLISHED, *(model.name for model in own)])}."
         )
-    return load_model(Path(name))
+    model = load_model(Path(name))
+    for kept in own:
+        if is_same_version(kept, model):
+            return kept
+        if is_same_model(kept, model):
+            return with_patients(model, known_patients(kept))
+    return model

@@ -1,108 +1,115 @@
-"""Which patients a model was trained on, as digests that say nothing to anyone who lacks their data."""
+"""Which patients a model was trained on.
 
-import hashlib
-from collections.abc import Iterable, Iterator
-from itertools import chain
+Inside the study that trained it, a model knows them by their identifiers. Elsewhere it has only its file's digests.
+"""
 
-import numpy as np
+from collections.abc import Collection
+
 import pandas as pd
 
 from melgui.models.base import Model
+from melgui.models.digests import matched_cases
+from melgui.models.format_1_digests import cases_matched_by_file, cases_matched_by_values
 from melgui.models.history import Training
-from melgui.records.batch import Batch
-from melgui.records.fields import FIELDS
-from melgui.records.linking import link_keys
 from melgui.records.snapshot import Records
 
-DIGEST_BYTES = 5
-# One case's values could be guessed, so its digest also rests on those of the cases just before it.
-NEIGHBOURS = 7
-# Unlike follow-up, these stay the same in a later export of a growing database.
-AT_DIAGNOSIS = ("breslow_mm", "birth_date", "diagnosis_date")
-# Cases, each with a digest.
-Digests = tuple[pd.Index, np.ndarray]
+# These tell a renamed case from a new one, and a corrected file from another cohort that is numbered alike.
+COMPARED_FIELDS = ["birth_date", "diagnosis_date", "age", "breslow_mm", "time"]
+MIN_DISTINCT_VALUES = 10
 
 
-def _by_file(batch: Batch, names: pd.Index) -> np.ndarray:
-    """These match the same bytes, however they are read."""
-    # The file's published hash must not be enough to test a guessed identifier.
-    salt = hashlib.sha256(b"training" + batch.source.data).digest()
-    digests = (hashlib.blake2s(name.encode(), key=salt, digest_size=DIGEST_BYTES).digest() for name in names)
-    return np.fromiter(map(int.from_bytes, digests), np.uint64, len(names))
+def describe_cases(records: Records, cases: Collection[str]) -> pd.DataFrame:
+    """Return what a study keeps of these training cases, with a row for each."""
+    table = records.cases.loc[sorted(cases), ["patient_id", *COMPARED_FIELDS]]
+    return table.rename_axis("case_id").reset_index()
 
 
-def _telling_values(batch: Batch) -> list[pd.DataFrame]:
-    """Each is enough to know a case by."""
-    table = batch.table
-    if batch.matrix is not None:
-        return [pd.DataFrame({"sum": np.nansum(batch.matrix.values.round(4), axis=1).round(2)})]
-    if batch.kind != "clinical":
-        return [table[["score" if batch.kind == "tma" else "ct"]]]
-    settled = [table[[name]] for name in AT_DIAGNOSIS if name in table and table[name].nunique() > 10]
-    return settled or [table[sorted(table.columns.intersection(list(FIELDS)).difference(["case_id"]))]]
-
-
-def _by_values(values: pd.DataFrame, names: pd.Series) -> pd.Series:
-    """These match the same values in any format, order or longer list. They are by the file's own identifier."""
-    rows = pd.util.hash_pandas_object(values.round(4).assign(identifier=names), index=False)
-    own = rows.groupby(names).sum()
-    digests = own.to_numpy()
-    for distance in range(1, NEIGHBOURS + 1):
-        # The first few have none before them, and take those after.
-        places = np.arange(len(own)) - distance
-        places = np.where(places < 0, NEIGHBOURS + 1 + places, places) % max(len(own), 1)
-        digests = pd.util.hash_array(digests + own.to_numpy()[places])
-    return pd.Series(digests >> np.uint64(64 - 8 * DIGEST_BYTES), own.index)
-
-
-def _file_digests(records: Records) -> Iterator[Digests]:
-    for batch in records.batches:
-        names = pd.Index(records.cases_in(batch).unique())
-        yield names, _by_file(batch, names)
-
-
-def _value_digests(records: Records) -> Iterator[Digests]:
-    for batch in (batch for batch in records.batches if len(batch.table)):
-        if batch.kind == "clinical":
-            rows = records.clinical.rows
-            rows = rows.loc[rows["batch"] == batch.key, ["index", "case_id"]]
-            names, cases = batch.table["case_id"], rows["case_id"].set_axis(rows["index"])
-        else:
-            names = batch.table["sample"]
-            cases = link_keys(batch.table).map(records.roster.links).map(records.specimens["case_id"]).dropna()
-        for values in _telling_values(batch):
-            yield pd.Index(cases), _by_values(values, names).loc[names.loc[cases.index]].to_numpy()
-
-
-def seen_text(records: Records, cases: pd.Index) -> str:
-    """For the model file."""
-    every = chain(_file_digests(records), _value_digests(records))
-    found = np.unique(np.concatenate([digests[names.isin(cases)] for names, digests in every]))
-    return found.astype(">u8").view(np.uint8).reshape(-1, 8)[:, -DIGEST_BYTES:].tobytes().hex(" ", DIGEST_BYTES)
-
-
-def _matched(records: Records, training: Training, digests: Iterable[Digests]) -> pd.Series:
-    stored = np.frombuffer(bytes.fromhex(training.seen), np.uint8).reshape(-1, DIGEST_BYTES)
-    known = np.pad(stored, ((0, 0), (8 - DIGEST_BYTES, 0))).view(">u8").ravel().astype(np.uint64)
-    cases = records.specimens["case_id"]
-    matched = pd.Series(False, cases.index)
-    for names, each in digests:
-        matched |= cases.isin(names[np.isin(each, known)])
-    return matched
+def training_cases(records: Records, model: Model) -> set[str]:
+    """Return the cases of these records that a model is known to have been trained on."""
+    training = model.training
+    if training is None:
+        return set()
+    cases = matched_cases(records, training.digests, model.name)
+    cases |= cases_matched_by_file(records, _format_1_digests(training))
+    cases |= cases_matched_by_values(records, _format_1_digests(training))
+    listed = _listed_cases(records, training)
+    if listed is not None:
+        same_names = listed.index.intersection(records.cases.index)
+        reused = _reused_identifiers(records, listed)
+        cases.update(same_names.difference(reused).tolist())
+        cases.update(_renamed_cases(records, listed))
+        patients = listed["patient_id"].drop(reused).dropna()
+        cases.update(records.specimens["case_id"][records.patients.isin(patients)].tolist())
+    return cases
 
 
 def unseen(records: Records, model: Model) -> pd.Series:
-    """By specimen. Any case of a training patient counts as seen."""
+    """Return, by specimen, whether it is free of any known link to training. A patient's cases all count as seen."""
     if model.training is None:
         return pd.Series(True, records.specimens.index)
-    seen = _matched(records, model.training, chain(_file_digests(records), _value_digests(records)))
+    seen = records.specimens["case_id"].isin(training_cases(records, model))
     return ~records.patients.isin(records.patients[seen])
 
 
-def holds_an_edited_copy(records: Records, model: Model) -> bool:
-    """Whether some training cases are here in another file, which has changed too much to tell the rest."""
-    if model.training is None:
+def is_every_training_case(training: Training, cases: Collection[str]) -> bool:
+    """Return whether these training cases are all that there were."""
+    return len(cases) >= (training.distinct_cases or training.cases)
+
+
+def knows_every_training_case(records: Records, model: Model) -> bool:
+    """Return whether `unseen` can be trusted to have found every training patient in these records."""
+    training = model.training
+    if training is None:
         return False
-    by_file = _matched(records, model.training, _file_digests(records))
-    by_values = _matched(records, model.training, _value_digests(records))
-    return bool((by_values & ~by_file).any() and (by_values | by_file).sum() < model.training.cases)
+    listed = _listed_cases(records, training)
+    if listed is not None and training.patients and is_every_training_case(training, training.patients.cases.index):
+        return _reused_identifiers(records, listed).empty
+    return is_every_training_case(training, training_cases(records, model))
+
+
+def holds_an_edited_copy(records: Records, model: Model) -> bool:
+    """Return whether a model of format 1 finds some training cases in a file too changed to tell the rest."""
+    if model.training is None or not (digests := _format_1_digests(model.training)):
+        return False
+    in_other_files = cases_matched_by_values(records, digests) - cases_matched_by_file(records, digests)
+    return bool(in_other_files) and not knows_every_training_case(records, model)
+
+
+def _format_1_digests(training: Training) -> str:
+    return training.seen or (training.patients.format_1_digests if training.patients else "")
+
+
+def _listed_cases(records: Records, training: Training) -> pd.DataFrame | None:
+    """Return the training cases that the study lists, by the identifiers that they have now."""
+    if training.patients is None or training.patients.cases.empty:
+        return None
+    cases = training.patients.cases
+    names = [records.aliases.get(name, name) for name in cases["case_id"].tolist()]
+    listed = cases.set_axis(pd.Index(names, dtype="str"))
+    return listed[~listed.index.duplicated()]
+
+
+def _reused_identifiers(records: Records, listed: pd.DataFrame) -> pd.Index:
+    """Return the training identifiers that have evidently passed to other patients.
+
+    That is so where most cases differ in every varied field, as when a cohort is replaced by one numbered alike.
+    """
+    shared = listed.index.intersection(records.cases.index)
+    agreements = []
+    for field in COMPARED_FIELDS:
+        pairs = pd.DataFrame({"then": listed[field][shared], "now": records.cases[field][shared]}).dropna()
+        if pairs["then"].nunique() >= MIN_DISTINCT_VALUES:
+            agreements.append((pairs["then"] == pairs["now"]).mean())
+    # Follow-up grows and one column may be put right throughout, so fewer than two fields settle nothing.
+    return shared if len(agreements) >= 2 and max(agreements) < 0.25 else shared[:0]
+
+
+def _renamed_cases(records: Records, listed: pd.DataFrame) -> list[str]:
+    """Return the cases that have the very values of training cases whose identifiers have gone."""
+    gone = listed.loc[listed.index.difference(records.cases.index), COMPARED_FIELDS].dropna(thresh=2)
+    if gone.empty:
+        return []
+    others = records.cases.loc[records.cases.index.difference(listed.index), COMPARED_FIELDS]
+    matches = gone.assign(old=gone.index).merge(others.assign(new=others.index), on=COMPARED_FIELDS)
+    # A few matches among many that have gone are coincidences in a new cohort.
+    return matches["new"].tolist() if 2 * matches["old"].nunique() >= len(gone) else []

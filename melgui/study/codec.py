@@ -14,7 +14,8 @@ import numpy as np
 import pandas as pd
 
 from melgui.models.base import Model
-from melgui.models.library import model_file, parse_model
+from melgui.models.history import TrainingPatients
+from melgui.models.library import ModelFile, model_file, parse_model
 from melgui.records.batch import Batch, Matrix, Source
 from melgui.records.bridging import BridgeRule
 from melgui.records.corrections import Correction
@@ -31,7 +32,7 @@ CLASSES: dict[str, Any] = {
     each.__name__: each
     for each in (
         *(Study, Step, PastResult, LabProfile, Report, Records, Batch, Matrix, Source, Place, Problem, BridgeRule),
-        *(Correction, Result, Table, Column, Value, Estimate, FollowUp, *figures.PARTS),
+        *(Correction, Result, Table, Column, Value, Estimate, FollowUp, TrainingPatients, *figures.PARTS),
     )
 }
 # Each of these is kept once, under its hash, however many snapshots hold it.
@@ -57,7 +58,10 @@ def encode(root: Any, keep: Callable[[Any], str]) -> bytes:
         if isinstance(value, KEPT_APART) and value is not root:
             return {"stored" if isinstance(value, Stored) else "part": keep(value)}
         if isinstance(value, Model):
-            return {"model": buffer(model_file(value))}
+            file = model_file(value)
+            return {"trained_model": plain(file)} if isinstance(file, ModelFile) else {"model": buffer(file)}
+        if isinstance(value, ModelFile):
+            return {"model_file": [buffer(value), plain(value.patients)]}
         if isinstance(value, bytes):
             return {"bytes": buffer(value)}
         if isinstance(value, list | tuple):
@@ -107,6 +111,8 @@ def decode(data: bytes, fetch: Callable[[str], Any]) -> Any:
         "part": fetch,
         "stored": Stored,
         "model": lambda index: parse_model(bytes(buffer(index)), "A model in the study"),
+        "trained_model": lambda file: parse_model(made(file), "A model in the study"),
+        "model_file": lambda parts: ModelFile.of(bytes(buffer(parts[0])), made(parts[1])),
         "bytes": lambda index: bytes(buffer(index)),
         "tuple": lambda items: tuple(made(items)),
         "pairs": lambda pairs: dict(made(pairs)),

@@ -158,7 +158,7 @@ def test_no_events_is_no_negative_finding(analysis, settings):
     assert "not estimable: there are no events" in run(analysis, study, **settings).verdict
 
 
-def test_a_model_knows_its_patients_in_any_format_or_later_export():
+def test_in_its_study_a_model_knows_its_patients_in_any_format_or_later_export():
     frame = cohort()
     model = trained("points-search", study_of(frame), factors="breslow_mm")
     later = pd.concat([frame.assign(months=frame["months"] + 12), cohort(40, seed=1)]).sample(frac=1, random_state=0)
@@ -170,7 +170,7 @@ def test_a_model_knows_its_patients_in_any_format_or_later_export():
 
 def test_an_edited_copy_of_the_training_cohort_validates_nothing():
     model = trained("points-search", study_of(cohort()), factors="breslow_mm")
-    with pytest.raises(InputError, match="edited copy"):
+    with pytest.raises(InputError, match="was trained on these patients"):
         run("validate", study_of(cohort().drop(index=range(0, 120, 10))), model=model)
 
 

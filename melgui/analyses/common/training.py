@@ -5,18 +5,18 @@ from datetime import date
 from typing import Any, Literal, TypeVar, get_args
 
 import numpy as np
-import pandas as pd
 
 from melgui.analyses.common import entry_adjustment
 from melgui.analyses.common.cohort import Cohort, SurvivalCohort
 from melgui.analyses.common.curves import thin_starts
 from melgui.analyses.common.entry_adjustment import adjustment_sentence, entry_adjusted_value, holds
 from melgui.errors import InputError, NotEstimable
+from melgui.models.disclosure import without_rare_values
 from melgui.models.history import Training
-from melgui.models.library import Kind, sealed
+from melgui.models.library import Kind, revised, sealed
 from melgui.models.outcomes import Outcome
 from melgui.models.population import MELANOMA, Population
-from melgui.models.seen import seen_text
+from melgui.models.sharing import sealed_with_cases
 from melgui.records.snapshot import Records
 from melgui.results.formatting import counted, p_is, show
 from melgui.results.result import Value
@@ -153,7 +153,6 @@ def trained(
 ) -> Kind:
     """A new, unlocked model with the record of its training. `fields` are those of its kind."""
     simulated = bool(cohort.frame["case_id"].isin(records.simulated_cases).any())
-    seen = seen_text(records, pd.Index(cohort.cases))
     training = Training(
         date=date.today().isoformat(),
         cases=len(cohort),
@@ -161,7 +160,6 @@ def trained(
         methods=methods,
         beats_chance=verdict.beats_chance,
         simulated=simulated,
-        seen=seen,
     )
     fields = {
         "population": population_like(records, cohort),
@@ -174,8 +172,12 @@ def trained(
         "locked": False,
         "training": training,
     }
-    tag = sealed(kind, name="", title="", **fields).sha256[:6]
-    return sealed(kind, name=f"{analysis}-{tag}", title=f"{title} {tag}", **fields)
+    cases = set(cohort.cases)
+    # The tag is a hash of what the file shows anyway, so it cannot confirm a guess at anything else.
+    unnamed = without_rare_values(sealed(kind, name="", title="", **fields), records, cases)
+    tag = revised(unnamed).sha256[:6]
+    named = unnamed.model_copy(update={"name": f"{analysis}-{tag}", "title": f"{title} {tag}"})
+    return sealed_with_cases(named, records, cases)
 
 
 def survival_outcomes(

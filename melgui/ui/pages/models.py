@@ -75,13 +75,14 @@ class ModelsPage(StudyPage):
         self.take(files.choose_files(self, "Import a model", "MelGUI models (*.json);;All files (*)"))
 
     def take(self, paths: list[Path]) -> None:
-        def done() -> None:
-            self.show_model(self.workspace.study.models[-1].name)
+        imported: list[Model] = []
+
+        def load(*_: object) -> list[AddModel]:
+            imported.extend(map(load_model, paths))
+            return [AddModel(model) for model in imported]
 
         if paths:
-            self.workspace.change(
-                "Importing the model", lambda *_: [AddModel(load_model(path)) for path in paths], done
-            )
+            self.workspace.change("Importing the model", load, lambda: self.show_model(imported[-1].name))
 
     def _lock(self) -> None:
         model = self.model
