@@ -19,8 +19,9 @@ from melgui.listings.records import list_records
 from melgui.listings.scores import scores_result
 from melgui.listings.tracing import trace
 from melgui.models.base import Model
-from melgui.models.library import find_model, model_file
+from melgui.models.library import find_model
 from melgui.models.scoring import score
+from melgui.models.sharing import shareable_file
 from melgui.results.provenance import traced
 from melgui.results.reports import LabProfile
 from melgui.results.result import Result
@@ -97,9 +98,10 @@ def show_model(options: Namespace) -> None:
             store.save(study := apply_changes(study, [LockModel(options.model, options.lock)]))
     model = find_model(options.model, study.own_models)
     if options.save_model:
-        write_whole(options.save_model, model_file(model))
+        write_whole(options.save_model, shareable_file(model, study.records))
     result = model_card(model, study.profile.statements.get(model.sha256, ""))
-    write_files(result, study, options)
+    # A lab's statement is free text, so a coded card goes without it.
+    write_files(result, replace(study, own_models=(model,)), options, for_coding=model_card(model))
     print_result(result, options)
 
 
@@ -116,7 +118,8 @@ def audit(options: Namespace) -> None:
         if study.is_stale(past)
     ]
     result = traced(Result("Reports and audit trail", tables=tables, notes=stale), study.records, {})
-    write_files(replace(result, tables=[replace(table, listing=False) for table in tables]), study, options)
+    on_paper = replace(result, tables=[replace(table, listing=False) for table in tables])
+    write_files(on_paper, study, options, for_coding=result)
     print_result(result, options)
 
 

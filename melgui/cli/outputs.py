@@ -29,11 +29,13 @@ def say(text: str) -> None:
     print(text.encode(encoding, "replace").decode(encoding))
 
 
-def write_files(result: Result, study: Study, options: Namespace) -> None:
+def write_files(result: Result, study: Study, options: Namespace, for_coding: Result | None = None) -> None:
+    """Write the files that the options name. A coded workbook is made from `for_coding`, if that is given."""
     if options.coded and not options.xlsx:
         raise InputError("--coded is for a workbook. Give --xlsx FILE too.")
     if options.coded:
-        write_coded_excel(result, study.records, study.secret, options.xlsx, terminal_progress())
+        progress = terminal_progress()
+        write_coded_excel(for_coding or result, study.records, study.own_models, study.secret, options.xlsx, progress)
     elif options.xlsx:
         write_excel(result, options.xlsx, terminal_progress())
     if options.pdf:

@@ -1,144 +1,174 @@
-"""An export in which codes stand for identifiers, and nothing else says who a patient is."""
+"""A result for sharing, built anew from those of its parts that are known to be safe."""
 
-import hmac
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
+from numbers import Real
+from typing import Any
 
 import pandas as pd
 
-from melgui.records.fields import EXTRA, FIELDS
+from melgui import __version__
+from melgui.assets import load_toml
+from melgui.export.coded_listings import ListingCoder, is_listing
+from melgui.export.codes import Codes
+from melgui.export.redaction import OVER_OLDEST_AGE, Caution, Redactor
+from melgui.export.sources import is_safe_field, is_safe_value, is_term_field
+from melgui.models.base import Model
+from melgui.models.library import parse_model, published_models
+from melgui.records.fields import FIELDS
 from melgui.records.snapshot import Records
-from melgui.results.figures import Chart, HeatMap
-from melgui.results.result import Column, Result, Table
+from melgui.results.figures import Chart, Figure, SurvivalFigure
+from melgui.results.result import Column, Result, Table, Value
+from melgui.stats.estimate import Estimate
 
-IDENTIFIERS = ("case_id", "patient_id", "accession", "block", "specimen", "sample", "run", "Case")
-# These hold names, dates, file names or what a user typed.
-REMOVED = ("name", "file", "sheet", "notes", "state", *(name for name, field in FIELDS.items() if field.kind == "date"))
-REMOVED_TABLES = ("problems", "audit", "reports", "trace")
 NOTE = (
-    "Codes stand for the identifiers, and for the categories in your own columns. "
-    "Names, dates, file names and free text are left out, as is any of your own columns "
-    "that could tell patients apart. Check what remains before you share it."
+    "Codes stand for identifiers, for the categories of your own columns, and for any wording that is not known to be "
+    "safe. Names, dates, file names, free text and the numbers in your own columns are left out, and ages over 89 are "
+    "grouped. Check what remains before you share it."
 )
-FEWEST_SHARING = 3
-PLAIN_WORDS = ("yes", "no", "true", "false", "positive", "negative", "present", "absent", "high", "low", "unknown")
+WITHHELD = "withheld"
+# Numbers of these styles are never on the scale of the variable that they describe.
+SCALE_FREE_STYLES = ("count", "p", "index", "percent", "ratio")
+SCALE_FREE_ENDINGS = ("years", "chi2")
 
 
-class Coder:
-    """The same identifier gets the same code in every export of one study."""
-
-    def __init__(self, secret: str) -> None:
-        self._secret, self.codes = secret.encode(), dict[str, str]()
-
-    def code(self, name: str) -> str:
-        if name not in self.codes:
-            # A simulated case stays marked as one.
-            self.codes[name] = (
-                ("SIM-" if name.startswith("SIM-") else "")
-                + "X"
-                + hmac.digest(self._secret, name.encode(), "sha256").hex()[:11].upper()
-            )
-        return self.codes[name]
-
-    def key(self) -> Result:
-        table = Table.of_rows(
-            "key",
-            "Key",
-            [Column("code", "Code"), Column("identifier", "Identifier")],
-            [pair[::-1] for pair in self.codes.items()],
-        )
-        return Result("The key to a coded export", "Keep this file in the lab.", tables=[table])
-
-    def coded(self, result: Result, records: Records) -> Result:
-        def scrubbed(text: str) -> str:
-            for number, batch in enumerate(records.batches, 1):
-                text = text.replace(batch.name, f"file {number}")
-            return text
-
-        tables = [
-            self._table(table, records)
-            for table in result.tables
-            if table.name not in REMOVED_TABLES and "source" not in table.frame
-        ]
-        figures = [
-            self._chart(each) if isinstance(each, Chart) else each
-            for each in result.figures
-            if not isinstance(each, HeatMap) and each.name != "bridge"
-        ]
-        provenance = {
-            name: text.rpartition(", ")[2] if name.startswith("File ") else scrubbed(text)
-            for name, text in result.provenance.items()
-        }
-        return replace(
-            result,
-            verdict=self._verdict(result.verdict, records),
-            tables=tables,
-            figures=figures,
-            notes=[NOTE, *map(scrubbed, result.notes)],
-            provenance=provenance,
-        )
-
-    def _verdict(self, verdict: str, records: Records) -> str:
-        about = next((name for name in records.specimens.index if verdict.startswith(f"{name}: ")), None)
-        return verdict if about is None else self.code(about) + verdict.removeprefix(about)
-
-    def _chart(self, chart: Chart) -> Chart:
-        def details(series: dict) -> dict:
-            return {
-                name: pd.Series(values).map(self.code).to_numpy() if name in IDENTIFIERS else values
-                for name, values in series.items()
-            }
-
-        return replace(chart, series=[replace(each, details=details(dict(each.details))) for each in chart.series])
-
-    def _table(self, table: Table, records: Records) -> Table:
-        frame, columns = table.frame, list(table.columns)
-        if table.name == "clinical":
-            frame, columns = _with_times_for_dates(frame, columns, records)
-        columns = [column for column in columns if _is_safe(column.name, frame[column.name])]
-        coded = {
-            column.name: frame[column.name].astype("str").map(self.code, na_action="ignore")
-            for column in columns
-            if column.name in IDENTIFIERS or (column.name.startswith(EXTRA) and _may_name(frame[column.name]))
-        }
-        return replace(table, columns=columns, frame=frame[[column.name for column in columns]].assign(**coded))
-
-
-def _is_measured(values: pd.Series) -> bool:
-    """Large whole numbers may be dates or record numbers."""
-    return values.dtype == float and (bool((values % 1 > 0).any()) or values.abs().max() < 3000)
-
-
-def _may_name(values: pd.Series) -> bool:
-    """A category that many share can still be a surgeon, a relative or a day."""
-    return not _is_measured(values) and not values.dropna().astype("str").str.casefold().isin(PLAIN_WORDS).all()
-
-
-def _is_safe(name: str, values: pd.Series) -> bool:
-    if name not in ("diagnosis", "site", "subtype", "cohort") and not name.startswith(EXTRA):
-        return name not in REMOVED
-    known = values.dropna()
-    return (
-        _is_measured(known)
-        or (len(known) > 0 and known.value_counts().min() >= FEWEST_SHARING)
-        or known.nunique() <= min(20, len(known) / 10)
+def coded_result(result: Result, records: Records, own_models: Sequence[Model], codes: Codes) -> Result:
+    """Return a copy of the result that names nobody. `records` must be those that it was made from."""
+    made = [parse_model(result.model_file, "The model")] if result.model_file else []
+    models = [model for model in (*own_models, *made) if model.training is not None]
+    settings = [text for name, text in result.provenance.items() if name != "Software" and not _is_file(name)]
+    redactor = Redactor(codes, records, models, settings, list(_variable_labels(result)))
+    caution = max(redactor.caution, redactor.caution_for([result.title]))
+    listings = ListingCoder(codes, redactor, records, [*published_models().values(), *models])
+    tables: list[Table | None] = []
+    for table in result.tables:
+        if table.name == "trace":
+            tables.append(_trace(table, redactor))
+        elif table.only_for != "scripts":
+            tables.append(listings.coded(table) if is_listing(table) else _summary(table, redactor, caution))
+    tables += [_figure(number, figure, redactor, codes, caution) for number, figure in enumerate(result.figures, 1)]
+    provenance = {"Software": result.provenance.get("Software", f"MelGUI {__version__}")}
+    for name, text in result.provenance.items():
+        if name != "Software" and not _is_file(name):  # even a file's hash can confirm a guess at its contents
+            provenance[redactor.text(name)] = redactor.text(text, caution)
+    return Result(
+        redactor.text(result.title, caution),
+        _verdict(result, records, redactor, codes, caution),
+        [_value(value, redactor, caution) for value in result.values],
+        [table for table in tables if table is not None],
+        notes=[NOTE, *(redactor.text(note, caution) for note in result.notes)],
+        methods=redactor.text(result.methods, caution),
+        provenance=provenance,
+        simulated=result.simulated,
     )
 
 
-def _with_times_for_dates(
-    frame: pd.DataFrame, columns: list[Column], records: Records
-) -> tuple[pd.DataFrame, list[Column]]:
-    """So that follow-up survives the loss of the dates."""
-    times = {"recorded": "time", "overall": "time", "recurrence-free": "recurrence_time"}
-    for endpoint, name in times.items():
-        if endpoint in records.endpoints.tables and "diagnosis_date" in frame:
-            values = records.endpoints.tables[endpoint].reindex(frame["case_id"]).set_axis(frame.index)
-            derived = {name: values["months"]}
-            if endpoint != "recorded":
-                event = (
-                    values["event"].map({True: "dead", False: "alive"}) if endpoint == "overall" else values["event"]
-                )
-                status = "status" if endpoint == "overall" else "recurrence"
-                derived[status] = frame[status].fillna(event) if status in frame else event
-            columns += [Column(each, FIELDS[each].title, missing="") for each in derived if each not in frame]
-            frame = frame.assign(**derived)
-    return frame, columns
+def _is_file(provenance_name: str) -> bool:
+    return provenance_name.startswith("File ")
+
+
+def _variable_labels(result: Result) -> Iterator[str]:
+    """Yield the texts in which a variable that no setting names would appear."""
+    yield from (result.title, result.methods, *result.notes)
+    for table in result.tables:
+        if not is_listing(table):
+            yield from _texts_in(table.frame)
+            yield from (column.label for column in table.columns if column.name.startswith("factor"))
+        elif "reason" in table.frame:
+            yield from _texts_in(table.frame[["reason"]])
+    for figure in result.figures:
+        if isinstance(figure, Chart):
+            yield from (figure.x.label, figure.y.label, *figure.y.ticks.values())
+
+
+def _texts_in(frame: pd.DataFrame) -> list[str]:
+    cells = (cell for _, values in frame.items() if values.dtype.kind not in "biuf" for cell in values.tolist())
+    return list(dict.fromkeys(cell for cell in cells if isinstance(cell, str)))
+
+
+def _verdict(result: Result, records: Records, redactor: Redactor, codes: Codes, caution: Caution) -> str:
+    """Code the verdict. That of one specimen starts with its name, which may look like any number or word."""
+    names = [name for name in records.specimens.index if result.verdict.startswith(f"{name}: ")]
+    if not names:
+        return redactor.text(result.verdict, caution)
+    name = max(names, key=len)
+    return codes.code(name) + redactor.text(result.verdict.removeprefix(name), caution)
+
+
+def _cell(cell: Any, is_scale_free: bool, redactor: Redactor, caution: Caution) -> Any:
+    """Return a cell's safe text or number, or a word in its place."""
+    if isinstance(cell, str):
+        return redactor.text(cell, caution)
+    if not isinstance(cell, Estimate) and not pd.api.types.is_number(cell) and not pd.api.types.is_bool(cell):
+        return None
+    if is_scale_free or caution == Caution.NONE or pd.isna(cell):
+        return cell
+    if caution == Caution.ALL_VALUES:
+        return WITHHELD
+    if isinstance(cell, Estimate):
+        return WITHHELD if any(map(redactor.could_be_old_age, (cell.value, cell.lower, cell.upper))) else cell
+    return OVER_OLDEST_AGE if isinstance(cell, Real) and redactor.could_be_old_age(float(cell)) else cell
+
+
+def _is_scale_free(part: Value | Column) -> bool:
+    return part.style in SCALE_FREE_STYLES or part.name.endswith(SCALE_FREE_ENDINGS)
+
+
+def _value(value: Value, redactor: Redactor, caution: Caution) -> Value:
+    caution = max(caution, redactor.caution_for([value.label]))
+    number = _cell(value.value, _is_scale_free(value), redactor, caution)
+    label = redactor.text(value.label, caution)
+    return Value(value.name, label, number, value.style, redactor.text(value.cause, caution))
+
+
+def _summary(table: Table, redactor: Redactor, caution: Caution) -> Table:
+    """Code a table whose rows are groups, terms or genes."""
+    labels = [table.title, *(column.label for column in table.columns)]
+    caution = max(caution, redactor.caution_for([*labels, *_texts_in(table.frame)]))
+    cells = {
+        column.name: [_cell(cell, _is_scale_free(column), redactor, caution) for cell in table.frame[column.name]]
+        for column in table.columns
+    }
+    columns = [
+        Column(column.name, redactor.text(column.label, caution), column.style, redactor.text(column.missing))
+        for column in table.columns
+    ]
+    return Table(table.name, redactor.text(table.title, caution), columns, pd.DataFrame(cells))
+
+
+def _trace(table: Table, redactor: Redactor) -> Table:
+    """Keep the inputs of a call that are safe, with their values but not their places in the files."""
+    keys = {field.title: key for key, field in FIELDS.items()}
+    rows = []
+    for name, value in zip(table.frame["input"], table.frame["value"], strict=True):
+        key = keys.get(name)
+        if key is None:
+            is_safe = redactor.is_assay(name)
+        else:
+            is_safe = is_safe_field(key) or (is_term_field(key) and is_safe_value(key, value))
+        caution = Caution.OLD_AGES if key == "age" else Caution.NONE
+        rows.append((redactor.text(name), redactor.text(value, caution) if is_safe else WITHHELD))
+    return Table.of_rows("trace", "Inputs", [Column("input", "Input"), Column("value", "Value")], rows)
+
+
+def _figure(number: int, figure: Figure, redactor: Redactor, codes: Codes, caution: Caution) -> Table | None:
+    """Return the safe numbers behind a survival curve or a chart. A heat map's rows may be patients."""
+    if not isinstance(figure, SurvivalFigure | Chart):
+        return None
+    frame = figure.numbers()
+    caution = max(caution, redactor.caution_for([figure.title, *frame.columns, *_texts_in(frame)]))
+    scale_free = set(frame.columns) if isinstance(figure, SurvivalFigure) else _scale_free_columns(figure)
+    cells = {}
+    for name, values in frame.items():
+        if name in load_toml("coded_export")["identifier_columns"]:
+            cells[name] = values.astype("str").map(codes.code, na_action="ignore").tolist()
+        elif name in scale_free or caution != Caution.ALL_VALUES or values.dtype.kind not in "biuf":
+            cells[name] = [_cell(cell, name in scale_free, redactor, caution) for cell in values]
+    if caution == Caution.ALL_VALUES and not scale_free:
+        return None
+    columns = [Column(str(name), redactor.text(str(name), caution)) for name in cells]
+    return Table(figure.name, f"Fig {number} {redactor.text(figure.title, caution)}", columns, pd.DataFrame(cells))
+
+
+def _scale_free_columns(chart: Chart) -> set[str]:
+    """Return the labels of the axes that show shares or ratios."""
+    return {axis.label for axis in (chart.x, chart.y) if axis.percent or (axis.log and axis.label.endswith("ratio"))}

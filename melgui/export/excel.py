@@ -4,6 +4,7 @@ import io
 import math
 import re
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from datetime import datetime
 from itertools import count
 from pathlib import Path
@@ -18,9 +19,11 @@ from openpyxl.styles import Alignment, Font, PatternFill
 from openpyxl.utils import get_column_letter
 
 from melgui.errors import InputError
-from melgui.export.coding import Coder
+from melgui.export.codes import Codes
+from melgui.export.coding import coded_result
 from melgui.export.files import write_whole
 from melgui.export.plain import SIMULATED
+from melgui.models.base import Model
 from melgui.progress import Progress
 from melgui.records.snapshot import Records
 from melgui.results.result import Column, Result, Table
@@ -35,6 +38,29 @@ WRAPPED = Alignment(wrap_text=True, vertical="top")
 
 
 def write_excel(result: Result, path: Path, progress: Progress) -> None:
+    """Write a result as a workbook."""
+    exported = datetime.now().astimezone().isoformat(" ", "seconds")
+    data = _as_workbook(replace(result, provenance={**result.provenance, "Exported": exported}), path, progress)
+    write_whole(path, data)
+
+
+def write_coded_excel(
+    result: Result, records: Records, own_models: Sequence[Model], secret: str, path: Path, progress: Progress
+) -> None:
+    """Write a result as a workbook that names nobody, with its key beside it for its owner alone to read.
+
+    The key is always a new file, since an earlier one may be the only way back to its patients.
+    """
+    codes = Codes(secret)
+    data = _as_workbook(coded_result(result, records, own_models, codes), path, progress)
+    names = (f"{path.stem} key{f' ({number})' if number > 1 else ''}.xlsx" for number in count(1))
+    key_path = next(key for key in map(path.with_name, names) if not key.exists())
+    key_data = _as_workbook(codes.key(), key_path, Progress())
+    write_whole(path, data)
+    write_whole(key_path, key_data, private=True)
+
+
+def _as_workbook(result: Result, path: Path, progress: Progress) -> bytes:
     tables = [table.flattened() for table in result.tables if table.only_for != "scripts" and len(table.frame)]
     for number, figure in enumerate(result.figures, 1):
         frame = figure.numbers()
@@ -49,7 +75,7 @@ def write_excel(result: Result, path: Path, progress: Progress) -> None:
             f"{path.name} could not be made: {error.strerror}. Free some disk space. Nothing was changed."
         ) from None
     progress.see_through()
-    write_whole(path, data)
+    return data
 
 
 def _workbook(result: Result, tables: list[Table], progress: Progress) -> bytes:
@@ -65,21 +91,12 @@ def _workbook(result: Result, tables: list[Table], progress: Progress) -> bytes:
         )
         for table, part in progress.part(0, 0.9).parts(tables):
             _add_table(book, table, part)
-        provenance = {**result.provenance, "Exported": datetime.now().astimezone().isoformat(" ", "seconds")}
-        _add(book, "Provenance", ["Item", "Value"], provenance.items(), [28, 80])
+        _add(book, "Provenance", ["Item", "Value"], result.provenance.items(), [28, 80])
     finally:
         # Saving is also what deletes the sheets' temporary files, which hold patient data.
         data = io.BytesIO()
         book.save(data)
     return data.getvalue()
-
-
-def write_coded_excel(result: Result, records: Records, secret: str, path: Path, progress: Progress) -> None:
-    """The key to the codes goes into a new file beside it. An earlier key may be the only way back to its patients."""
-    coder = Coder(secret)
-    write_excel(coder.coded(result, records), path, progress)
-    keys = (path.with_name(f"{path.stem} key{f' ({number})' if number > 1 else ''}.xlsx") for number in count(1))
-    write_excel(coder.key(), next(key for key in keys if not key.exists()), Progress())
 
 
 def _summary(result: Result) -> list[Sequence[Any]]:

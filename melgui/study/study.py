@@ -81,6 +81,10 @@ class Study:
     def is_stale(self, past: PastResult) -> bool:
         return past.fingerprint != self.records.fingerprint
 
+    def records_of(self, past: PastResult) -> Records | None:
+        """Return the records that a result was made from, if the study or its history still has them."""
+        return next((records for records in self.every_records if records.fingerprint == past.fingerprint), None)
+
     @cached_property
     def current_reports(self) -> dict[str, Report]:
         """The last report issued of each specimen."""

@@ -104,7 +104,7 @@ def test_the_demonstration_lab(user):
     user.qtbot.waitUntil(lambda: cases.table.frame.rowCount() == 9)
     cases.table.sortByColumn(0, Qt.SortOrder.DescendingOrder)
     assert cases.table.frame.text(0, 0) == "SIM-D009"
-    user.press("PDFs for all")
+    user.press("PDFs for 9 shown")
     assert len(list(user.folder.iterdir())) == 9
     text = pdf_text(user.folder / "SIM-D001.pdf")
     assert "Five-marker" in text

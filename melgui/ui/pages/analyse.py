@@ -1,7 +1,6 @@
 """Pick an analysis, fill in its form, and see the result beside it."""
 
 from collections.abc import Mapping
-from functools import partial
 from typing import Any
 
 from PySide6.QtCore import Qt, QTimer, Signal
@@ -20,6 +19,7 @@ from melgui.study.history import now
 from melgui.study.library import AddModel
 from melgui.study.study import PastResult, Study
 from melgui.ui import theme
+from melgui.ui.exporting import ExcelMenu
 from melgui.ui.services import Services, StudyPage
 from melgui.ui.widgets.basics import Choice, Notice, Scroller, button, column, empty_state, framed, label, row
 from melgui.ui.widgets.result_view import ResultView
@@ -77,9 +77,7 @@ class AnalysePage(StudyPage):
         right = column(self.trouble, self.stale, self.stack)
         right.setStretch(2, 1)
         self.keep = button("Keep the model", self._keep, "cube-outline", "primary")
-        self.excel = self.exporter.excel_button(
-            lambda: self._result().title, lambda: partial(lambda result: result, self._result())
-        )
+        self.excel = ExcelMenu(self._export).button
         self.pdf = button("PDF report", lambda: self.exporter.cohort_pdf(self._result()), "file-pdf-box")
         self.lay_out(row(left, right, spacing=12), actions=(self.keep, self.excel, self.pdf))
         self._watching = QTimer(self, interval=300)
@@ -204,6 +202,10 @@ class AnalysePage(StudyPage):
     def _result(self) -> Result:
         assert self.shown is not None
         return self.shown.result
+
+    def _export(self, coded: bool) -> None:
+        result = self._result()
+        self.exporter.excel(result.title, lambda: result, coded, self.shown)
 
     def _keep(self) -> None:
         model = parse_model(self._result().model_file, "The model")

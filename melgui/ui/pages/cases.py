@@ -1,6 +1,5 @@
 """Every case with each model's call, and the selected case's card."""
 
-from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -8,14 +7,15 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QLineEdit, QSplitter, QStackedWidget
 
 from melgui.listings.overview import Overview
+from melgui.listings.selection import result_for
 from melgui.listings.tracing import trace
 from melgui.results.calls import Finding
 from melgui.results.formatting import counted
-from melgui.results.result import Result
 from melgui.study.reports import has_changed
 from melgui.ui import theme
 from melgui.ui.dialogs.new_case import NewCaseDialog
 from melgui.ui.dialogs.trace import TraceDialog
+from melgui.ui.exporting import ExcelMenu
 from melgui.ui.reporting import Selection
 from melgui.ui.services import Services, StudyPage
 from melgui.ui.widgets.basics import Notice, Scroller, button, column, empty_state, framed, label, row
@@ -67,7 +67,8 @@ class CasesPage(StudyPage):
             help="Look at the draft, or print it",
         )
         self.issue = button("Issue…", lambda: self.reporter.issue(self._selection()), "draw-pen")
-        self.excel = self.exporter.excel_button(lambda: "Cases and scores", self._result)
+        self._excel_menu = ExcelMenu(self._export)
+        self.excel = self._excel_menu.button
         split = QSplitter(Qt.Orientation.Horizontal, handleWidth=12, childrenCollapsible=False)
         split.addWidget(framed(column(row(self.search, self.count), self.narrowed, self.table)))
         split.addWidget(self.card)
@@ -140,18 +141,20 @@ class CasesPage(StudyPage):
             )
             self.table.frame.keep(wanted if self.only is None else wanted & frame["case_id"].isin(self.only).to_numpy())
             shown = self.table.frame.rowCount()
-            self.count.setText(
-                f"{shown:,} of {len(frame):,}"
-                if shown < len(frame)
-                else counted(shown, "case" if shown == len(self.overview.records.cases) else "specimen")
-            )
+            is_filtered = shown < len(frame)
+            contents = counted(shown, "case" if len(frame) == len(self.overview.records.cases) else "specimen")
+            self.count.setText(f"{shown:,} of {len(frame):,}" if is_filtered else contents)
+            self._excel_menu.say_contents(contents)
+            self.all_pdfs.setText(f"PDFs for {shown:,} shown" if is_filtered else "PDFs for all")
+            self.all_pdfs.setToolTip(f"Save drafts for {contents}")
             self.narrowed.say("Showing only the cases that you clicked on." if self.only is not None else "", "notice")
         self._enable()
         self._reselect()
 
     def _enable(self) -> None:
-        self.excel.setEnabled(self.overview is not None)
-        self.all_pdfs.setEnabled(self.overview is not None and self.table.frame.rowCount() > 0)
+        has_rows = self.overview is not None and self.table.frame.rowCount() > 0
+        self.excel.setEnabled(has_rows)
+        self.all_pdfs.setEnabled(has_rows)
 
     def _reselect(self) -> None:
         rows = self.table.frame.rows
@@ -215,10 +218,13 @@ class CasesPage(StudyPage):
         TraceDialog(self, self.workspace, trace(self.workspace.study.records, self.specimen, finding.call)).open()
 
     def _selection(self, whole: bool = False) -> Selection:
+        if whole and self._typing.isActive():
+            self._filter()  # a search that has been typed counts, though the table has yet to show it
         positions = self.table.frame.rows if whole else self.table.selected_positions()
         chosen = {specimen: dict(models) for specimen, models in self.chosen.items()}
         return Selection(self.table.frame.table.frame.index[positions].tolist(), chosen)
 
-    def _result(self) -> Callable[[], Result]:
+    def _export(self, coded: bool) -> None:
         assert self.overview is not None
-        return self.overview.result
+        specimens = self._selection(whole=True).specimens
+        self.exporter.excel("Cases and scores", partial(result_for, self.overview, specimens), coded)

@@ -27,7 +27,7 @@ class ReportsPage(StudyPage):
         self.audit = TableView()
         self.profile = ProfileForm(self.workspace)
         self.view = button("View and print", self._view, "printer-outline")
-        self.save = button("Save PDFs…", self._save, "download-outline")
+        self.save = button("Save PDF…", self._save, "download-outline")
         self.issue = button("Issue or amend…", lambda: self.reporter.issue(self._selection()), "draw-pen", "primary")
         self.stack, self.tabs = QStackedWidget(), QTabWidget()
         self.stack.addWidget(
@@ -90,6 +90,7 @@ class ReportsPage(StudyPage):
         reports = self._selected()
         self.view.setEnabled(len(reports) == 1)
         self.save.setEnabled(len({bool(report.number) for report in reports}) == 1)
+        self.save.setText(f"Save {len(reports):,} PDFs…" if len(reports) > 1 else "Save PDF…")
         self.issue.setEnabled(bool(reports))
 
     def _view(self) -> None:

@@ -44,7 +44,7 @@ class TableView(QTableView):
             self.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
         self.add_action("Copy", lambda: self.copy(whole=False), QKeySequence(QKeySequence.StandardKey.Copy))
-        self.add_action("Copy the whole table", lambda: self.copy(whole=True))
+        self.add_action("Copy all the rows shown", lambda: self.copy(whole=True))
         if table is not None:
             self.set_table(table)
 
