@@ -1,9 +1,12 @@
+from collections import Counter
+from itertools import product
+
 import numpy as np
 import pytest
 from pytest import approx
 
 from melgui.stats.concordance import stages
-from melgui.stats.pairs import add_at, agreement, draw_from_risk_sets, quick_c_index, sum_below
+from melgui.stats.pairs import add_at, agreement, permute_within_risk_sets, quick_c_index, sum_below
 from tests.stats.definitions import comparable_pairs, harrell_c, simulate
 
 
@@ -33,12 +36,17 @@ def test_agreement_is_that_of_visiting_every_pair(levels):
     assert agreement(stages(follow_up), follow_up.event, first, second) == np.sum(alike * comparable_pairs(follow_up))
 
 
-def test_events_are_drawn_evenly_and_without_replacement_from_those_at_risk():
-    first, last = np.array([1, 0, 0, 2, 0, 1]), np.array([3, 1, 3, 3, 0, 2])
-    events = np.array([1, 2, 3])
-    at_risk = (first[:, None] <= np.arange(3)) & (np.arange(3) < last[:, None])
+def test_each_event_goes_to_a_member_of_its_risk_set_with_equal_chance():
+    first, last = np.array([1, 0, 0, 2, 0, 1]), np.array([3, 1, 2, 3, 0, 2])
+    died = np.array([1, 2, 5, 3])
+    # Row 5 dies at the same time as row 2, which has by then left the risk set.
+    risk_sets = [(1, 2), (0, 2, 5), (0, 5), (0, 3)]
+    expected = Counter()
+    for partners in product(*risk_sets):
+        patient = np.arange(6)
+        for row, other in zip(died, partners, strict=True):
+            patient[[row, other]] = patient[[other, row]]
+        expected[tuple(patient)] += 1 / 24
     random = np.random.default_rng(0)
-    draws = np.array([draw_from_risk_sets(first, last, events, random.random(12)) for _ in range(4000)])
-    assert set(draws.sum(axis=1)) == {6}
-    assert draws.max(axis=0).tolist() == at_risk.sum(axis=1).tolist()
-    assert draws.mean(axis=0) == approx(at_risk @ (events / at_risk.sum(axis=0)), abs=0.04)
+    draws = Counter(tuple(permute_within_risk_sets(first, last, died, random.random(10))) for _ in range(6000))
+    assert {patients: count / 6000 for patients, count in draws.items()} == approx(dict(expected), abs=0.01)
