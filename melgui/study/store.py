@@ -16,6 +16,7 @@ from melgui.progress import Progress
 from melgui.results.reports import Stored
 from melgui.study.codec import decode, encode
 from melgui.study.lock import WriterLock
+from melgui.study.permissions import create_study_file
 from melgui.study.study import Entry, Study
 from melgui.study.upgrade import upgrade_study
 
@@ -78,7 +79,7 @@ class Store:
             path.parent.mkdir(parents=True, exist_ok=True)
             if reason := store._lock.take():
                 raise InputError(f"{path.name} could not be saved. {reason}")
-            partial.touch()
+            create_study_file(partial, earlier.path if earlier else None)
             with store._connection("saved", partial) as database:
                 database.executescript(SCHEMA)
                 if earlier is not None:
