@@ -13,6 +13,7 @@ from melgui.analyses.common.cohort import IN_TRAINING, survival_cohort
 from melgui.analyses.common.curves import survival_values
 from melgui.analyses.common.methods import c_index_test, horizon_roc_method
 from melgui.analyses.common.settings import SurvivalSettings, lacks_follow_up
+from melgui.analyses.validation.independence import check_independence
 from melgui.errors import InputError
 from melgui.models.scoring import score
 from melgui.models.seen import unseen
@@ -111,13 +112,18 @@ def compare(records: Records, settings: CompareSettings, progress: Progress) -> 
         Table.of_rows("pairs", "Each pair", pair_columns, tested),
         cohort.flow_table(),
     ]
+    unverified = [
+        f"{names[model]}: {independence.note}"
+        for model in scores
+        if model.training and not (independence := check_independence(records, model)).verified
+    ]
     return Result(
         cohort.titled("Models compared"),
         verdict,
         survival_values(cohort),
         tables,
         figures,
-        cohort.notes,
+        [*cohort.notes, *unverified],
         methods + cohort.clock_method,
     )
 

@@ -27,7 +27,7 @@ def test_tcga_risk_grade_agrees_with_r(melgui, tmp_path):
         )
     assert "from 6.76 to 2.45" in pdf_text(pdf)
     summary = {row[0]: row[1] for row in load_workbook(xlsx)["Summary"].iter_rows(values_only=True, max_col=2)}
-    assert summary["Hazard ratio as published"] == approx(r["risk_grade_over_1"]["hr"])
+    assert summary["Hazard ratio as published, with no delayed entry"] == approx(r["risk_grade_over_1"]["hr"])
 
 
 def test_tcga_read_and_score(melgui):

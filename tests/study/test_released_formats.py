@@ -70,5 +70,10 @@ def test_a_model_file_gives_the_calls_that_it_gave(path, full_study):
     calls = score(model, study.records, Progress()).frame()["call"]
     # The cases that are there to test staging have since been judged otherwise.
     calls = calls[~calls.index.str.startswith("SIM-S")]
+    if path.stem == "panel-search":
+        # Release 0.2.0 refused these two for low scores, which the lab's own panels now admit.
+        low_scores = ["SIM-V123", "SIM-V233"]
+        assert calls[low_scores].isin(model.calls).all()
+        calls = calls.mask(calls.index.isin(low_scores), "no result")
     digest = hashlib.sha256("|".join(calls).encode()).hexdigest()
     assert digest == expected["models"][model.name]["calls_sha256"]

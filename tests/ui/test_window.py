@@ -23,8 +23,9 @@ def test_from_drop_to_pdf(user):
     assert all(user.sees(figure) for figure in ("6.76", "2.45", "449", "154"))
     user.press("PDF report")
     user.press("Excel")
-    assert "6.76" in pdf_text(user.folder / "Validation of Risk Grade.pdf")
-    assert "Provenance" in load_workbook(user.folder / "Validation of Risk Grade.xlsx")
+    title = "Validation of Risk Grade, from diagnosis with delayed entry"
+    assert "6.76" in pdf_text(user.folder / f"{title}.pdf")
+    assert "Provenance" in load_workbook(user.folder / f"{title}.xlsx")
 
 
 def test_questions_hold_the_import_until_answered(user):

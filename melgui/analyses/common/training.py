@@ -34,7 +34,7 @@ INTERVAL_METHOD = (
     "The interval of the cross-validated figure is Wilson's, on the effective sample size of the held-out scores, "
     "halved because folds share patients."
 )
-OUTSIDE = "Not cutaneous melanoma"
+OUTSIDE = "Not a confirmed cutaneous melanoma, or staged after treatment or recurrence"
 AnyCohort = TypeVar("AnyCohort", bound=Cohort)
 VALIDATE_IT = "Validate it on a second cohort before you rely on it."
 NOT_SHOWN = (

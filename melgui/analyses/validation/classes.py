@@ -9,7 +9,7 @@ from melgui.analyses.common.charts import roc_chart, strips
 from melgui.analyses.common.classes import Classes, accuracy_values, confusion_table
 from melgui.analyses.common.classifiers import class_outcomes
 from melgui.analyses.common.cohort import IN_TRAINING, specimen_cohort
-from melgui.analyses.validation.independence import all_seen, with_validation
+from melgui.analyses.validation.independence import all_seen, check_independence, with_validation
 from melgui.analyses.validation.settings import ValidateSettings
 from melgui.errors import InputError
 from melgui.models.scoring import score
@@ -75,7 +75,9 @@ def validate_classes(records: Records, settings: ValidateSettings, progress: Pro
         else "was not shown to beat chance"
     )
     finding = "ranked them better than chance" if ranks and not makes_calls else finding
-    verdict = f"In {counted(len(cohort), 'case')} that it never saw, {model.title} {finding}: AUC {auc}."
+    independence = check_independence(records, model)
+    cases = counted(len(cohort), "case") + (" that it never saw" if independence.verified else "")
+    verdict = f"In {cases}, {model.title} {finding}: AUC {auc}."
     accuracy = accuracy_values(truth, called, settings.prevalence) if makes_calls else []
     sizes = [
         Value("share_called", "Cases with a call", float(np.mean(~np.isnan(called))), "percent"),
@@ -96,6 +98,7 @@ def validate_classes(records: Records, settings: ValidateSettings, progress: Pro
         figures,
         [
             *cohort.notes,
+            independence.note,
             *(
                 ["Neither the label nor the class is the model's own, so this is not added to its card."]
                 if not same_question

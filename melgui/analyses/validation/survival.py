@@ -16,7 +16,7 @@ from melgui.analyses.common.methods import c_index_test, horizon_roc_method
 from melgui.analyses.common.predictors import predictor
 from melgui.analyses.common.regression import usual_covariates
 from melgui.analyses.common.training import FEWEST_EVENTS, survival_outcomes
-from melgui.analyses.validation.independence import all_seen, with_validation
+from melgui.analyses.validation.independence import all_seen, check_independence, with_validation
 from melgui.analyses.validation.settings import ValidateSettings
 from melgui.analyses.validation.usefulness import (
     add_adjusted,
@@ -135,7 +135,7 @@ def validate_survival(records: Records, settings: ValidateSettings, progress: Pr
     if shares_origin(model, called):
         outcomes = survival_outcomes(called, calls, settings.horizon, "a validation cohort")
     file = with_validation(model, records, text, works, outcomes)
-    notes = [*found.notes, *entered.notes, *model.remarks(records)]
+    notes = [*found.notes, *entered.notes, *model.remarks(records), check_independence(records, model).note]
     tables = [*found.tables, called.flow_table()]
     return Result(
         entered.titled(f"Validation of {model.title}"),
@@ -172,7 +172,7 @@ def _called(records: Records, model: Model, cohort: SurvivalCohort, scores: pd.D
         )
         raise InputError(
             f"{model.title} makes no call for any patient with "
-            f"follow-up{' whom it has not seen' if model.training else ''}. {remedy}"
+            f"follow-up{' outside its training cohort' if model.training else ''}. {remedy}"
         )
     return called
 

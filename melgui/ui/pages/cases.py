@@ -11,6 +11,7 @@ from melgui.listings.selection import result_for
 from melgui.listings.tracing import trace
 from melgui.results.calls import Finding
 from melgui.results.formatting import counted
+from melgui.study.decisions import ConfirmSkinSite
 from melgui.study.reports import has_changed
 from melgui.ui import theme
 from melgui.ui.dialogs.new_case import NewCaseDialog
@@ -190,7 +191,11 @@ class CasesPage(StudyPage):
         chosen = self.chosen.setdefault(specimen, {})
         case = self.overview.card(specimen)
         on_report = self.overview.report_models(specimen, self.workspace.study.kept_tests(specimen) | chosen)
-        self.card.show_only(case_card(case, on_report, chosen.__setitem__, self._trace, self._standing(specimen)))
+        standing = self._standing(specimen)
+        self.card.show_only(case_card(case, on_report, chosen.__setitem__, self._trace, standing, self._confirm_site))
+
+    def _confirm_site(self, site: str) -> None:
+        self.workspace.change("Confirming the site", ConfirmSkinSite(site))
 
     def _standing(self, specimen: str) -> list[Notice]:
         study = self.workspace.study
