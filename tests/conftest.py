@@ -1,4 +1,5 @@
 import os
+from uuid import uuid4
 
 import pytest
 
@@ -6,6 +7,7 @@ os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 # The tests already run on every core.
 os.environ.setdefault("MELGUI_THREADS", "1")
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+os.environ["PYTHON_KEYRING_BACKEND"] = "keyring.backends.fail.Keyring"
 pytest.register_assert_rewrite("tests.helpers")
 
 
@@ -14,6 +16,36 @@ def own_home(tmp_path, monkeypatch):
     """No test touches the user's preferences, logs or studies."""
     for name in ("XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME"):
         monkeypatch.setenv(name, str(tmp_path / "home" / name))
+
+
+@pytest.fixture
+def new_database():
+    """Makes an empty PostgreSQL database, and gives its address. `.ci/with-postgresql` provides the server."""
+    import psycopg
+
+    server = os.environ.get("MELGUI_TEST_SERVER")
+    if not server:
+        stop = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
+        stop("There is no PostgreSQL server. Run the tests through .ci/with-postgresql.")
+    names = []
+
+    def create():
+        names.append(f"test_{uuid4().hex}")
+        connection.execute(f"CREATE DATABASE {names[-1]}")
+        return f"{server.rpartition('/')[0]}/{names[-1]}"
+
+    with psycopg.connect(server, autocommit=True) as connection:
+        yield create
+        for name in names:
+            connection.execute(f"DROP DATABASE {name} WITH (FORCE)")
+
+
+@pytest.fixture(params=["file", "server"])
+def address(request, tmp_path):
+    """Where a new study can be made, on each database in turn."""
+    if request.param == "file":
+        return str(tmp_path / "lab.melgui")
+    return request.getfixturevalue("new_database")()
 
 
 @pytest.fixture(scope="session")

@@ -10,6 +10,7 @@ from openpyxl import Workbook
 from pypdf import PdfReader
 
 from melgui.analyses import analyses
+from melgui.app.demonstration import demo_changes
 from melgui.importers import read
 from melgui.importers.files import load_source
 from melgui.importers.questions import Answers
@@ -18,9 +19,8 @@ from melgui.models.scoring import score
 from melgui.progress import Progress
 from melgui.records.batch import Source
 from melgui.records.snapshot import Records
-from melgui.study.history import apply_changes
-from melgui.study.study import Study
-from melgui.ui.demonstration import demo_changes
+from melgui.study.changes import apply_changes
+from melgui.study.snapshot import Snapshot
 
 SHARED = Path(__file__).parents[2] / "shared"
 BIOTAB = "data/tcga-skcm/clinical_biotab.txt"
@@ -93,7 +93,7 @@ def run(analysis, study, **settings):
 
 @cache
 def demo_study(registry=False):
-    return apply_changes(Study(), demo_changes(registry, Progress()))
+    return apply_changes(Snapshot(), demo_changes(registry, Progress()))[0]
 
 
 def lines(*rows):

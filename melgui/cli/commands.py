@@ -3,10 +3,15 @@
 from argparse import Namespace
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 from melgui.analyses import analyses
-from melgui.cli.course import opened, with_data
+from melgui.analyses.common.variables import knowing
+from melgui.app.base import find_analysis
+from melgui.app.result import AnalysisResult
+from melgui.app.session import Session
 from melgui.cli.outputs import print_result, say, terminal_progress, write_files
+from melgui.cli.pipeline import Plan, opened, with_data
 from melgui.demo import demo_files, later_files, read_me, registry_file
 from melgui.errors import InputError
 from melgui.export.cohort_report import cohort_report
@@ -14,77 +19,65 @@ from melgui.export.files import write_whole
 from melgui.export.patient_report import issued_name
 from melgui.export.templates import write_templates
 from melgui.listings.model_card import model_card
-from melgui.listings.overview import survey
-from melgui.listings.records import list_records
 from melgui.listings.scores import scores_result
 from melgui.listings.tracing import trace
 from melgui.models.base import Model
 from melgui.models.library import find_model
-from melgui.models.scoring import score
+from melgui.models.scoring import Scores, score
 from melgui.models.sharing import shareable_file
+from melgui.records.snapshot import Records
 from melgui.results.provenance import traced
 from melgui.results.reports import LabProfile
 from melgui.results.result import Result
-from melgui.study.audit import audit_table
-from melgui.study.history import Redo, Undo, apply_changes
-from melgui.study.library import LockModel
-from melgui.study.reports import reports_table
-from melgui.study.study import Study
+from melgui.store.listings import Query
+from melgui.study.snapshot import Snapshot
 
 
 def read(options: Namespace) -> None:
-    def compute(study: Study) -> Result:
-        # Staging finds the recorded categories that disagree with the measurements.
-        return list_records(study.records, survey(study.records, study.models[:1], terminal_progress()).problems)
-
-    with_data(options, lambda _: (None, compute))
+    with_data(options, lambda session: Plan(Session.read, scale_models=session.snapshot().models))
 
 
 def score_cases(options: Namespace) -> None:
-    def compute(model: Model, study: Study) -> Result:
-        records = study.records
-        scores = score(model, study.records, terminal_progress())
-        if not options.trace:
-            return scores_result(records, scores)
-        specimens = records.specimens.index[
-            (records.specimens.index == options.trace) | (records.specimens["case_id"] == options.trace)
-        ]
-        if not len(specimens):
-            raise InputError(f"--trace: there is no case “{options.trace}”.")
-        call = scores.of(specimens[0])
-        return traced(
-            Result(
-                model.title, f"{specimens[0]}: {call.label}. {call.reason}", tables=[trace(records, specimens[0], call)]
-            ),
-            records,
-            {"Model": model.identity},
-        )
+    def compute(model: Model, session: Session) -> AnalysisResult:
+        snapshot = session.snapshot()
+        scores = score(model, snapshot.records, terminal_progress())
+        if options.trace:
+            return AnalysisResult(_traced_case(snapshot.records, scores, options.trace), snapshot)
+        return AnalysisResult(scores_result(snapshot.records, scores), snapshot)
 
-    def plan(study: Study) -> tuple[Model, Callable[[Study], Result]]:
-        model = find_model(options.model, study.own_models)
-        return model, lambda study: compute(model, study)
+    def plan(session: Session) -> Plan:
+        model = session.model(options.model)
+        return Plan(partial(compute, model), model)
 
     with_data(options, plan)
 
 
+def _traced_case(records: Records, scores: Scores, name: str) -> Result:
+    specimens = records.specimens.index[(records.specimens.index == name) | (records.specimens["case_id"] == name)]
+    if not len(specimens):
+        raise InputError(f"--trace: there is no case “{name}”.")
+    call = scores.of(specimens[0])
+    verdict = f"{specimens[0]}: {call.label}. {call.reason}"
+    result = Result(scores.model.title, verdict, tables=[trace(records, specimens[0], call)])
+    return traced(result, records, {"Model": scores.model.identity})
+
+
 def run(options: Namespace) -> None:
     if options.analysis is None:
-        for each in analyses().values():
-            say(f"{each.name}: {each.summary}")
-            say(
-                "".join(
-                    f"    {name:<16} {shown.label}. {shown.help}\n" for name, shown in each.settings.shown().items()
-                )
-            )
+        for analysis in analyses().values():
+            say(f"{analysis.name}: {analysis.summary}")
+            shown = analysis.settings.shown()
+            say("".join(f"    {name:<16} {field.label}. {field.help}\n" for name, field in shown.items()))
         return
-    if options.analysis not in analyses():
-        raise InputError(f"There is no analysis “{options.analysis}”. Choose one of: {', '.join(analyses())}.")
-    analysis = analyses()[options.analysis]
+    chosen = find_analysis(options.analysis)
 
-    def plan(study: Study) -> tuple[Model | None, Callable[[Study], Result]]:
-        settings = analysis.settings_from(dict(options.set), study.own_models)
-        return getattr(settings, "model", None), lambda study: analysis.run(
-            study.records, settings, terminal_progress(), study.own_models
+    def plan(session: Session) -> Plan:
+        own_models = session.snapshot().own_models
+        settings = chosen.settings_from(dict(options.set), own_models)
+        with knowing(own_models):
+            named = settings.named_models()
+        return Plan(
+            lambda session: session.run(chosen.name, **dict(options.set)), getattr(settings, "model", None), named
         )
 
     with_data(options, plan)
@@ -93,41 +86,51 @@ def run(options: Namespace) -> None:
 def show_model(options: Namespace) -> None:
     if options.lock is not None and not options.study:
         raise InputError("--lock is for a model in a study (--study FILE).")
-    with opened(options.study, options.lock is not None) as (store, study):
-        if store is not None and options.lock is not None:
-            store.save(study := apply_changes(study, [LockModel(options.model, options.lock)]))
-    model = find_model(options.model, study.own_models)
+    if not options.study:
+        _show_card(Snapshot(), options)
+        return
+    with opened(options.study) as study:
+        if options.lock is not None:
+            study.lock_model(options.model, options.lock)
+        _show_card(study.snapshot(), options)
+
+
+def _show_card(snapshot: Snapshot, options: Namespace) -> None:
+    model = find_model(options.model, snapshot.own_models)
     if options.save_model:
-        write_whole(options.save_model, shareable_file(model, study.records))
-    result = model_card(model, study.profile.statements.get(model.sha256, ""))
+        write_whole(options.save_model, shareable_file(model, snapshot.records))
+    card = model_card(model, snapshot.profile.statements.get(model.sha256, ""))
+    of_model = replace(snapshot, own_models=(model,))
     # A lab's statement is free text, so a coded card goes without it.
-    write_files(result, replace(study, own_models=(model,)), options, for_coding=model_card(model))
-    print_result(result, options)
+    write_files(AnalysisResult(card, of_model), options, AnalysisResult(model_card(model), of_model))
+    print_result(card, options)
 
 
 def audit(options: Namespace) -> None:
-    with opened(options.study, False) as (store, study):
-        overview = survey(study.records, study.models, terminal_progress()) if study.issued or study.drafts else None
-        tables = [reports_table(study, overview, terminal_progress()), audit_table(study)]
-        for report in study.issued if options.reports else ():
-            assert store is not None and report.pdf is not None
-            write_whole(options.reports / f"{issued_name(report)}.pdf", store.fetch(report.pdf))
-    stale = [
-        f"{past.result.title} ({past.made[:16]}) is out of date: its data have changed."
-        for past in study.results
-        if study.is_stale(past)
-    ]
-    result = traced(Result("Reports and audit trail", tables=tables, notes=stale), study.records, {})
-    on_paper = replace(result, tables=[replace(table, listing=False) for table in tables])
-    write_files(on_paper, study, options, for_coding=result)
+    with opened(options.study) as study:
+        study.score_pending()
+        reports = study.report_page(Query()).table
+        tables = [reports, study.audit_page(Query()).table]
+        for listed in reports.frame["listed"] if options.reports else ():
+            if listed.report is not None and listed.report.number:
+                write_whole(
+                    options.reports / f"{issued_name(listed.report)}.pdf", study.report_pdf(listed.report.number)
+                )
+        stale = [
+            f"{past.title} ({past.made[:16]}) is out of date: its data have changed."
+            for past in study.status().results
+            if past.is_stale
+        ]
+        snapshot = study.snapshot()
+        result = traced(Result("Reports and audit trail", tables=tables, notes=stale), snapshot.records, {})
+        on_paper = replace(result, tables=[replace(table, listing=False) for table in tables])
+        write_files(AnalysisResult(on_paper, snapshot), options, AnalysisResult(result, snapshot))
     print_result(result, options)
 
 
 def step(options: Namespace) -> None:
-    with opened(options.study, True) as (store, study):
-        assert store is not None
-        store.save(study := apply_changes(study, [Undo() if options.command == "undo" else Redo()]))
-    say(study.audit[-1].what)
+    with opened(options.study) as study:
+        say(study.undo() if options.command == "undo" else study.redo())
 
 
 def demo(options: Namespace) -> None:

@@ -1,131 +1,92 @@
-"""The study that a command's input options describe."""
+"""The imports and decisions that a command's options describe."""
 
 from argparse import Namespace
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import fields, replace
 from pathlib import Path
 
-from melgui.cli.decisions import STEPS
-from melgui.cli.options import INPUTS, REPLIES
+from melgui.app import decisions
+from melgui.app.importing import ImportOptions, read_batches, source_of
+from melgui.app.session import Session
+from melgui.cli.options import INPUTS
 from melgui.errors import InputError
-from melgui.importers import ROLES, read
-from melgui.importers.differences import differences
+from melgui.export.patient_report import check_logo
+from melgui.importers import ROLES
 from melgui.importers.files import load_source
-from melgui.importers.grids import MAPS, read_grid
-from melgui.importers.questions import Answers
-from melgui.importers.reading import Reading
-from melgui.importers.text import folded
 from melgui.models.base import Model
-from melgui.models.rules import RulesModel
-from melgui.progress import Progress
 from melgui.records.bridging import BridgeRule
-from melgui.records.markers import OWN_SCALE
-from melgui.records.problems import Kind, some_of
-from melgui.records.snapshot import Records
-from melgui.results.result import Table
-from melgui.study.changes import AddBatch, Change, already_imported
-from melgui.study.decisions import DeclareScale, SetBridge
-from melgui.study.history import apply_changes
-from melgui.study.study import Study
+from melgui.records.problems import Kind
+from melgui.results.reports import LabProfile
+from melgui.study.changes import SetProfile, already_imported
+from melgui.study.decisions import ConfirmSkinSite, SetBridge
+
+CORRECTION_REASON = "given on the command line"
 
 
 def input_files(options: Namespace) -> list[tuple[Kind, Path]]:
+    """Return each file to import, with its kind. The one that others are bridged to comes last."""
     files = [(kind, path) for kind in ROLES for path in getattr(options, kind) if path.suffix != ".qpmap"]
     return files + ([("tma", options.bridge_to)] if options.bridge_to else [])
 
 
-def import_files(study: Study, options: Namespace, progress: Progress) -> Study:
+def _import_options(options: Namespace) -> ImportOptions:
+    given = {field.name: getattr(options, field.name) for field in fields(ImportOptions)}
+    given["event"] = {column: values for column, _, values in (reply.rpartition("=") for reply in options.event)}
+    given["tma_map"] = next((path for path in options.tma if path.suffix == ".qpmap"), options.tma_map)
+    return ImportOptions(**given)
+
+
+def import_files(session: Session, options: Namespace) -> None:
+    """Import the files, and bridge the TMA files if that was asked."""
     files = input_files(options)
     if not files and not options.study:
         raise InputError(f"Give at least one input: {', '.join(f'--{kind} FILE' for kind in (*INPUTS, 'study'))}.")
-    answers = _answers(options)
-    readings, before = [], study.records
-    for (kind, path), part in progress.parts(files):
-        source = load_source(path)
-        reading = read(kind, source, answers, part)
-        named = [sheet.name for sheet in reading.sheets if folded(sheet.name) in map(folded, options.sheet)]
-        for each in [read(kind, source, answers.but(sheet=name), part, reading.sheets) for name in named] or [reading]:
-            # Only their names are needed from here on.
-            each.sheets = [replace(sheet, cells=sheet.cells[:0].copy()) for sheet in each.sheets]
-            readings.append(each)
-    _check_used(options, readings)
-    for reading in readings:
-        batch = reading.require()
-        earlier = differences(before, batch) if not already_imported(before, batch) else None
-        if earlier and earlier.likely and not options.replace:
-            raise InputError(
-                f"{batch.name} is a changed version of {earlier.earlier.name} in the study ({earlier.summary}). "
-                f"{_first_changes(earlier.table)}"
-                "To replace that, give --replace."
-            )
-        study = apply_changes(study, [AddBatch(batch, earlier.earlier.key if earlier and earlier.likely else None)])
+    batches = read_batches(
+        [(kind, source_of(path)) for kind, path in files], _import_options(options), session.progress
+    )
+    session.import_batches(batches, options.replace)
     if options.bridge_to:
-        reference = already_imported(study.records, readings[-1].require())
+        records = session.snapshot().records
+        reference = already_imported(records, batches[-1])
         assert reference is not None
-        rule = BridgeRule(reference.key, options.bridge_pairs, options.bridge_r2)
-        others = [batch for batch in study.records.of_kind("tma") if batch is not reference]
+        others = [batch for batch in records.of_kind("tma") if batch is not reference]
         if not others:
             raise InputError("--bridge-to needs another batch to bridge (--tma FILE).")
-        study = apply_changes(study, [SetBridge(batch.key, rule) for batch in others])
-    return study
+        rule = BridgeRule(reference.key, options.bridge_pairs, options.bridge_r2)
+        session.apply(SetBridge(batch.key, rule) for batch in others)
 
 
-def _first_changes(changes: Table) -> str:
-    lines = [f"{case} {what}: {old or 'nothing'} → {new or 'nothing'}" for case, what, old, new in changes.texts()]
-    return f"{some_of(lines, 10)}. " if lines else ""
+def decide(session: Session, models: Sequence[Model], options: Namespace) -> None:
+    """Record the decisions, each kind as one step to undo. `models` are those whose scale --same-scale speaks of."""
+    if options.same_scale:
+        session.apply(decisions.declarations(session.snapshot().records, models))
+    records = session.snapshot().records
+    session.apply(decisions.match(records, name, case_id) for name, case_id in options.same_case)
+    records = session.snapshot().records
+    corrections = []
+    for target, value in options.correct:
+        case_id, _, field = target.rpartition(":")
+        corrections.append(decisions.correction(records, case_id, field, value, CORRECTION_REASON))
+    session.apply(corrections)
+    session.apply(map(ConfirmSkinSite, options.skin_site))
+    records = session.snapshot().records
+    session.apply(change for pair in options.exclude_well for change in decisions.exclusions(records, *pair))
+    records = session.snapshot().records
+    reviews = [decisions.run_choice(records, sample, run) for sample, run in options.use_run]
+    for target, reason in options.accept:
+        sample, _, name = target.rpartition(":")
+        reviews += decisions.acceptances(records, sample, name, reason)
+    session.apply(reviews)
 
 
-def decide(study: Study, models: Sequence[Model], options: Namespace) -> Study:
-    """`models` are those whose scale --same-scale speaks of."""
-    study = apply_changes(study, _declarations(study.records, models) if options.same_scale else ())
-    for step in STEPS:
-        study = apply_changes(study, step(study.records, options))
-    return study
-
-
-def _declarations(records: Records, models: Sequence[Model]) -> Iterator[Change]:
-    scales = [model.marker_scale.name for model in models if isinstance(model, RulesModel) and model.marker_scale]
-    unbridged = [batch for batch in records.of_kind("tma") if batch.key not in records.bridges]
-    return (DeclareScale(batch.key, scale) for scale in scales or [OWN_SCALE] for batch in unbridged)
-
-
-def _answers(options: Namespace) -> Answers:
-    replies = {topic: (value,) for topic in REPLIES if (value := getattr(options, topic.replace("-", "_")))}
-    for reply in options.event:
-        column, _, values = reply.rpartition("=")
-        replies[f"event:{column}" if column else "event"] = tuple(value.strip() for value in values.split(","))
-    if options.tissue_category:
-        replies["tissue-category"] = (folded(options.tissue_category),)
-    maps = {name: getattr(options, name.replace("-", "_")) for name in MAPS}
-    maps["tma-map"] = next((path for path in options.tma if path.suffix == ".qpmap"), maps["tma-map"])
-    return Answers(
-        mapping={column: field for field, column in options.map},
-        replies=replies,
-        header_row=options.header_row,
-        blank_m0=options.blank_m0,
-        platform=options.platform,
-        cycle_limit=options.cycle_limit,
-        maps={name: read_grid(load_source(path), Progress()) for name, path in maps.items() if path},
-    )
-
-
-def _check_used(options: Namespace, readings: list[Reading]) -> None:
-    """An option that fits no file is a typing mistake, and must not pass unseen."""
-    if any(reading.table is None for reading in readings):
-        return
-    sheets = [sheet.name for reading in readings for sheet in reading.sheets if sheet.name]
-    if absent := [name for name in options.sheet if folded(name) not in map(folded, sheets)]:
-        raise InputError(f"--sheet: no file has a sheet “{absent[0]}”. There are: {', '.join(sheets) or 'none'}.")
-    for field, column in options.map:
-        having = [
-            reading
-            for reading in readings
-            if reading.table and any(folded(each.header) == folded(column) for each in reading.table.columns)
-        ]
-        if not having and column != "(row numbers)":
-            raise InputError(f"--map {field}={column}: no file has a column “{column}”.")
-        if having and not any(
-            reading.kind == "tma" or field in (*ROLES[reading.kind], "case_id") for reading in having
-        ):
-            fields = ", ".join(name for name in ROLES[having[0].kind] if name[0] != "(")
-            raise InputError(f"--map {field}={column}: there is no field “{field}”. Choose one of: {fields}.")
+def profile_change(profile: LabProfile, model: Model | None, options: Namespace) -> SetProfile:
+    """Return the change to the lab's profile that the options make."""
+    given = {"name": options.lab_name, "address": options.lab_address, "paper": options.paper}
+    profile = replace(profile, **{name: value for name, value in given.items() if value is not None})
+    if options.logo:
+        profile = replace(profile, logo=check_logo(load_source(options.logo).data))
+    if options.statement is not None:
+        if model is None:
+            raise InputError("--statement is about one model, so use it with score.")
+        profile = replace(profile, statements={**profile.statements, model.sha256: options.statement})
+    return SetProfile(profile)

@@ -5,6 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from melgui import __version__
+from melgui.errors import InputError
+from melgui.store.location import SCHEMES, Location, parse_location
 
 INPUTS = {
     "clinical": "clinical records",
@@ -36,6 +38,13 @@ def _pair(text: str) -> tuple[str, str]:
     if not equals or not name.strip():
         raise ArgumentTypeError(f"“{text}” should be NAME=VALUE")
     return name.strip(), value.strip()
+
+
+def _location(text: str) -> Location:
+    try:
+        return parse_location(text)
+    except InputError as error:
+        raise ArgumentTypeError(str(error)) from None
 
 
 def _positive(text: str) -> int:
@@ -95,11 +104,11 @@ def _with_data(parser: ArgumentParser) -> None:
     decisions.add_argument(
         "--replace", action="store_true", help="a changed file replaces its earlier version in the study"
     )
-    inputs.add_argument("--study", metavar="F", type=Path, help="a study to start from")
+    inputs.add_argument("--study", metavar="STUDY", type=_location, help="a study to start from")
     outputs = _with_outputs(parser)
     outputs.add_argument("--save-model", metavar="F", type=Path, help="write the model that was trained or validated")
     outputs.add_argument(
-        "--save-study", metavar="F", type=Path, help="write a new study, or add to the one given as --study"
+        "--save-study", metavar="STUDY", type=_location, help="write a new study, or add to the one given as --study"
     )
     reports = parser.add_argument_group("patient reports")
     reports.add_argument("--reports", metavar="FOLDER", type=Path, help="write one PDF a case")
@@ -131,7 +140,7 @@ def parse(arguments: list[str]) -> Namespace:
     parser.add_argument("--version", action="version", version=f"MelGUI {__version__}")
     commands = parser.add_subparsers(dest="command", metavar="COMMAND")
     commands.add_parser("window", help="open the window; also melgui [STUDY]").add_argument(
-        "study", metavar="STUDY", type=Path, nargs="?"
+        "study", metavar="STUDY", type=_location, nargs="?"
     )
     demo = commands.add_parser("demo", help="write the simulated demonstration lab's files")
     demo.add_argument("folder", metavar="FOLDER", type=Path)
@@ -153,11 +162,11 @@ def parse(arguments: list[str]) -> Namespace:
     _with_data(run)
     model = commands.add_parser("model", help="show a model's card")
     model.add_argument("model", metavar="MODEL")
-    model.add_argument("--study", metavar="F", type=Path, help="the study that holds it")
+    model.add_argument("--study", metavar="STUDY", type=_location, help="the study that holds it")
     model.add_argument("--lock", metavar="TITLE", help="lock it in the study, under this title")
     _with_outputs(model).add_argument("--save-model", metavar="F", type=Path, help="export it")
     audit = commands.add_parser("audit", help="show a study's reports and audit trail")
-    audit.add_argument("study", metavar="STUDY", type=Path)
+    audit.add_argument("study", metavar="STUDY", type=_location)
     _with_outputs(audit).add_argument(
         "--reports", metavar="FOLDER", type=Path, help="write the issued reports, as they were issued"
     )
@@ -166,11 +175,13 @@ def parse(arguments: list[str]) -> Namespace:
     check.add_argument("--json", action="store_true", help="print one JSON object")
     for name in ("undo", "redo"):
         commands.add_parser(name, help=f"{name} a study's last change to its data").add_argument(
-            "study", metavar="STUDY", type=Path
+            "study", metavar="STUDY", type=_location
         )
     opens_study = (
         len(arguments) == 1
         and arguments[0] not in commands.choices
-        and (arguments[0].lower().endswith(".melgui") or Path(arguments[0]).is_file())
+        and (
+            arguments[0].lower().endswith(".melgui") or arguments[0].startswith(SCHEMES) or Path(arguments[0]).is_file()
+        )
     )
     return parser.parse_args(["window", *arguments] if opens_study or not arguments else arguments)

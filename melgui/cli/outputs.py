@@ -2,16 +2,15 @@
 
 import sys
 from argparse import Namespace
+from collections.abc import Sequence
 
+from melgui.app.result import AnalysisResult
 from melgui.errors import InputError
-from melgui.export.cohort_report import cohort_report
-from melgui.export.excel import write_coded_excel, write_excel
-from melgui.export.files import write_whole
 from melgui.export.plain import as_json, as_text
 from melgui.plots import needing_qt
 from melgui.progress import Progress
+from melgui.results.figures import Figure
 from melgui.results.result import Result
-from melgui.study.study import Study
 
 
 def terminal_progress() -> Progress:
@@ -29,26 +28,26 @@ def say(text: str) -> None:
     print(text.encode(encoding, "replace").decode(encoding))
 
 
-def write_files(result: Result, study: Study, options: Namespace, for_coding: Result | None = None) -> None:
+def write_files(result: AnalysisResult, options: Namespace, for_coding: AnalysisResult | None = None) -> None:
     """Write the files that the options name. A coded workbook is made from `for_coding`, if that is given."""
     if options.coded and not options.xlsx:
         raise InputError("--coded is for a workbook. Give --xlsx FILE too.")
     if options.coded:
-        progress = terminal_progress()
-        write_coded_excel(for_coding or result, study.records, study.own_models, study.secret, options.xlsx, progress)
+        (for_coding or result).to_excel(options.xlsx, True, terminal_progress())
     elif options.xlsx:
-        write_excel(result, options.xlsx, terminal_progress())
+        result.to_excel(options.xlsx, progress=terminal_progress())
     if options.pdf:
-        write_whole(options.pdf, cohort_report(result, _drawn(result), study.profile))
+        result.to_pdf(options.pdf, _draw_here)
 
 
 def print_result(result: Result, options: Namespace) -> None:
     say(as_json(result) if options.json else as_text(result))
 
 
-def _drawn(result: Result) -> list[str]:
-    if not result.figures:
+def _draw_here(figures: Sequence[Figure], progress: Progress) -> list[str]:
+    """Draw in this process, which has no window to keep answering."""
+    if not figures:
         return []
     with needing_qt():
         from melgui.plots.view import figure_svg
-    return [figure_svg(figure) for figure in result.figures]
+    return [figure_svg(figure) for figure in progress.each(figures)]

@@ -1,7 +1,7 @@
 """A case's card on paper."""
 
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from pathlib import Path
 
 import typst
@@ -11,7 +11,7 @@ from melgui.export.files import distinct_stems, write_whole
 from melgui.export.pdf import typeset
 from melgui.progress import Progress
 from melgui.records.snapshot import Records
-from melgui.results.calls import CaseCard
+from melgui.results.calls import Basis, CaseCard
 from melgui.results.formatting import in_words
 from melgui.results.reports import LabProfile, Report
 
@@ -33,7 +33,7 @@ def patient_report(card: CaseCard, profile: LabProfile, report: Report) -> bytes
     data = {
         **asdict(card),
         "lab": {"name": profile.name, "address": profile.address, "logo": list(profile.logo), "paper": profile.paper},
-        "report": {**asdict(replace(report, pdf=None)), "status": report.status},
+        "report": {**asdict(report), "status": report.status},
         "statements": [profile.statements.get(finding.sha256, "") for finding in card.findings],
         "lacks": f"This draft lacks {in_words(lacking)}." if lacking else "",
     }
@@ -45,7 +45,7 @@ def check_logo(data: bytes) -> bytes:
     if len(data) > LARGEST_LOGO or not data.startswith((b"\x89PNG", b"\xff\xd8")):
         raise InputError(f"That logo cannot be used. {remedy}")
     try:
-        patient_report(CaseCard("", "", "", [], [], False), LabProfile(logo=data), Report("", "", "", {}, ""))
+        patient_report(CaseCard("", "", "", [], [], False), LabProfile(logo=data), Report("", "", Basis(), {}, ""))
     except typst.TypstError:
         raise InputError(f"That logo is damaged. {remedy}") from None
     return data

@@ -13,18 +13,33 @@ SIMULATED = "Made from simulated data."
 ROWS_SHOWN = 40
 
 
-def as_json(result: Result) -> str:
-    values = {name: _plain(number) for value in result.values for name, number in value.named_numbers().items()}
-    tables = {}
-    for table in result.tables:
-        if table.only_for in (None, "scripts"):
-            flat = table.flattened()
-            names = [column.name for column in flat.columns]
-            rows = zip(*(map(_plain, flat.frame[name].tolist()) for name in names), strict=True)
-            tables[table.name] = [dict(zip(names, row, strict=True)) for row in rows]
+def script_values(result: Result) -> dict[str, Any]:
+    """Return each figure by its name for scripts, and None for one that is not estimable."""
+    return {name: _plain(number) for value in result.values for name, number in value.named_numbers().items()}
+
+
+def script_tables(result: Result) -> dict[str, pd.DataFrame]:
+    """Return each table by its name for scripts, with each estimate's limits in columns of their own."""
+    tables = (table.flattened() for table in result.tables if table.only_for in (None, "scripts"))
+    return {
+        table.name: table.frame[[column.name for column in table.columns]].reset_index(drop=True) for table in tables
+    }
+
+
+def script_notes(result: Result) -> list[str]:
+    """Return the verdict, the cause of each figure that is not estimable, and the notes."""
     causes = [f"{value.label} is not estimable: {value.cause}." for value in result.values if value.cause]
-    notes = [*([SIMULATED] if result.simulated else []), *filter(None, [result.verdict]), *causes, *result.notes]
-    return json.dumps({"values": values, "tables": tables, "notes": notes}, allow_nan=False)
+    return [*([SIMULATED] if result.simulated else []), *filter(None, [result.verdict]), *causes, *result.notes]
+
+
+def as_json(result: Result) -> str:
+    tables = {}
+    for name, frame in script_tables(result).items():
+        rows = zip(*(map(_plain, values.tolist()) for _, values in frame.items()), strict=True)
+        tables[name] = [dict(zip(frame.columns, row, strict=True)) for row in rows]
+    return json.dumps(
+        {"values": script_values(result), "tables": tables, "notes": script_notes(result)}, allow_nan=False
+    )
 
 
 def _plain(value: Any) -> Any:

@@ -2,9 +2,11 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import pandas as pd
 
+from melgui.listings.raw_inputs import RawInputs
 from melgui.listings.records import clinical_table, cores_table, problems_table, wells_table
 from melgui.listings.scores import scores_table
 from melgui.models.base import Model
@@ -14,7 +16,7 @@ from melgui.progress import Progress
 from melgui.records.fields import FIELDS
 from melgui.records.problems import MOST_LISTED, Problem
 from melgui.records.snapshot import Records
-from melgui.results.calls import NOT_APPLICABLE, Call, CaseCard, Finding
+from melgui.results.calls import NOT_APPLICABLE, Basis, Call, CaseCard, Finding, Reported
 from melgui.results.formatting import capitalised, show
 from melgui.results.provenance import traced
 from melgui.results.result import Column, Result, Table, Value
@@ -45,6 +47,19 @@ class Overview:
     table: Table
     simulated_cases: frozenset[str]
 
+    @cached_property
+    def raw_inputs(self) -> RawInputs:
+        """The values behind the results."""
+        return RawInputs(self.records)
+
+    def basis(self, specimen: str, models: Iterable[str]) -> Basis:
+        """Return what a report of these models' results for the specimen rests on."""
+        calls = {name: self.scores[name].of(specimen) for name in models}
+        sources = (source for call in calls.values() for line in call.evidence for source in line.sources)
+        inputs = tuple(dict.fromkeys(("case_id", *DETAILS, *sources)))
+        results = {name: Reported(call.call, call.qualifier, call.score) for name, call in calls.items()}
+        return Basis(inputs, self.raw_inputs.digest(specimen, inputs), results)
+
     def card(self, specimen: str, models: Iterable[str] | None = None) -> CaseCard:
         """With these models' findings, or with every model's that the case has data for."""
         row = self.records.by_specimen.loc[specimen]
@@ -63,8 +78,9 @@ class Overview:
         findings.sort(key=lambda each: (each.call.call == NOT_APPLICABLE, each.model in repeated))
         details = [(FIELDS[name].label, value) for name, value in known.items()]
         anchor = tuple(show(row[name], missing="") for name in ("case_id", "accession", "block"))
+        basis = self.basis(specimen, [finding.model for finding in findings])
         return CaseCard(
-            specimen, row["case_id"], second, details, findings, row["case_id"] in self.simulated_cases, anchor
+            specimen, row["case_id"], second, details, findings, row["case_id"] in self.simulated_cases, anchor, basis
         )
 
     def tested(self, specimen: str) -> list[str]:

@@ -67,7 +67,10 @@ def population_inputs(records: Records, of_specimens: bool) -> pd.DataFrame:
         # A case is a nevus only if it has no specimen of tumour.
         is_tumour = ~tissue.isin(["nevus", "normal"])
         is_nevus = (tissue == "nevus").groupby(table["case_id"]).transform("any")
-        tissue = pd.Series("nevus", table.index).where(is_nevus & ~is_tumour.groupby(table["case_id"]).transform("any"))
+        of_case = pd.Series("nevus", table.index).where(
+            is_nevus & ~is_tumour.groupby(table["case_id"]).transform("any")
+        )
+        tissue = of_case.where(table["case_id"].duplicated(keep=False), tissue)
     bare_t = without_prefixes(table["t"])
     inputs = table[["diagnosis", "subtype"]].assign(
         bare_t=bare_t,

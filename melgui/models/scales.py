@@ -77,10 +77,14 @@ def features_behind(name: str) -> list[str]:
 
 
 def _cores_behind(records: Records, names: list[str]) -> pd.DataFrame:
+    """Return the cores behind these inputs, spelt as the model has them, whichever spelling a study met first."""
+    spellings = {part.casefold(): part for name in names for part in features_behind(name)}
     cores = records.tma.cores
-    return cores[
-        cores["feature"].isin([part for name in names for part in features_behind(name)]) & cores["specimen"].notna()
-    ]
+    features = cores["feature"].str.casefold().map(spellings).astype("str")
+    cores = cores[features.notna() & cores["specimen"].notna()]
+    if features[cores.index].equals(cores["feature"]):
+        return cores
+    return cores.assign(feature=features[cores.index], marker=features[cores.index].str.rpartition(" ")[0])
 
 
 def _is_on(records: Records, key: str, scale: Scale) -> bool:
@@ -160,7 +164,9 @@ def core_qc(row: Row) -> str:
 
 def _scale_fault(records: Records, key: str, feature: str, scale: Scale) -> str:
     if key in records.bridges:
-        bridge = next(each for each in records.tma.bridges if (each.batch, each.feature) == (key, feature))
+        bridge = next(
+            each for each in records.tma.bridges if (each.batch, each.feature.casefold()) == (key, feature.casefold())
+        )
         return f"the bridge for {feature} failed: {bridge.fault}"
     if (platform := records.batch(key).platform) != scale.platform:
         return f"the scores are from {platform}, and this model's cut-points hold only for {scale.platform}"

@@ -51,6 +51,12 @@ def unseen(records: Records, model: Model) -> pd.Series:
     return ~records.patients.isin(records.patients[seen])
 
 
+def lists_its_training_cases(model: Model) -> bool:
+    """Return whether a model needs no files to know its training cases, as a published one does not."""
+    training = model.training
+    return training is None or (training.patients is not None and not training.patients.cases.empty)
+
+
 def is_every_training_case(training: Training, cases: Collection[str]) -> bool:
     """Return whether these training cases are all that there were."""
     return len(cases) >= (training.distinct_cases or training.cases)

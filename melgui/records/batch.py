@@ -54,6 +54,7 @@ class Batch:
     All but the first have a `column`. A clinical field's column is in `origins`, and its header in `headers`.
     `answers` are those that the file was read with, as JSON. `endpoint` is the one that its layout is made for.
     `importer_version` is that of the rules that a clinical file was read by, and 0 for release 0.2.0.
+    A batch that holds only some of its file's rows is `part_of` the one with that key.
     """
 
     kind: Kind
@@ -69,10 +70,13 @@ class Batch:
     matrix: Matrix | None = None
     gene_sets: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     importer_version: int = 0
+    part_of: str = ""
 
     @cached_property
     def key(self) -> str:
         """The same for every reading of the same sheets of the same file."""
+        if self.part_of:
+            return self.part_of
         sheet = self.table["sheet"].iat[0] if len(self.table) else ""
         # A file of one sample is known by its name.
         named = self.table["sample"].iat[0] if self.matrix is not None and len(self.table) == 1 else ""
@@ -88,7 +92,8 @@ class Batch:
 
     def same_values(self, other: "Batch") -> bool:
         if (
-            self.table.shape != other.table.shape
+            self.part_of
+            or self.table.shape != other.table.shape
             or self.platform != other.platform
             or self.gene_sets != other.gene_sets
         ):

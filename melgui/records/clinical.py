@@ -71,10 +71,13 @@ def _under_their_cases(rows: pd.DataFrame) -> pd.DataFrame:
     """A row that goes by a patient or an accession which another file gives to a case belongs to that case."""
     for key in ("patient_id", "accession"):
         if key in rows:
-            owners = rows.loc[rows[key].notna() & (rows[key] != rows["case_id"]), [key, "case_id"]].drop_duplicates()
-            owners = owners[~owners[key].isin(owners["case_id"])].set_axis(["case_id", "owner"], axis=1)
+            named = rows[key].notna() & (rows[key] != rows["case_id"])
+            owners = rows.loc[named, [key, "case_id", "batch"]].drop_duplicates()
+            owners = owners[~owners[key].isin(owners["case_id"])].set_axis(["case_id", "owner", "owner_batch"], axis=1)
             if rows["case_id"].isin(owners["case_id"]).any():
-                rows = rows.merge(owners, "left", "case_id")
+                owners = rows[["case_id", "batch"]].drop_duplicates().merge(owners)
+                owners = owners.loc[owners["batch"] != owners["owner_batch"], ["case_id", "batch", "owner"]]
+                rows = rows.merge(owners.drop_duplicates(), "left", ["case_id", "batch"])
                 rows[key] = rows[key].fillna(rows["case_id"].where(rows["owner"].notna()))
                 rows["case_id"] = rows.pop("owner").fillna(rows["case_id"])
     return rows

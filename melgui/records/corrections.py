@@ -52,6 +52,8 @@ def apply_corrections(
     for target in (target for target in corrections if target not in lapsed):
         frame, rows = _place(cases, specimens, target)
         for name, value in corrections[target].values.items():
+            if name.startswith(EXTRA) and name not in frame and value is not None:
+                frame[name] = pd.Series(index=frame.index, dtype="str" if isinstance(value, str) else float)
             if name in frame and (not name.startswith(EXTRA) or _suits(frame[name], value)):
                 frame.loc[rows, name] = value
     return lapsed

@@ -19,6 +19,8 @@ TISSUES = ("primary", TUMOUR, "metastasis", "nevus", "normal", "")
 # Joins a patient and a lesion's number into a case's name.
 LESION = " lesion "
 GAP = "\x1f"
+# What may stand between an accession and a block, where a file names a specimen by both.
+ACCESSION_BLOCK_GAPS = ("-", " ", "_", "")
 
 
 def link_keys(table: pd.DataFrame) -> pd.Series:
@@ -36,7 +38,7 @@ def parts_of(key: str) -> list[str]:
     return key.split(GAP) if GAP in key else [key, "", ""]
 
 
-def _tcga_sample(name: str) -> tuple[str, str, str] | None:
+def tcga_sample(name: str) -> tuple[str, str, str] | None:
     """The patient's barcode, the tissue and the sample type."""
     match = TCGA_SAMPLE.fullmatch(name)
     return ("-".join(match.groups()[:3]).upper(), TCGA_TISSUES.get(match[4], "normal"), match[4]) if match else None
@@ -44,7 +46,7 @@ def _tcga_sample(name: str) -> tuple[str, str, str] | None:
 
 def turn_of(name: str, tissue: str, block: str) -> tuple[bool, int, bool]:
     """The order of linking. TCGA's further samples come last, so that none is taken for a patient's first."""
-    sample = _tcga_sample(name)
+    sample = tcga_sample(name)
     return sample is not None and sample[2] in TCGA_FURTHER, TISSUES.index(tissue), not block
 
 
@@ -65,12 +67,12 @@ class Linker:
         self._by_accession: dict[str, list[int]] = defaultdict(list)
         self._by_patient: dict[str, list[int]] = defaultdict(list)
         if names:
-            self._index({*names, *(sample[0] for name in names if (sample := _tcga_sample(name)))})
+            self._index({*names, *(sample[0] for name in names if (sample := tcga_sample(name)))})
 
     def _index(self, wanted: set[str]) -> None:
         specimens = self.clinical.specimens
         patients = specimens["case_id"].map(self.clinical.cases["patient_id"])
-        with_block = [specimens["accession"] + gap + specimens["block"] for gap in ("-", " ", "_", "")]
+        with_block = [specimens["accession"] + gap + specimens["block"] for gap in ACCESSION_BLOCK_GAPS]
         keys = [(self._by_case, specimens["case_id"]), (self._by_patient, patients)]
         keys += [(self._by_accession, values) for values in (specimens["accession"], *with_block)]
         for index, values in keys:
@@ -82,7 +84,7 @@ class Linker:
         self.block = found["block"].astype(object).where(found["block"].notna(), None).to_dict()
 
     def find(self, name: str, tissue: str = "", block: str = "") -> list[int]:
-        if not self._by_case[name] and not self._by_accession[name] and (sample := _tcga_sample(name)):
+        if not self._by_case[name] and not self._by_accession[name] and (sample := tcga_sample(name)):
             return self._of_tcga(*sample)
         if len(self._by_accession[name]) == 1 and self._by_accession[name][0] in self._by_case[name]:
             found = self._by_accession[name]

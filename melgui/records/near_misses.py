@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterable
 
 
-def _loosely(name: str) -> str:
+def loosely(name: str) -> str:
+    """Return an identifier without its letter case, punctuation and leading zeros."""
     return "".join(part.lstrip("0") or "0" for part in re.findall(r"\d+|[^\W\d_]+", name.casefold()))
 
 
@@ -17,11 +18,11 @@ def near_misses(files: list[Iterable[str]], known: Iterable[str]) -> dict[str, s
     for index, names in enumerate(sets):
         new = names - seen
         for name in sorted(new) if index else ():
-            candidates = first.get(_loosely(name), set()) - names
+            candidates = first.get(loosely(name), set()) - names
             if len(candidates) == 1:
                 found[name] = next(iter(candidates))
         seen |= names
         if any(later - seen for later in sets[index + 1 :]):
             for name in {*new, *(() if index else known)} - set(found):
-                first.setdefault(_loosely(name), set()).add(name)
+                first.setdefault(loosely(name), set()).add(name)
     return found

@@ -1,12 +1,12 @@
 """Everything a lab has imported and decided, as one unchanging value."""
 
-import hashlib
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import pandas as pd
 
+from melgui.errors import InputError
 from melgui.records.batch import Batch
 from melgui.records.bridging import BridgeRule
 from melgui.records.clinical import Clinical, join_clinical
@@ -23,17 +23,6 @@ from melgui.records.qpcr import SAMPLE, LevelKey, Qpcr, WellDecisions, WellKey, 
 from melgui.records.roster import Roster, build_roster
 from melgui.records.sites import classify_site, has_topography_code, site_key
 from melgui.records.tma import Tma, check_cores
-
-# The decisions that release 0.2.0 had, in the order of its fingerprints.
-FIRST_DECISIONS = (
-    "declared_scales",
-    "bridges",
-    "corrections",
-    "excluded_wells",
-    "reviewed_levels",
-    "chosen_runs",
-    "aliases",
-)
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,17 +48,14 @@ class Records:
         return [batch for batch in self.batches if batch.kind == kind]
 
     def batch(self, key: str) -> Batch:
-        return next(batch for batch in self.batches if batch.key == key)
+        """Return the batch that has this key."""
+        if key not in self._batches_by_key:
+            raise InputError("That file is no longer in the study.")
+        return self._batches_by_key[key]
 
     @cached_property
-    def fingerprint(self) -> str:
-        """Differs between records that could give different results."""
-        decisions: list[object] = [sorted(map(repr, getattr(self, name).items())) for name in FIRST_DECISIONS]
-        for later in fields(self):
-            # Only once it is used, so that results saved before it existed stay up to date.
-            if later.name not in ("batches", *FIRST_DECISIONS) and getattr(self, later.name):
-                decisions.append((later.name, sorted(map(repr, getattr(self, later.name).items()))))
-        return hashlib.sha256(repr([[batch.fingerprint for batch in self.batches], decisions]).encode()).hexdigest()
+    def _batches_by_key(self) -> dict[str, Batch]:
+        return {batch.key: batch for batch in self.batches}
 
     @cached_property
     def clinical(self) -> Clinical:

@@ -1,5 +1,6 @@
 """What a model says of one case, and why."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -82,6 +83,32 @@ class Finding:
 
 
 @dataclass(frozen=True)
+class Reported:
+    """One model's result as a report gave it."""
+
+    call: str
+    qualifier: str
+    score: float | None
+
+    def is_same_as(self, call: Call) -> bool:
+        """Say whether a model's result now is this one."""
+        if (call.call, call.qualifier) != (self.call, self.qualifier):
+            return False
+        if call.score is None or self.score is None:
+            return call.score is None and self.score is None
+        return math.isclose(call.score, self.score, rel_tol=1e-7, abs_tol=1e-9)
+
+
+@dataclass(frozen=True)
+class Basis:
+    """What a report rests on, in no wording: its inputs' names, their values' digest, and its results by model."""
+
+    inputs: tuple[str, ...] = ()
+    digest: str = ""
+    results: Mapping[str, Reported] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
 class CaseCard:
     """`details` are label and value, for the fields that the case has."""
 
@@ -92,3 +119,4 @@ class CaseCard:
     findings: Sequence[Finding]
     simulated: bool
     anchor: tuple[str, ...] = ()
+    basis: Basis = field(default_factory=Basis)

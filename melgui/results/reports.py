@@ -1,23 +1,10 @@
 """What a patient report is, apart from its pages."""
 
 import hashlib
-import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from melgui.results.calls import NOT_MEASURED, OFF_SCALE, CaseCard
-
-
-@dataclass(frozen=True)
-class Stored:
-    """Bytes that a study keeps. Once it has been opened again they are not in memory, and are fetched by their hash."""
-
-    sha256: str
-    data: bytes | None = field(default=None, compare=False, repr=False)
-
-    @classmethod
-    def of(cls, data: bytes) -> "Stored":
-        return cls(hashlib.sha256(data).hexdigest(), data)
+from melgui.results.calls import Basis
 
 
 @dataclass(frozen=True)
@@ -44,14 +31,14 @@ class LabProfile:
 
 @dataclass(frozen=True)
 class Report:
-    """A draft until it has a `number`. `fingerprint` is of what it says, and `models` give each model's identity.
+    """A draft until it has a `number`. `models` give each model's identity, and `pdf` the issued PDF's SHA-256.
 
     `anchor` is the case, accession and block. Unlike the `specimen`'s label, they stay when the case gains another.
     """
 
     specimen: str
     made: str
-    fingerprint: str
+    basis: Basis
     models: Mapping[str, str]
     calls: str
     anchor: tuple[str, ...] = ()
@@ -60,22 +47,8 @@ class Report:
     amends: str = ""
     amends_made: str = ""
     reason: str = ""
-    pdf: Stored | None = None
+    pdf: str = ""
 
     @property
     def status(self) -> str:
         return "Amended" if self.amends else "Issued" if self.number else "Draft"
-
-
-def _unread(value: str) -> str:
-    """Either way the model had no value, and the digests in saved studies do not tell the two apart."""
-    return NOT_MEASURED if value == OFF_SCALE else value
-
-
-def digest_of(card: CaseCard) -> str:
-    """Of the case's details, inputs and calls, so that a change of wording elsewhere outdates no report."""
-    findings = [
-        (each.identity, each.call.label, each.call.score, [_unread(line.value) for line in each.call.evidence])
-        for each in card.findings
-    ]
-    return hashlib.sha256(json.dumps([card.case_id, card.details, findings]).encode()).hexdigest()

@@ -1,23 +1,50 @@
 """The only way that a study changes: a change makes the next snapshot from the last."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any, Protocol
 
 from melgui.records.batch import Batch
+from melgui.records.identifiers import batch_tokens
 from melgui.records.snapshot import Records
-from melgui.study.study import Entry, PastResult, Study
+from melgui.results.reports import LabProfile
+from melgui.study.entries import Entry
+from melgui.study.scope import EVERYTHING, Scope
+from melgui.study.snapshot import Snapshot
 
 
 class Change(Protocol):
-    def apply(self, study: Study) -> Study: ...
+    def scope(self) -> Scope:
+        """Return the part of the study that it must see."""
+        ...
 
-    def describe(self, study: Study) -> Entry:
+    def apply(self, snapshot: Snapshot) -> Snapshot: ...
+
+    def describe(self, snapshot: Snapshot) -> Entry:
         """What it does to this study, in a lab's words."""
         ...
 
 
-def with_records(study: Study, **changes: Any) -> Study:
-    return replace(study, records=replace(study.records, **changes))
+def apply_changes(snapshot: Snapshot, changes: Iterable[Change]) -> tuple[Snapshot, list[tuple[Change, Entry]]]:
+    """Return the next snapshot, and each change that made a difference with its entry for the audit trail."""
+    applied = []
+    for change in changes:
+        entry = change.describe(snapshot)
+        changed = change.apply(snapshot)
+        if changed is not snapshot:
+            applied.append((change, entry))
+        snapshot = changed
+    return snapshot, applied
+
+
+def with_records(snapshot: Snapshot, **changes: Any) -> Snapshot:
+    return replace(snapshot, records=replace(snapshot.records, **changes))
+
+
+def scope_of_import(batch: Batch) -> Scope:
+    """Return the part of a study that could already hold a file, or an earlier reading of it."""
+    tokens = batch_tokens(batch)
+    return Scope(files=(batch.key,), tokens=tokens) if tokens else EVERYTHING
 
 
 def already_imported(records: Records, batch: Batch) -> Batch | None:
@@ -54,16 +81,19 @@ class AddBatch:
     batch: Batch
     replaces: str | None = None
 
-    def apply(self, study: Study) -> Study:
-        if already_imported(study.records, self.batch):
-            return study
-        kept = tuple(other for other in study.records.batches if other.key not in (self.batch.key, self.replaces))
+    def scope(self) -> Scope:
+        return scope_of_import(self.batch) | Scope(files=(self.replaces,) if self.replaces else ())
+
+    def apply(self, snapshot: Snapshot) -> Snapshot:
+        if already_imported(snapshot.records, self.batch):
+            return snapshot
+        kept = tuple(other for other in snapshot.records.batches if other.key not in (self.batch.key, self.replaces))
         return with_records(
-            study, batches=(*kept, self.batch), **_rekeyed(study.records, self.replaces, self.batch.key)
+            snapshot, batches=(*kept, self.batch), **_rekeyed(snapshot.records, self.replaces, self.batch.key)
         )
 
-    def describe(self, study: Study) -> Entry:
-        old = _file(study.records.batch(self.replaces)) if self.replaces else ""
+    def describe(self, snapshot: Snapshot) -> Entry:
+        old = _file(snapshot.records.batch(self.replaces)) if self.replaces else ""
         return Entry(f"Import {self.batch.name}", old, _file(self.batch))
 
 
@@ -75,21 +105,26 @@ def _file(batch: Batch) -> str:
 class RemoveBatch:
     key: str
 
-    def apply(self, study: Study) -> Study:
-        batches = tuple(batch for batch in study.records.batches if batch.key != self.key)
-        return with_records(study, batches=batches, **_rekeyed(study.records, self.key, None))
+    def scope(self) -> Scope:
+        return Scope(files=(self.key,))
 
-    def describe(self, study: Study) -> Entry:
-        return Entry(f"Remove {study.records.batch(self.key).name}", _file(study.records.batch(self.key)))
+    def apply(self, snapshot: Snapshot) -> Snapshot:
+        batches = tuple(batch for batch in snapshot.records.batches if batch.key != self.key)
+        return with_records(snapshot, batches=batches, **_rekeyed(snapshot.records, self.key, None))
+
+    def describe(self, snapshot: Snapshot) -> Entry:
+        return Entry(f"Remove {snapshot.records.batch(self.key).name}", _file(snapshot.records.batch(self.key)))
 
 
 @dataclass(frozen=True)
-class AddResult:
-    past: PastResult
-    replaces: PastResult | None = None
+class SetProfile:
+    profile: LabProfile
 
-    def apply(self, study: Study) -> Study:
-        return replace(study, results=(*(each for each in study.results if each is not self.replaces), self.past))
+    def scope(self) -> Scope:
+        return Scope()
 
-    def describe(self, study: Study) -> Entry:
-        return Entry(f"Run {self.past.result.title}")
+    def apply(self, snapshot: Snapshot) -> Snapshot:
+        return snapshot if snapshot.profile == self.profile else replace(snapshot, profile=self.profile)
+
+    def describe(self, snapshot: Snapshot) -> Entry:
+        return Entry("Change the lab's profile", str(snapshot.profile), str(self.profile))

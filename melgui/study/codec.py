@@ -1,133 +1,122 @@
-"""A study's objects as JSON and raw arrays. Only the classes named here can be made from a file.
-
-The names of these classes and of their fields are the file format. A new field needs a default. Any other change needs
-a migration in `store.py`.
-"""
+"""Objects as JSON followed by raw arrays. Only those that have a schema can be made from a study's bytes."""
 
 import json
 import struct
 from collections.abc import Callable, Mapping
-from dataclasses import fields
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from melgui.models.base import Model
-from melgui.models.history import TrainingPatients
 from melgui.models.library import ModelFile, model_file, parse_model
-from melgui.records.batch import Batch, Matrix, Source
-from melgui.records.bridging import BridgeRule
-from melgui.records.corrections import Correction
-from melgui.records.problems import Place, Problem
-from melgui.records.snapshot import Records
-from melgui.results import figures
-from melgui.results.reports import LabProfile, Report, Stored
-from melgui.results.result import Column, Result, Table, Value
-from melgui.stats.estimate import Estimate
-from melgui.stats.followup import FollowUp
-from melgui.study.study import PastResult, Step, Study
+from melgui.records.batch import Source
+from melgui.study.schemas import SCHEMA_NAMES, SCHEMAS
 
-CLASSES: dict[str, Any] = {
-    each.__name__: each
-    for each in (
-        *(Study, Step, PastResult, LabProfile, Report, Records, Batch, Matrix, Source, Place, Problem, BridgeRule),
-        *(Correction, Result, Table, Column, Value, Estimate, FollowUp, TrainingPatients, *figures.PARTS),
-    )
-}
-# Each of these is kept once, under its hash, however many snapshots hold it.
-KEPT_APART = (Records, Batch, Source, Result, Model, Stored, LabProfile)
 LENGTH = struct.Struct("<Q")
+Json = Any
 
 
-def encode(root: Any, keep: Callable[[Any], str]) -> bytes:
-    """`keep` stores a part that is kept apart, and gives its hash."""
-    buffers: list[bytes] = []
+class _Encoder:
+    def __init__(self) -> None:
+        self.buffers: list[bytes] = []
 
-    def buffer(data: bytes) -> int:
-        buffers.append(data)
-        return len(buffers) - 1
+    def _buffer(self, data: bytes) -> int:
+        self.buffers.append(data)
+        return len(self.buffers) - 1
 
-    def plain(value: Any) -> Any:
+    def plain(self, value: Any) -> Json:
         if isinstance(value, np.generic):
             value = value.item()
         if value is None or isinstance(value, str | int | float):
             return value
         if value is pd.NA:
             return None
-        if isinstance(value, KEPT_APART) and value is not root:
-            return {"stored" if isinstance(value, Stored) else "part": keep(value)}
         if isinstance(value, Model):
-            file = model_file(value)
-            return {"trained_model": plain(file)} if isinstance(file, ModelFile) else {"model": buffer(file)}
+            return {"model": self.plain(model_file(value))}
         if isinstance(value, ModelFile):
-            return {"model_file": [buffer(value), plain(value.patients)]}
+            return {"model_file": [self._buffer(value), self.plain(value.patients)]}
         if isinstance(value, bytes):
-            return {"bytes": buffer(value)}
-        if isinstance(value, list | tuple):
-            return (
-                [plain(each) for each in value]
-                if isinstance(value, list)
-                else {"tuple": [plain(each) for each in value]}
-            )
+            return {"bytes": self._buffer(value)}
+        if isinstance(value, list):
+            return [self.plain(item) for item in value]
+        if isinstance(value, tuple):
+            return {"tuple": [self.plain(item) for item in value]}
         if isinstance(value, Mapping):
-            return {"pairs": [[plain(key), plain(each)] for key, each in value.items()]}
+            return {"pairs": [[self.plain(key), self.plain(item)] for key, item in value.items()]}
         if isinstance(value, np.ndarray):
             if value.dtype.kind not in "biuf":
-                return {"objects": plain(value.tolist())}
-            return {"array": [buffer(value.tobytes()), value.dtype.str, value.shape]}
+                return {"objects": self.plain(value.tolist())}
+            return {"array": [self._buffer(value.tobytes()), value.dtype.str, value.shape]}
         if isinstance(value, pd.DataFrame):
-            return {"frame": [len(value), [[name, *column(series)] for name, series in value.items()]]}
-        assert CLASSES[type(value).__name__] is type(value)
-        return {
-            "class": [type(value).__name__, {each.name: plain(getattr(value, each.name)) for each in fields(value)}]
+            return {"frame": [len(value), [[name, *self._column(series)] for name, series in value.items()]]}
+        name = SCHEMA_NAMES[type(value)]
+        return {"object": [name, {field: self.plain(item) for field, item in SCHEMAS[name].dump(value).items()}]}
+
+    def _column(self, series: pd.Series) -> list[Json]:
+        if isinstance(series.dtype, np.dtype):
+            return [str(series.dtype), self.plain(series.to_numpy()), None]
+        codes, distinct = pd.factorize(series)
+        return [str(series.dtype), self.plain(codes.astype("<i4")), distinct.tolist()]
+
+
+def encode(root: Any) -> bytes:
+    """Return the bytes of an object, or of a list, tuple or mapping of them."""
+    encoder = _Encoder()
+    content = encoder.plain(root)
+    head = json.dumps([content, [len(data) for data in encoder.buffers]]).encode()
+    return b"".join([LENGTH.pack(len(head)), head, *encoder.buffers])
+
+
+class Decoder:
+    """Reads encoded bytes. `makers` turn each kind of content into its value. A batch is given the `source`."""
+
+    def __init__(self, data: bytes, source: Source | None = None) -> None:
+        start = LENGTH.size + LENGTH.unpack_from(data)[0]
+        self.root, sizes = json.loads(data[LENGTH.size : start])
+        self._data = memoryview(data)
+        self._ends = np.cumsum([start, *sizes]).tolist()
+        self._source = source
+        self.makers: dict[str, Callable[[Json], Any]] = {
+            "model": lambda file: parse_model(self.made(file), "A model in the study"),
+            "model_file": lambda parts: ModelFile.of(bytes(self.buffer(parts[0])), self.made(parts[1])),
+            "bytes": lambda index: bytes(self.buffer(index)),
+            "tuple": lambda items: tuple(self.made(items)),
+            "pairs": lambda pairs: dict(self.made(pairs)),
+            "objects": lambda items: np.array(self.made(items), dtype=object),
+            "array": lambda parts: np.frombuffer(self.buffer(parts[0]), parts[1]).reshape(parts[2]).copy(),
+            "frame": self._frame,
+            "object": self._object,
         }
 
-    def column(series: pd.Series) -> list[Any]:
-        if isinstance(series.dtype, np.dtype):
-            return [str(series.dtype), plain(series.to_numpy()), None]
-        codes, distinct = pd.factorize(series)
-        return [str(series.dtype), plain(codes.astype("<i4")), distinct.tolist()]
+    def buffer(self, index: int) -> memoryview:
+        """Return one of the raw buffers that follow the JSON."""
+        return self._data[self._ends[index] : self._ends[index + 1]]
 
-    head = json.dumps([plain(root), [len(data) for data in buffers]]).encode()
-    return b"".join([LENGTH.pack(len(head)), head, *buffers])
+    def made(self, content: Json) -> Any:
+        """Return the value that some of the JSON stands for."""
+        if isinstance(content, dict):
+            ((kind, parts),) = content.items()
+            return self.makers[kind](parts)
+        return [self.made(item) for item in content] if isinstance(content, list) else content
+
+    def _object(self, parts: Json) -> Any:
+        name, stored = parts
+        given = {"source": self._source} if name == "batch" else {}
+        return SCHEMAS[name].load({field: self.made(item) for field, item in stored.items()}, **given)
+
+    def _frame(self, parts: Json) -> pd.DataFrame:
+        length, columns = parts
+        return pd.DataFrame({name: self._column(*rest) for name, *rest in columns}, index=range(length), copy=False)
+
+    def _column(self, dtype: str, values: Json, distinct: list | None) -> Any:
+        if distinct is not None:
+            return pd.array(distinct, dtype=dtype).take(self.made(values), allow_fill=True)
+        # A frame would take a bare array of text for a column of strings.
+        return pd.Series(self.made(values), dtype=dtype) if dtype == "object" else self.made(values)
 
 
-def decode(data: bytes, fetch: Callable[[str], Any]) -> Any:
-    """`fetch` gives a part that was kept apart, by its hash."""
-    start = LENGTH.size + LENGTH.unpack_from(data)[0]
-    root, sizes = json.loads(data[LENGTH.size : start])
-    ends = np.cumsum([start, *sizes]).tolist()
-
-    def buffer(index: int) -> memoryview:
-        return memoryview(data)[ends[index] : ends[index + 1]]
-
-    def column(dtype: str, values: Any, distinct: list | None) -> pd.Series:
-        if distinct is None:
-            return pd.Series(made(values), dtype=dtype)
-        return pd.Series(pd.array(distinct, dtype=dtype).take(made(values), allow_fill=True))
-
-    makers: dict[str, Callable[[Any], Any]] = {
-        "part": fetch,
-        "stored": Stored,
-        "model": lambda index: parse_model(bytes(buffer(index)), "A model in the study"),
-        "trained_model": lambda file: parse_model(made(file), "A model in the study"),
-        "model_file": lambda parts: ModelFile.of(bytes(buffer(parts[0])), made(parts[1])),
-        "bytes": lambda index: bytes(buffer(index)),
-        "tuple": lambda items: tuple(made(items)),
-        "pairs": lambda pairs: dict(made(pairs)),
-        "objects": lambda items: np.array(made(items), dtype=object),
-        "array": lambda parts: np.frombuffer(buffer(parts[0]), parts[1]).reshape(parts[2]).copy(),
-        "frame": lambda parts: pd.DataFrame(
-            {name: column(*rest) for name, *rest in parts[1]}, index=range(parts[0]), copy=False
-        ),
-        "class": lambda parts: CLASSES[parts[0]](**{name: made(each) for name, each in parts[1].items()}),
-    }
-
-    def made(value: Any) -> Any:
-        if isinstance(value, dict):
-            ((kind, content),) = value.items()
-            return makers[kind](content)
-        return [made(each) for each in value] if isinstance(value, list) else value
-
-    return made(root)
+def decode(data: bytes, source: Source | None = None) -> Any:
+    """Return what was encoded. A batch is given its `source`."""
+    decoder = Decoder(data, source)
+    return decoder.made(decoder.root)

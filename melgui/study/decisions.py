@@ -12,15 +12,17 @@ from melgui.records.qpcr import LevelKey, WellKey
 from melgui.records.sites import classify_site, site_key
 from melgui.results.formatting import show
 from melgui.study.changes import with_records
-from melgui.study.study import Entry, Study
+from melgui.study.entries import Entry
+from melgui.study.scope import Scope
+from melgui.study.snapshot import Snapshot
 
 
-def _set(study: Study, decisions: str, key: Any, value: Any) -> Study:
+def _set(snapshot: Snapshot, decisions: str, key: Any, value: Any) -> Snapshot:
     """A value of None withdraws the decision."""
-    before: Mapping[Any, Any] = getattr(study.records, decisions)
+    before: Mapping[Any, Any] = getattr(snapshot.records, decisions)
     if before.get(key) == value:
-        return study
-    return with_records(study, **{decisions: {name: each for name, each in {**before, key: value}.items() if each}})
+        return snapshot
+    return with_records(snapshot, **{decisions: {name: each for name, each in {**before, key: value}.items() if each}})
 
 
 @dataclass(frozen=True)
@@ -30,13 +32,16 @@ class DeclareScale:
     key: str
     scale: str | None
 
-    def apply(self, study: Study) -> Study:
-        scales = tuple(dict.fromkeys((*study.records.declared_scales.get(self.key, ()), self.scale)))
-        return _set(study, "declared_scales", self.key, self.scale and scales)
+    def scope(self) -> Scope:
+        return Scope(files=(self.key,))
 
-    def describe(self, study: Study) -> Entry:
-        before = ", ".join(study.records.declared_scales.get(self.key, ()))
-        return Entry(f"Declare the scale of {study.records.batch(self.key).name}", before, self.scale or "none")
+    def apply(self, snapshot: Snapshot) -> Snapshot:
+        scales = tuple(dict.fromkeys((*snapshot.records.declared_scales.get(self.key, ()), self.scale)))
+        return _set(snapshot, "declared_scales", self.key, self.scale and scales)
+
+    def describe(self, snapshot: Snapshot) -> Entry:
+        before = ", ".join(snapshot.records.declared_scales.get(self.key, ()))
+        return Entry(f"Declare the scale of {snapshot.records.batch(self.key).name}", before, self.scale or "none")
 
 
 @dataclass(frozen=True)
@@ -44,24 +49,29 @@ class SetBridge:
     key: str
     rule: BridgeRule | None
 
-    def apply(self, study: Study) -> Study:
+    def scope(self) -> Scope:
+        return Scope(files=(self.key, self.rule.to) if self.rule else (self.key,))
+
+    def apply(self, snapshot: Snapshot) -> Snapshot:
         step = self.rule
         while step is not None:
             if step.to == self.key:
                 raise InputError("That would bridge the batch to itself. Remove the other bridge first.")
-            step = study.records.bridges.get(step.to)
-        return _set(study, "bridges", self.key, self.rule)
+            step = snapshot.records.bridges.get(step.to)
+        return _set(snapshot, "bridges", self.key, self.rule)
 
-    def describe(self, study: Study) -> Entry:
+    def describe(self, snapshot: Snapshot) -> Entry:
         def words(rule: BridgeRule | None) -> str:
             return (
-                f"to {study.records.batch(rule.to).name} ({rule.least_pairs} pairs, R² {rule.least_r2:g})"
+                f"to {snapshot.records.batch(rule.to).name} ({rule.least_pairs} pairs, R² {rule.least_r2:g})"
                 if rule
                 else "none"
             )
 
         return Entry(
-            f"Bridge {study.records.batch(self.key).name}", words(study.records.bridges.get(self.key)), words(self.rule)
+            f"Bridge {snapshot.records.batch(self.key).name}",
+            words(snapshot.records.bridges.get(self.key)),
+            words(self.rule),
         )
 
 
@@ -72,23 +82,28 @@ class Correct:
     target: Target
     correction: Correction | None
 
-    def apply(self, study: Study) -> Study:
-        records, correction = study.records, self.correction
+    def scope(self) -> Scope:
+        return Scope(names=self.target[:1])
+
+    def apply(self, snapshot: Snapshot) -> Snapshot:
+        records, correction = snapshot.records, self.correction
         if correction is not None:
             files = (replace(records, corrections={}) if records.corrections else records).clinical
             correction = replace(correction, replaced=files_say(files.cases, files.specimens, self.target))
-        return _set(study, "corrections", self.target, correction)
+        return _set(snapshot, "corrections", self.target, correction)
 
-    def describe(self, study: Study) -> Entry:
+    def describe(self, snapshot: Snapshot) -> Entry:
         case_id, field, ordinal = self.target
-        clinical = study.records.clinical
+        clinical = snapshot.records.clinical
         of_specimen = field in SPECIMEN_FIELDS
+        if (clinical.specimens["case_id"] == case_id).sum() <= ordinal:
+            raise InputError(f"The clinical records no longer have that specimen of {case_id}.")
         row = (
             clinical.specimens[clinical.specimens["case_id"] == case_id].iloc[ordinal]
             if of_specimen
             else clinical.cases.loc[case_id]
         )
-        old = show(row.get(bound_of(field)), missing="") + show(row[field], missing="blank")
+        old = show(row.get(bound_of(field)), missing="") + show(row.get(field), missing="blank")
         new = (self.correction.typed or "blank") if self.correction else "the file's value"
         return Entry(
             f"Correct {title_of(field)} of {case_id}", old, new, self.correction.reason if self.correction else ""
@@ -103,28 +118,29 @@ class SameCase:
     case_id: str | None
     reason: str = ""
 
-    def apply(self, study: Study) -> Study:
-        aliases = study.records.aliases
+    def scope(self) -> Scope:
+        return Scope(names=(self.name, self.case_id or self.name))
+
+    def apply(self, snapshot: Snapshot) -> Snapshot:
+        aliases = snapshot.records.aliases
         case_id = aliases.get(self.case_id or "", self.case_id)
         merged = {name: case_id if other == self.name and case_id else other for name, other in aliases.items()} | {
             self.name: case_id
         }
         corrections = {
             (case_id if target[0] == self.name and case_id else target[0], *target[1:]): each
-            for target, each in study.records.corrections.items()
+            for target, each in snapshot.records.corrections.items()
         }
-        # A draft made under the old name says nothing of the case as it now is.
-        drafts = {name: draft for name, draft in study.drafts.items() if draft.anchor[:1] != (self.name,)}
         return with_records(
-            replace(study, drafts=drafts),
+            snapshot,
             corrections=corrections,
             aliases={name: other for name, other in merged.items() if other not in (None, name)},
         )
 
-    def describe(self, study: Study) -> Entry:
+    def describe(self, snapshot: Snapshot) -> Entry:
         return Entry(
             f"Match the identifier {self.name}",
-            study.records.aliases.get(self.name, self.name),
+            snapshot.records.aliases.get(self.name, self.name),
             self.case_id or self.name,
             self.reason,
         )
@@ -137,21 +153,24 @@ class ConfirmSkinSite:
     site: str
     is_skin: bool = True
 
-    def apply(self, study: Study) -> Study:
+    def scope(self) -> Scope:
+        return Scope()
+
+    def apply(self, snapshot: Snapshot) -> Snapshot:
         key = site_key(self.site)
         if not self.is_skin:
-            return _set(study, "skin_sites", key, None)
+            return _set(snapshot, "skin_sites", key, None)
         kind = classify_site(self.site)
         if kind in ("not skin", "organ"):
             raise InputError(
                 f"“{self.site}” is not a site of the skin, so it cannot be confirmed as one. "
                 "If a case's site is wrong, correct it (--correct CASE:site=TEXT)."
             )
-        if kind != "unconfirmed" or key in study.records.skin_sites:
-            return study
-        return _set(study, "skin_sites", key, self.site.strip())
+        if kind != "unconfirmed" or key in snapshot.records.skin_sites:
+            return snapshot
+        return _set(snapshot, "skin_sites", key, self.site.strip())
 
-    def describe(self, study: Study) -> Entry:
+    def describe(self, snapshot: Snapshot) -> Entry:
         if self.is_skin:
             return Entry(f"Confirm that the site “{self.site}” is skin", "not confirmed", "skin")
         return Entry(f"Withdraw the confirmation that the site “{self.site}” is skin", "skin", "not confirmed")
@@ -164,10 +183,13 @@ class ExcludeWell:
     well: WellKey
     reason: str | None
 
-    def apply(self, study: Study) -> Study:
-        return _set(study, "excluded_wells", self.well, self.reason)
+    def scope(self) -> Scope:
+        return Scope(files=self.well[:1])
 
-    def describe(self, study: Study) -> Entry:
+    def apply(self, snapshot: Snapshot) -> Snapshot:
+        return _set(snapshot, "excluded_wells", self.well, self.reason)
+
+    def describe(self, snapshot: Snapshot) -> Entry:
         _, run, sample, target, position = self.well
         states = ("used", "excluded") if self.reason else ("excluded", "used")
         return Entry(
@@ -184,10 +206,13 @@ class ReviewLevel:
     level: LevelKey
     reason: str | None
 
-    def apply(self, study: Study) -> Study:
-        return _set(study, "reviewed_levels", self.level, self.reason)
+    def scope(self) -> Scope:
+        return Scope(files=self.level[:1])
 
-    def describe(self, study: Study) -> Entry:
+    def apply(self, snapshot: Snapshot) -> Snapshot:
+        return _set(snapshot, "reviewed_levels", self.level, self.reason)
+
+    def describe(self, snapshot: Snapshot) -> Entry:
         _, run, sample, target = self.level
         states = ("failed", "accepted") if self.reason else ("accepted", "failed")
         return Entry(f"Review {target} of {sample} in {run}", *states, self.reason or "")
@@ -199,14 +224,17 @@ class ChooseRun:
 
     level: LevelKey
 
-    def apply(self, study: Study) -> Study:
-        runs = study.records.qpcr.runs
+    def scope(self) -> Scope:
+        return Scope(names=self.level[2:3])
+
+    def apply(self, snapshot: Snapshot) -> Snapshot:
+        runs = snapshot.records.qpcr.runs
         # The other run may know the specimen by another of its names.
         specimens = runs["specimen"][runs["sample"] == self.level[2]]
         for sample in runs["sample"][runs["specimen"].isin(specimens)].unique():
-            study = _set(study, "chosen_runs", sample, self.level[:2])
-        return study
+            snapshot = _set(snapshot, "chosen_runs", sample, self.level[:2])
+        return snapshot
 
-    def describe(self, study: Study) -> Entry:
+    def describe(self, snapshot: Snapshot) -> Entry:
         _, run, sample, _ = self.level
-        return Entry(f"Choose the run of {sample}", study.records.chosen_runs.get(sample, ("", ""))[1], run)
+        return Entry(f"Choose the run of {sample}", snapshot.records.chosen_runs.get(sample, ("", ""))[1], run)

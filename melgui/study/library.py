@@ -12,22 +12,25 @@ from melgui.models.library import (
     revised,
     with_patients,
 )
+from melgui.models.seen import lists_its_training_cases
 from melgui.models.sharing import cleaned, with_patients_found
-from melgui.study.study import Entry, Study
+from melgui.study.entries import Entry
+from melgui.study.scope import EVERYTHING, Scope
+from melgui.study.snapshot import Snapshot
 
 
-def _own(study: Study, name: str) -> Model | None:
-    return next((model for model in study.own_models if model.name == name), None)
+def _own(snapshot: Snapshot, name: str) -> Model | None:
+    return next((model for model in snapshot.own_models if model.name == name), None)
 
 
-def is_kept(study: Study, model: Model) -> bool:
+def is_kept(snapshot: Snapshot, model: Model) -> bool:
     """Return whether the study has this version of a model, as it is or as it was before it was cleaned."""
-    return model in study.models or any(is_same_version(kept, model) for kept in study.own_models)
+    return model in snapshot.models or any(is_same_version(kept, model) for kept in snapshot.own_models)
 
 
-def _put(study: Study, name: str, model: Model | None) -> Study:
-    models = {each.name: each for each in study.own_models} | {name: model}
-    return replace(study, own_models=tuple(filter(None, models.values())))
+def _put(snapshot: Snapshot, name: str, model: Model | None) -> Snapshot:
+    models = {each.name: each for each in snapshot.own_models} | {name: model}
+    return replace(snapshot, own_models=tuple(filter(None, models.values())))
 
 
 @dataclass(frozen=True)
@@ -36,10 +39,13 @@ class AddModel:
 
     model: Model
 
-    def apply(self, study: Study) -> Study:
-        model, earlier = self.model, _own(study, self.model.name)
-        if is_kept(study, model):
-            return study
+    def scope(self) -> Scope:
+        return Scope() if lists_its_training_cases(self.model) else EVERYTHING
+
+    def apply(self, snapshot: Snapshot) -> Snapshot:
+        model, earlier = self.model, _own(snapshot, self.model.name)
+        if is_kept(snapshot, model):
+            return snapshot
         if model.name in published_models():
             raise InputError(f"“{model.name}” is the name of a published model, but this is not that model.")
         if earlier is not None:
@@ -47,11 +53,11 @@ class AddModel:
                 raise InputError(f"The study already has another model called “{model.name}”.")
             model = with_patients(model, known_patients(earlier))
             if earlier.locked and not model.locked:
-                model = revised(cleaned(model, study.records), locked=True)
-        return _put(study, model.name, with_patients_found(model, study.records))
+                model = revised(cleaned(model, snapshot.records), locked=True)
+        return _put(snapshot, model.name, with_patients_found(model, snapshot.records))
 
-    def describe(self, study: Study) -> Entry:
-        earlier = _own(study, self.model.name)
+    def describe(self, snapshot: Snapshot) -> Entry:
+        earlier = _own(snapshot, self.model.name)
         return Entry(
             f"{'Update' if earlier else 'Add'} the model {self.model.title}",
             earlier.identity if earlier else "",
@@ -64,29 +70,34 @@ class LockModel:
     name: str
     title: str
 
-    def _locked(self, study: Study) -> Model:
-        model = _own(study, self.name)
+    def scope(self) -> Scope:
+        return EVERYTHING
+
+    def _locked(self, snapshot: Snapshot) -> Model:
+        model = _own(snapshot, self.name)
         if model is None or model.locked:
             raise InputError(f"“{self.name}” is not one of this study's unlocked models.")
-        return revised(cleaned(model, study.records), locked=True, title=self.title)
+        return revised(cleaned(model, snapshot.records), locked=True, title=self.title)
 
-    def apply(self, study: Study) -> Study:
-        return _put(study, self.name, self._locked(study))
+    def apply(self, snapshot: Snapshot) -> Snapshot:
+        return _put(snapshot, self.name, self._locked(snapshot))
 
-    def describe(self, study: Study) -> Entry:
-        return Entry(f"Lock the model {self.title}", new=self._locked(study).identity)
+    def describe(self, snapshot: Snapshot) -> Entry:
+        return Entry(f"Lock the model {self.title}", new=self._locked(snapshot).identity)
 
 
 @dataclass(frozen=True)
 class RemoveModel:
     name: str
 
-    def apply(self, study: Study) -> Study:
-        if any(self.name in report.models for report in study.issued):
-            raise InputError("That model made an issued report, so it stays in the study.")
-        return _put(study, self.name, None)
+    def scope(self) -> Scope:
+        return Scope()
 
-    def describe(self, study: Study) -> Entry:
-        model = _own(study, self.name)
-        assert model is not None
+    def apply(self, snapshot: Snapshot) -> Snapshot:
+        return _put(snapshot, self.name, None)
+
+    def describe(self, snapshot: Snapshot) -> Entry:
+        model = _own(snapshot, self.name)
+        if model is None:
+            raise InputError(f"The study has no model “{self.name}” of its own.")
         return Entry(f"Remove the model {model.title}", model.identity)

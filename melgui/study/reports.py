@@ -1,157 +1,103 @@
-"""Drafting, issuing and amending patient reports."""
+"""Which tests go on a patient report, whether it can be issued, and whether it still stands."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
-from uuid import uuid4
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
 from melgui.errors import InputError
 from melgui.listings.overview import Overview
-from melgui.progress import Progress
+from melgui.records.snapshot import Records
 from melgui.results.calls import CaseCard
-from melgui.results.reports import LabProfile, Report, Stored, digest_of
-from melgui.results.result import Column, Table
-from melgui.study.history import now
-from melgui.study.study import Entry, Study, specimen_of
-
-Typesetter = Callable[[CaseCard, LabProfile, Report], bytes]
+from melgui.results.reports import Report
+from melgui.study.entries import now
+from melgui.study.snapshot import Snapshot
 
 
 @dataclass(frozen=True)
-class SetProfile:
-    profile: LabProfile
+class ReportRequest:
+    """A specimen to report. `chosen` says which models the user has put on its report, or taken off.
 
-    def apply(self, study: Study) -> Study:
-        return study if study.profile == self.profile else replace(study, profile=self.profile)
+    With a `model`, the report has that test and no other, except those of the report that it amends.
+    """
 
-    def describe(self, study: Study) -> Entry:
-        return Entry("Change the lab's profile", str(study.profile), str(self.profile))
-
-
-@dataclass(frozen=True)
-class NoteDrafts:
-    drafts: Sequence[Report]
-
-    def apply(self, study: Study) -> Study:
-        return (
-            replace(study, drafts={**study.drafts, **{draft.specimen: draft for draft in self.drafts}})
-            if self.drafts
-            else study
-        )
-
-    def describe(self, study: Study) -> Entry:
-        return Entry("Make draft reports", new=", ".join(draft.specimen for draft in self.drafts))
+    case_id: str
+    specimen: str
+    chosen: Mapping[str, bool] = field(default_factory=dict)
+    model: str = ""
 
 
-@dataclass(frozen=True)
-class Issue:
-    report: Report
+class Reportable:
+    """Some scored cases, with the last report issued and the last draft made of each specimen."""
 
-    def apply(self, study: Study) -> Study:
-        drafts = {specimen: draft for specimen, draft in study.drafts.items() if specimen != self.report.specimen}
-        return replace(study, issued=(*study.issued, self.report), drafts=drafts)
+    def __init__(self, snapshot: Snapshot, overview: Overview, reports: Sequence[Report] = ()) -> None:
+        self.snapshot = snapshot
+        self.overview = overview
+        self.issued = {specimen_of(report, snapshot.records): report for report in reports if report.number}
+        self.drafts = {report.specimen: report for report in reports if not report.number}
 
-    def describe(self, study: Study) -> Entry:
-        report = self.report
-        assert report.pdf is not None
-        new = (
-            f"{report.number}, SHA-256 {report.pdf.sha256}. {report.calls}. Models: {'; '.join(report.models.values())}"
-        )
-        return Entry(
-            f"Issue the report of {report.specimen}, under the name {report.issued_by}",
-            report.amends,
-            new,
-            report.reason,
-        )
+    def tests(self, request: ReportRequest) -> list[str]:
+        """Return the models on a report. An amendment keeps those of the report that it replaces."""
+        earlier = self.issued.get(request.specimen)
+        kept = [name for name in earlier.models if name in self.overview.scores] if earlier else []
+        if request.model:
+            return [request.model, *kept]
+        return self.overview.report_models(request.specimen, {**dict.fromkeys(kept, True), **request.chosen})
+
+    def card(self, request: ReportRequest) -> CaseCard:
+        """Return what the specimen's report would say."""
+        if request.specimen not in self.snapshot.records.specimens.index:
+            raise InputError(f"{request.specimen} is no longer in the study.")
+        return self.overview.card(request.specimen, self.tests(request))
 
 
 def draft_of(card: CaseCard) -> Report:
+    """Return the record of a draft that is made of this card now."""
     calls = "; ".join(f"{finding.title}: {finding.call.label}" for finding in card.findings)
-    return Report(
-        card.specimen,
-        now(),
-        digest_of(card),
-        {finding.model: finding.identity for finding in card.findings},
-        calls,
-        card.anchor,
-    )
+    models = {finding.model: finding.identity for finding in card.findings}
+    return Report(card.specimen, now(), card.basis, models, calls, card.anchor)
 
 
-def issue_reports(
-    study: Study, cards: Sequence[CaseCard], name: str, reason: str, typeset: Typesetter, progress: Progress
-) -> tuple[list[Issue], list[str]]:
-    """The reports that can be issued, and why each of the others cannot. A case's second report amends its first."""
-    if not name.strip():
-        raise InputError("Give the name that the reports are issued under.")
-    if not study.profile.is_complete:
-        raise InputError(
-            "An issued report needs the lab's name and address (--lab-name, --lab-address). Enter them under Reports."
-        )
-    unlocked = {model.name: model.title for model in study.own_models if not model.locked}
-    issues: list[Issue] = []
-    refusals = []
-    for card in progress.each(cards, "Issuing reports"):
-        report = draft_of(card)
-        earlier = study.current_reports.get(card.specimen)
-        try:
-            _check(card, report, earlier, reason, unlocked)
-            # The random part keeps apart the reports of two copies of one study.
-            number = f"{report.made[:4]}-{len(study.issued) + len(issues) + 1:04}-{uuid4().hex[:6].upper()}"
-            report = replace(report, number=number, issued_by=name.strip())
-            if earlier is not None:
-                report = replace(report, amends=earlier.number, amends_made=earlier.made, reason=reason.strip())
-            issues.append(Issue(replace(report, pdf=Stored.of(typeset(card, study.profile, report)))))
-        except InputError as error:
-            refusals.append(str(error))
-    return issues, refusals
-
-
-def _check(card: CaseCard, report: Report, earlier: Report | None, reason: str, unlocked: Mapping[str, str]) -> None:
+def check_issuable(cases: Reportable, card: CaseCard, earlier: Report | None, reason: str) -> None:
+    """Refuse a report that lacks something. To amend an `earlier` one takes a `reason`."""
     if not card.findings:
         raise InputError(f"{card.specimen} has no test to report.")
     if not card.second_identifier:
         raise InputError(f"{card.specimen} lacks a second identifier: a name, date of birth or patient ID.")
-    if titles := [unlocked[name] for name in report.models if name in unlocked]:
-        raise InputError(f"{card.specimen}: lock the model {titles[0]} before issuing its calls.")
-    if earlier is not None and not reason.strip():
-        changed = "has changed since" if earlier.fingerprint != report.fingerprint else "is already issued as"
-        changed = "has other tests on" if earlier.models.keys() != report.models.keys() else changed
-        raise InputError(
-            f"{card.specimen} {changed} report {earlier.number}. To amend that, give a reason (--amend REASON)."
-        )
+    tests = {finding.model for finding in card.findings}
+    for model in cases.snapshot.own_models:
+        if model.name in tests and not model.locked:
+            raise InputError(f"{card.specimen}: lock the model {model.title} before issuing its calls.")
+    if earlier is None or reason.strip():
+        return
+    if earlier.models.keys() != tests:
+        standing = "has other tests on"
+    elif has_changed(earlier, cases.overview):
+        standing = "has changed since"
+    else:
+        standing = "is already issued as"
+    raise InputError(
+        f"{card.specimen} {standing} report {earlier.number}. To amend that, give a reason (--amend REASON)."
+    )
 
 
-def has_changed(report: Report, overview: Overview | None) -> bool:
-    """Whether the case's data or models would now give a different report."""
-    if overview is None or report.models.keys() - overview.scores.keys():
-        return True
+def has_changed(report: Report, overview: Overview) -> bool:
+    """Say whether any input that the report used, or any of its results, is now different."""
     specimen = specimen_of(report, overview.records)
-    if specimen not in overview.records.specimens.index:
+    if specimen not in overview.records.specimens.index or report.basis.results.keys() - overview.scores.keys():
         return True
-    return digest_of(overview.card(specimen, report.models)) != report.fingerprint
+    for name, reported in report.basis.results.items():
+        if not reported.is_same_as(overview.scores[name].of(specimen)):
+            return True
+    return overview.raw_inputs.digest(specimen, report.basis.inputs) != report.basis.digest
 
 
-def reports_table(study: Study, overview: Overview | None, progress: Progress) -> Table:
-    amended = {report.amends: report.number for report in study.issued}
-    rows = []
-    for report in progress.each(
-        [*reversed(study.issued), *reversed(list(study.drafts.values()))], "Checking the reports"
-    ):
-        if report.number and report.number in amended:
-            standing = f"Replaced by {amended[report.number]}"
-        elif has_changed(report, overview):
-            standing = "Data have changed: " + ("amend it" if report.number else "make it again")
-        else:
-            standing = "Up to date"
-        rows.append(
-            (report.number, report.specimen, report.status, standing, report.made[:16], report.issued_by, report.calls)
-        )
-    names = {
-        "number": "Report",
-        "specimen": "Case",
-        "status": "Status",
-        "standing": "Standing",
-        "made": "Made",
-        "issued_by": "Issued by",
-        "calls": "Calls",
-    }
-    return Table.of_rows("reports", "Reports", [Column(*pair) for pair in names.items()], rows)
+def specimen_of(report: Report, records: Records) -> str:
+    """Return what the report's specimen is called now."""
+    specimens = records.specimens
+    if report.specimen in specimens.index:
+        return report.specimen
+    case_id, accession, block = report.anchor
+    of_case = specimens[specimens["case_id"] == records.aliases.get(case_id, case_id)]
+    same = of_case[(of_case["accession"].fillna("") == accession) & (of_case["block"].fillna("") == block)]
+    if len(same):
+        return same.index[0]
+    return of_case.index[0] if len(of_case) and not accession else report.specimen

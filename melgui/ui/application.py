@@ -22,6 +22,7 @@ from PySide6.QtWidgets import QApplication
 
 from melgui.assets import RESOURCES
 from melgui.plots import INSTALL_THEM
+from melgui.store.location import Location
 from melgui.ui.crashes import report_unexpected
 from melgui.ui.warm_up import compile_kernels
 from melgui.ui.window import MainWindow
@@ -92,7 +93,7 @@ def set_up_desk(window: MainWindow) -> "Desk":
     return desk
 
 
-def run_application(study: Path | None) -> int:
+def run_application(study: Location | None) -> int:
     application = _start_qt()
     application.setApplicationName("MelGUI")
     application.setDesktopFileName("melgui")
@@ -106,7 +107,7 @@ def run_application(study: Path | None) -> int:
     sys.excepthook = lambda _, error, __: report_unexpected(window, error)
     desk = set_up_desk(window)
     opener.opened.connect(desk.open_study)
-    for path in wanted[-1:]:
-        desk.open_study(path)
+    for location in wanted[-1:]:
+        desk.open_study(location)
     QTimer.singleShot(2000, window, compile_kernels)
     return application.exec()

@@ -5,10 +5,12 @@ from pathlib import Path
 
 from PySide6.QtCore import QObject
 
+from melgui.app.demonstration import demo_changes
 from melgui.errors import without_options
+from melgui.store.location import Location, Server
 from melgui.ui.crashes import report_unexpected
-from melgui.ui.demonstration import demo_changes
 from melgui.ui.dialogs import files
+from melgui.ui.dialogs.connect import ConnectDialog
 from melgui.ui.dialogs.dialog import tell
 from melgui.ui.exporting import Exporter
 from melgui.ui.importing import Importer
@@ -51,6 +53,9 @@ class Desk(QObject):
         workspace.refused.connect(lambda message: tell(window, "That did not work", without_options(message)))
         workspace.crashed.connect(partial(report_unexpected, window))
         workspace.changed.connect(self._show_study)
+        workspace.trouble_changed.connect(self._show_study)
+        workspace.opened.connect(lambda: window.status.announce(""))
+        window.reopening_wanted.connect(self._open_again)
         window.naming_wanted.connect(self.name_study)
         window.closing.connect(workspace.shut_down)
         window.closing.connect(lambda: self.exporter.drawer.close())
@@ -63,6 +68,7 @@ class Desk(QObject):
         start.demo_wanted.connect(self.open_demonstration)
         start.new_wanted.connect(self.new_study)
         start.open_wanted.connect(lambda path: self.open_study(path) if path else self.choose_study())
+        start.server_wanted.connect(self.connect_to_server)
         self.workspace.changed.connect(start.invalidate)
         self.importer.imported.connect(self.data.show_kind)
         self.data.cases_clicked.connect(self.cases.show_only)
@@ -99,8 +105,26 @@ class Desk(QObject):
         for path in files.choose_files(self.window, "Open a study", "MelGUI studies (*.melgui);;All files (*)")[:1]:
             self.open_study(path)
 
-    def open_study(self, path: Path) -> None:
-        self.workspace.open(path, first=lambda: self.window.show_page("Cases"))
+    def open_study(self, location: Location) -> None:
+        """Open a file or a server's study. If the server refuses, its address and password can be put right."""
+
+        def ask(message: str) -> None:
+            assert isinstance(location, Server)
+            self.connect_to_server(location, message)
+
+        refused = ask if isinstance(location, Server) else None
+        self.workspace.open(location, lambda: self.window.show_page("Cases"), refused=refused)
+
+    def connect_to_server(self, server: Server | None = None, message: str = "") -> None:
+        """Ask which server to use. `message` is why the last attempt failed."""
+        dialog = ConnectDialog(self.window, self.workspace, server)
+        dialog.connected.connect(lambda: self.window.show_page("Cases"))
+        dialog.open()
+        dialog.error.say(message)
+
+    def _open_again(self) -> None:
+        if location := self.workspace.study.location:
+            self.open_study(location)
 
     def name_study(self) -> None:
         kinds = {"melgui": "MelGUI study"}
@@ -109,7 +133,12 @@ class Desk(QObject):
 
     def _show_study(self) -> None:
         workspace = self.workspace
-        name = workspace.path.stem if workspace.path else ""
+        location = workspace.location
+        name = location.stem if isinstance(location, Path) else location.name if location else ""
+        self.window.rescue.setVisible(not isinstance(location, Server))
         self.window.show_study(
-            name if workspace.store else None, workspace.read_only, workspace.study.records.simulated
+            name if workspace.study.location else None,
+            workspace.read_only,
+            workspace.status.simulated,
+            str(workspace.trouble or ""),
         )

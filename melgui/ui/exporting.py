@@ -8,6 +8,8 @@ from PySide6.QtCore import QObject
 from PySide6.QtGui import QGuiApplication, QImage
 from PySide6.QtWidgets import QMenu, QWidget
 
+from melgui.app.drawing import Drawer
+from melgui.app.study import Study
 from melgui.errors import InputError
 from melgui.export.cohort_report import cohort_report, figure_pdf, figure_png
 from melgui.export.excel import write_coded_excel, write_excel
@@ -17,9 +19,8 @@ from melgui.models.sharing import shareable_file
 from melgui.progress import Progress
 from melgui.results.figures import Figure
 from melgui.results.result import Result
-from melgui.study.study import PastResult, Study
+from melgui.study.snapshot import PastResult
 from melgui.ui.dialogs import files
-from melgui.ui.drawing import Drawer
 from melgui.ui.widgets.basics import button
 from melgui.ui.workspace import Workspace
 

@@ -7,6 +7,7 @@ from typing import cast
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QDialog, QWidget
 
+from melgui.app.study import Study
 from melgui.importers import READERS, read, read_any
 from melgui.importers.files import load_source
 from melgui.importers.questions import Answers
@@ -15,7 +16,6 @@ from melgui.progress import Progress
 from melgui.records.batch import KIND_TITLES
 from melgui.records.problems import Kind
 from melgui.study.changes import AddBatch
-from melgui.study.study import Study
 from melgui.ui.dialogs import files
 from melgui.ui.dialogs.import_dialog import ImportDialog
 from melgui.ui.dialogs.import_preview import Preview

@@ -1,17 +1,21 @@
-"""One worker thread, which takes jobs in turn."""
+"""Work that is done off the GUI thread. Each lane has one worker, which takes its jobs in turn."""
 
 import time
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any
+from typing import Any, Literal, get_args
 
 from PySide6.QtCore import QObject, QThread, Signal
 
 from melgui.progress import Cancelled, Progress
 
 Work = Callable[[Progress], Any]
+# In the order in which the status bar prefers to show their jobs.
+Lane = Literal["changes", "output", "analysis", "scoring", "reading", "watching", "upkeep"]
+# The user did not ask for these lanes' jobs, and does not see them or wait for them.
+BACKGROUND: tuple[Lane, ...] = ("watching", "upkeep")
 
 
 @dataclass(eq=False)
@@ -28,6 +32,7 @@ class Job:
     cancelled: Callable[[], None] = lambda: None
     key: str | None = None
     lasting: bool = False
+    lane: Lane = "changes"
     fraction: float = 0.0
     step: str = ""
     started: float = 0.0
@@ -40,8 +45,14 @@ class Job:
         self.fraction, self.step = fraction, step or self.step
 
     @property
+    def seconds_spent(self) -> float:
+        """How long it has been running."""
+        return time.monotonic() - self.started
+
+    @property
     def seconds_left(self) -> float | None:
-        spent = time.monotonic() - self.started
+        """An estimate, once there is enough to go by."""
+        spent = self.seconds_spent
         return spent * (1 - self.fraction) / self.fraction if spent > 1 and self.fraction > 0.03 else None
 
 
@@ -58,55 +69,35 @@ class _Worker(QThread):
             self.error = error
 
 
-class JobRunner(QObject):
+class _Queue(QObject):
+    """One lane's jobs and its worker."""
+
     changed = Signal()
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self.running: Job | None = None
-        self._waiting: deque[Job] = deque()
+        self.waiting: deque[Job] = deque()
         self._worker = _Worker(self)
         self._worker.setStackSize(16 * 2**20)  # macOS gives a thread too little for the typesetter
-        self._worker.finished.connect(self._finish)
+        self._worker.finished.connect(self.finish)
 
-    @property
-    def busy(self) -> bool:
-        return self.running is not None or bool(self._waiting)
-
-    def submit(self, job: Job) -> None:
-        if job.key is not None:
-            self.cancel(job.key)
-        self._waiting.append(job)
-        self._start_next()
-
-    def cancel(self, key: str | None = None) -> None:
-        """The jobs with this key, or all but the lasting."""
-
-        def meant(job: Job) -> bool:
-            return not job.lasting if key is None else job.key == key
-
-        if self.running is not None and meant(self.running):
+    def cancel(self, is_meant: Callable[[Job], bool]) -> None:
+        if self.running is not None and is_meant(self.running):
             self.running.progress.cancel()
-        for job in [job for job in self._waiting if meant(job)]:
-            self._waiting.remove(job)
+        for job in [job for job in self.waiting if is_meant(job)]:
+            self.waiting.remove(job)
             job.cancelled()
 
-    def shut_down(self) -> None:
-        self.cancel()
-        # A job that was past cancelling is finished here, and whatever it starts is cancelled in its turn.
-        while self.running is not None:
-            self._finish()
-            self.cancel()
-
-    def _start_next(self) -> None:
-        if self.running is None and self._waiting:
-            job = self._waiting.popleft()
+    def start_next(self) -> None:
+        if self.running is None and self.waiting:
+            job = self.waiting.popleft()
             self.running, job.started = job, time.monotonic()
             self._worker.work = partial(job.work, job.progress)
             self._worker.start()
         self.changed.emit()
 
-    def _finish(self) -> None:
+    def finish(self) -> None:
         worker, job = self._worker, self.running
         if job is None:
             return
@@ -121,6 +112,58 @@ class JobRunner(QObject):
             else:
                 job.done(value)
         finally:
-            # Only now, so that the next job's snapshot holds this one's changes.
+            # Only now, so that the next job finds the study as this one left it.
             self.running = None
-            self._start_next()
+            self.start_next()
+
+
+class JobRunner(QObject):
+    """Runs jobs on their lanes, so that a correction never waits behind a training."""
+
+    changed = Signal()
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self._queues: dict[Lane, _Queue] = {lane: _Queue(self) for lane in get_args(Lane)}
+        self._foreground = [queue for lane, queue in self._queues.items() if lane not in BACKGROUND]
+        for queue in self._foreground:
+            queue.changed.connect(self.changed)
+
+    @property
+    def running(self) -> Job | None:
+        """The running job that matters most to the user."""
+        return next((queue.running for queue in self._foreground if queue.running), None)
+
+    @property
+    def busy(self) -> bool:
+        """Whether anything but background work is running or waiting."""
+        return any(queue.running or queue.waiting for queue in self._foreground)
+
+    def running_on(self, lane: Lane) -> Job | None:
+        """Return the job that a lane is running."""
+        return self._queues[lane].running
+
+    def submit(self, job: Job) -> None:
+        """Add a job to its lane."""
+        if job.key is not None:
+            self.cancel(job.key)
+        queue = self._queues[job.lane]
+        queue.waiting.append(job)
+        queue.start_next()
+
+    def cancel(self, key: str | None = None) -> None:
+        """Cancel the jobs with this key, or all but the lasting."""
+        for queue in self._queues.values():
+            queue.cancel(lambda job: not job.lasting if key is None else job.key == key)
+
+    def cancel_lane(self, lane: Lane) -> None:
+        """Cancel a lane's jobs, but for the lasting."""
+        self._queues[lane].cancel(lambda job: not job.lasting)
+
+    def shut_down(self) -> None:
+        """Cancel what can be cancelled, and wait for the rest."""
+        self.cancel()
+        # A job that was past cancelling is finished here, and whatever it starts is cancelled in its turn.
+        while queue := next((queue for queue in self._queues.values() if queue.running), None):
+            queue.finish()
+            self.cancel()

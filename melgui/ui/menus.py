@@ -7,10 +7,9 @@ from typing import TYPE_CHECKING
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QMenu
 
+from melgui.app.study import Study
 from melgui.progress import Progress
 from melgui.results.result import Result
-from melgui.study.history import Redo, Undo
-from melgui.study.study import Study
 from melgui.ui.dialogs.about import show_about
 from melgui.ui.dialogs.manual import show_manual
 from melgui.ui.dialogs.self_check import show_self_check
@@ -38,13 +37,14 @@ def fill_menus(desk: "Desk") -> None:
 def _file(desk: "Desk", menu: QMenu) -> None:
     def list_recent() -> None:
         recent.clear()
-        for path in recent_studies():
-            _add(recent, literal(str(path)), partial(desk.open_study, path))
+        for location in recent_studies():
+            _add(recent, literal(str(location)), partial(desk.open_study, location))
         if recent.isEmpty():
             recent.addAction("None yet").setEnabled(False)
 
     _add(menu, "&New study", desk.new_study, Keys.New)
     _add(menu, "&Open a study…", desk.choose_study, Keys.Open)
+    _add(menu, "Co&nnect to a server…", desk.connect_to_server)
     recent = menu.addMenu("Open &recent")
     recent.aboutToShow.connect(list_recent)
     _add(menu, "&Save the study as…", desk.name_study, Keys.Save)
@@ -58,16 +58,16 @@ def _file(desk: "Desk", menu: QMenu) -> None:
 def _edit(desk: "Desk", menu: QMenu) -> None:
     workspace = desk.workspace
 
-    def announce() -> None:
-        workspace.announced.emit(workspace.study.audit[-1].what, None)
+    def announce(entry: str) -> None:
+        workspace.announced.emit(entry, None)
 
     def enable() -> None:
-        for entry, verb, steps in ((undo, "&Undo", workspace.study.undo), (redo, "&Redo", workspace.study.redo)):
-            entry.setEnabled(bool(steps) and not workspace.read_only)
-            entry.setText(f"{verb}: {literal(steps[-1].what[:60])}" if steps else verb)
+        for entry, verb, step in ((undo, "&Undo", workspace.status.undo), (redo, "&Redo", workspace.status.redo)):
+            entry.setEnabled(bool(step) and not workspace.read_only)
+            entry.setText(f"{verb}: {literal(step[:60])}" if step else verb)
 
-    undo = _add(menu, "&Undo", lambda: workspace.change("Undoing", Undo(), announce), Keys.Undo)
-    redo = _add(menu, "&Redo", lambda: workspace.change("Redoing", Redo(), announce), Keys.Redo)
+    undo = _add(menu, "&Undo", lambda: workspace.act("Undoing", Study.undo, announce, lasting=True), Keys.Undo)
+    redo = _add(menu, "&Redo", lambda: workspace.act("Redoing", Study.redo, announce, lasting=True), Keys.Redo)
     _add(menu, "&Find a case", desk.cases.start_search, Keys.Find)
     workspace.changed.connect(enable)
     enable()
@@ -93,6 +93,9 @@ def _help(desk: "Desk", menu: QMenu) -> None:
     def checked(result: Result) -> None:
         show_self_check(desk.window, result, desk.exporter.cohort_pdf)
 
+    def start_check() -> None:
+        desk.workspace.run("Checking the installation", check, checked, "self-check", lane="analysis")
+
     _add(menu, "&Manual", partial(show_manual, desk.window), "F1")
-    _add(menu, "&Self-check…", lambda: desk.workspace.run("Checking the installation", check, checked, "self-check"))
+    _add(menu, "&Self-check…", start_check)
     _add(menu, "&About MelGUI", partial(show_about, desk.window)).setMenuRole(QAction.MenuRole.AboutRole)

@@ -3,12 +3,12 @@
 import base64
 import json
 from dataclasses import asdict
-from pathlib import Path
 
 from platformdirs import user_config_path
 from PySide6.QtCore import QSettings
 
 from melgui.results.reports import LabProfile
+from melgui.store.location import Location, parse_location
 
 MOST_RECENT = 8
 
@@ -25,13 +25,15 @@ def remember(name: str, value: str) -> None:
     _settings().setValue(name, value)
 
 
-def recent_studies() -> list[Path]:
-    return [Path(line) for line in preference("recent").splitlines()]
+def recent_studies() -> list[Location]:
+    """Return the files and servers that were last opened, the latest first."""
+    return [parse_location(line) for line in preference("recent").splitlines()]
 
 
-def remember_recent(path: Path) -> None:
-    if recent_studies()[:1] != [path]:
-        remember("recent", "\n".join(map(str, list(dict.fromkeys([path, *recent_studies()]))[:MOST_RECENT])))
+def remember_recent(location: Location) -> None:
+    """Put a study first among the recent ones. A server's password is no part of its address."""
+    if recent_studies()[:1] != [location]:
+        remember("recent", "\n".join(map(str, list(dict.fromkeys([location, *recent_studies()]))[:MOST_RECENT])))
 
 
 def usual_profile() -> LabProfile:

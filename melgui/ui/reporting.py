@@ -7,6 +7,7 @@ from pathlib import Path
 from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QWidget
 
+from melgui.app.study import Study
 from melgui.errors import InputError
 from melgui.export.files import write_whole
 from melgui.export.patient_report import Written, draft_stems, issued_name, patient_report, write_drafts
@@ -15,8 +16,7 @@ from melgui.records.problems import some_of
 from melgui.results.calls import CaseCard
 from melgui.results.formatting import counted
 from melgui.results.reports import Report
-from melgui.study.reports import Issue, NoteDrafts, draft_of, issue_reports
-from melgui.study.study import Study
+from melgui.study.reports import draft_of
 from melgui.ui.dialogs import files
 from melgui.ui.dialogs.issue import IssueDialog
 from melgui.ui.dialogs.preview import show_preview

@@ -2,10 +2,10 @@
 
 import os
 import sys
-from pathlib import Path
 
 from melgui.errors import InputError
 from melgui.plots import needing_qt
+from melgui.store.location import Location
 
 NO_DISPLAY = (
     "There is no display to open the window on. Run MelGUI from a desktop, or connect with “ssh -X”. "
@@ -13,7 +13,7 @@ NO_DISPLAY = (
 )
 
 
-def launch(study: Path | None) -> int:
+def launch(study: Location | None) -> int:
     if sys.platform == "linux" and not any(
         os.environ.get(name) for name in ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
     ):

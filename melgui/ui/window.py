@@ -23,6 +23,7 @@ MENUS = ("&File", "&Edit", "&View", "&Help")
 
 class MainWindow(QMainWindow):
     naming_wanted = Signal()
+    reopening_wanted = Signal()
     closing = Signal()
 
     def __init__(self) -> None:
@@ -35,7 +36,10 @@ class MainWindow(QMainWindow):
         self.status = JobBar(self.jobs)
         self.menus = [self.menuBar().addMenu(title) for title in MENUS]
         self.read_only = Notice("", "warning", button("Save a copy to work on…", self.naming_wanted.emit))
-        self.setCentralWidget(framed(row(self._sidebar(), column(self.read_only, self.stack, spacing=0), spacing=0)))
+        self.rescue = button("Save the study elsewhere…", self.naming_wanted.emit)
+        self.trouble = Notice("", "error", button("Open it again", self.reopening_wanted.emit), self.rescue)
+        self.notices = column(self.read_only, self.trouble, spacing=0)
+        self.setCentralWidget(framed(row(self._sidebar(), column(self.notices, self.stack, spacing=0), spacing=0)))
         self.setStatusBar(self.status)
         self.resize(QSize(1360, 860).boundedTo(self.screen().availableSize() - QSize(0, 40)))
         self.add_page(self.start)
@@ -52,12 +56,19 @@ class MainWindow(QMainWindow):
         self.stack.setCurrentWidget(self.pages[title])
         self.steps.button(list(ICONS).index(title)).setChecked(True)
 
-    def show_study(self, name: str | None = None, read_only: str = "", simulated: bool = False) -> None:
-        """`name` is None before anything has been saved, and empty until the study is named."""
+    def show_study(
+        self, name: str | None = None, read_only: str = "", simulated: bool = False, trouble: str = ""
+    ) -> None:
+        """`name` is None before anything has been saved, and empty until the study is named.
+
+        `trouble` is why the study cannot be reached.
+        """
         title = f"{name or 'Unnamed study'}{' (read-only)' if read_only else ''} – MelGUI"
         self.setWindowTitle("MelGUI" if name is None else title)
         self.simulated.setVisible(simulated)
-        self.saved.setText("" if name is None or read_only else "Every change is saved")
+        saving = "Changes cannot be saved" if trouble else "Every change is saved"
+        self.saved.setText("" if name is None or read_only else saving)
+        self.trouble.say(trouble)
         self.name.setVisible(name == "")
         self.read_only.say(read_only and f"This study is read-only. {read_only}", "warning")
 

@@ -1,36 +1,43 @@
 """The open study, and the jobs that read or change it. It shows nothing: the pages listen to it."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import fields
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QObject, QTimer, Signal
+from PySide6.QtWidgets import QApplication
 
+from melgui.app.study import Study
+from melgui.app.unnamed import UnnamedStudy, open_study
 from melgui.errors import InputError
 from melgui.export.files import write_whole
-from melgui.listings.overview import Overview, survey
 from melgui.progress import Progress
-from melgui.study import recovery
+from melgui.store.errors import Conflict, Damaged, Replaced, Unreachable
+from melgui.store.location import Location, is_same_location
+from melgui.store.store import Status
 from melgui.study.changes import AddBatch, Change
-from melgui.study.history import apply_changes
-from melgui.study.store import Store
-from melgui.study.study import Study
-from melgui.ui.jobs import Job, JobRunner
+from melgui.ui.jobs import Job, JobRunner, Lane
 from melgui.ui.preferences import remember_recent, usual_profile
 
+StudyWork = Callable[[Study, Progress], Any]
 Proposal = Callable[[Study, Progress], Sequence[Change]]
-State = tuple[Store | None, Study, Overview | None]
-
-
-def _surveyed(study: Study, progress: Progress) -> Overview | None:
-    return survey(study.records, study.models, progress) if study.records.batches else None
+WATCH_INTERVAL_MS = 1000
+# A change to no more identifiers than this is scored before it is shown. A larger one is shown first.
+MAX_SCORED_WITH_CHANGE = 200
 
 
 class Workspace(QObject):
-    """Its store, study and overview change only on the GUI thread, between jobs, so a job may read them."""
+    """The window's session with a study.
+
+    `study` is for jobs, since any use of it may wait for a disk or a server. The GUI thread reads only `status`,
+    which is the study as it was last seen. `trouble` says why changes cannot be saved just now.
+    """
 
     changed = Signal()
+    # Another study is now open. It comes before `changed`.
+    opened = Signal()
+    trouble_changed = Signal()
     # A line for the status bar, and the file or folder that it speaks of, if any.
     announced = Signal(str, object)
     refused = Signal(str)
@@ -39,139 +46,250 @@ class Workspace(QObject):
     def __init__(self, jobs: JobRunner) -> None:
         super().__init__(jobs)
         self.jobs = jobs
-        self.store: Store | None = None
-        self.study = Study(profile=usual_profile())
-        self.overview: Overview | None = None
+        self.study = Study.create(profile=usual_profile())
+        self.status = self.study.status()
+        self.trouble: InputError | None = None
+        self._seen_revision = self.status.revision
+        self._scored_revision = -1
+        self._watch = QTimer(self, interval=WATCH_INTERVAL_MS)
+        self._watch.timeout.connect(self.look_for_changes)
+        self._watch.start()
 
     @property
-    def path(self) -> Path | None:
-        """None until the study has been named."""
-        return self.store.path if self.store and not recovery.is_unnamed(self.store.path) else None
+    def location(self) -> Location | None:
+        """Where the study is kept. None until it has been named."""
+        return None if isinstance(self.study, UnnamedStudy) else self.study.location
 
     @property
     def read_only(self) -> str:
-        return self.store.read_only if self.store else ""
+        """Why the study cannot be changed, if it cannot."""
+        return self.study.read_only
 
     def run(
         self,
         title: str,
-        work: Callable[[Study, Progress], Any],
+        work: StudyWork,
         done: Callable[[Any], None],
         key: str | None = None,
         refused: Callable[[str], None] | None = None,
         cancelled: Callable[[], None] = lambda: None,
         lasting: bool = False,
+        lane: Lane = "reading",
     ) -> None:
-        """`refused` shows a problem with the input in place; without it, the window does."""
+        """Run a job with the study. `refused` shows a problem with the input in place; without it, the window does."""
 
         def failed(error: BaseException) -> None:
-            if isinstance(error, InputError):
-                (refused or self.refused.emit)(str(error))
-            else:
+            if not isinstance(error, InputError):
                 cancelled()
                 self.crashed.emit(error)
+                return
+            if isinstance(error, Unreachable | Replaced | Conflict):
+                self.look_for_changes()
+            (refused or self.refused.emit)(str(error))
 
-        self.jobs.submit(Job(title, lambda progress: work(self.study, progress), done, failed, cancelled, key, lasting))
+        job = Job(title, lambda progress: work(self.study, progress), done, failed, cancelled, key, lasting, lane)
+        self.jobs.submit(job)
+
+    def load(self, title: str, work: StudyWork, done: Callable[[Any], None], key: str) -> None:
+        """Read what a page shows. If the study is out of reach, the page stays as it is until it is back."""
+
+        def read(study: Study, progress: Progress) -> Any:
+            try:
+                return work(study, progress)
+            except (Unreachable, Replaced, Damaged) as error:
+                return error
+
+        self.run(title, read, lambda value: self.report(value) if isinstance(value, InputError) else done(value), key)
 
     def change(
         self, title: str, propose: Proposal | Change, done: Callable[[], None] = lambda: None, **options: Any
     ) -> None:
-        """The study takes the changes only once they have been scored and are on disk."""
+        """Save a change, or those that a function proposes, as one step to undo. `options` are those of `run`."""
+        since = self.seen_revision
 
-        def work(before: Study, progress: Progress) -> State:
-            study = apply_changes(before, propose(before, progress.part(0, 0.9)) if callable(propose) else [propose])
-            store, overview = self.store, self.overview
-            if study.records is not before.records or study.own_models != before.own_models:
-                overview = _surveyed(study, progress.part(0.9, 1))
-            progress.see_through()
-            # A reader may still run an analysis. Its result is shown, and not kept.
-            kept = (each.name for each in fields(study) if each.name not in ("results", "audit"))
-            only_looking = self.read_only and all(getattr(study, name) == getattr(before, name) for name in kept)
-            if study is not before and not only_looking:
-                if store is None:
-                    store = Store.create(recovery.unnamed_path(), study)
-                else:
-                    store.save(study)
-            return store, study, overview
+        def work(study: Study, progress: Progress) -> None:
+            changes = propose(study, progress.part(0, 0.7)) if callable(propose) else [propose]
+            study.apply(changes, progress.part(0.7, 1), since)
 
         # An import can be cancelled, and done again from its file.
-        self._replace_state(
-            title, work, done, lasting=not callable(propose) and not isinstance(propose, AddBatch), **options
-        )
+        options.setdefault("lasting", not callable(propose) and not isinstance(propose, AddBatch))
+        self.act(title, work, lambda _: done(), **options)
+
+    def act(self, title: str, work: StudyWork, done: Callable[[Any], None] = lambda _: None, **options: Any) -> None:
+        """Run a job that changes the study. `done` gets its value once `status` shows the change."""
+
+        def save(study: Study, progress: Progress) -> tuple[Study, Status | None, Any]:
+            is_first_change = study.location is None
+            if is_first_change:
+                study = UnnamedStudy.start(self.status.profile)
+            try:
+                value = work(study, progress)
+                progress.see_through()
+            except BaseException:
+                if is_first_change:
+                    study.close()
+                raise
+            return study, _status_after_change(study, progress), value
+
+        def saved(outcome: tuple[Study, Status | None, Any]) -> None:
+            self.study, status, value = outcome
+            if status is not None:
+                self._show(status)
+            done(value)
+
+        self.run(title, save, saved, lane="changes", **options)
+
+    @property
+    def seen_revision(self) -> int:
+        """The revision that the user could last see. Changes that arrive behind a dialog are not seen."""
+        return self._seen_revision
 
     def write(self, path: Path, make: Callable[[Progress], bytes]) -> None:
-        """Makes a file on the worker, and says where it went."""
+        """Make a file on a worker, and say where it went."""
 
         def work(_: Study, progress: Progress) -> None:
             data = make(progress)
             progress.see_through()
             write_whole(path, data)
 
-        self.run(f"Writing {path.name}", work, lambda _: self.say_saved(path))
+        self.run(f"Writing {path.name}", work, lambda _: self.say_saved(path), lane="output")
 
     def say_saved(self, path: Path) -> None:
+        """Say in the status bar where a file went."""
         self.announced.emit(f"Saved {path}", path)
 
-    def open(self, path: Path, first: Callable[[], None]) -> None:
-        def work(_: Study, progress: Progress) -> State:
-            if self.store and not self.read_only and self.store.path.resolve() == path.resolve():
-                return self.store, self.study, self.overview
-            store, study = Store.open(path, progress)
-            try:
-                overview = _surveyed(study, progress)
-                progress.see_through()
-            except BaseException:
-                store.close()
-                raise
-            return store, study, overview
-
+    def open(self, location: Location, first: Callable[[], None] = lambda: None, **options: Any) -> None:
+        """Open a study. `first` may turn the page before `changed`, so that the page being left need not catch up."""
+        if is_same_location(location, self.study.location) and not self.trouble and not self.read_only:
+            first()
+            return
         self.jobs.cancel()
-        self._replace_state(f"Opening {path.name}", work, lambda: None, first)
+        self.switch(f"Opening {location.name}", lambda _, progress: open_study(location, progress), first, **options)
 
-    def save_as(self, path: Path) -> None:
-        def work(study: Study, progress: Progress) -> State:
-            progress.see_through()
-            return Store.create(path, study, self.store), study, self.overview
+    def save_as(self, location: Location, **options: Any) -> None:
+        """Copy the study, and go on working in the copy."""
 
-        self._replace_state(
-            f"Saving {path.name}", work, lambda: self.announced.emit(f"The study is kept in {path}", path.parent)
-        )
+        def work(study: Study, progress: Progress) -> Study:
+            copy = study.save_as(location, progress)
+            if isinstance(study, UnnamedStudy):
+                study.has_copy = True
+            return copy
+
+        folder = location.parent if isinstance(location, Path) else None
+        text = f"The study is kept in {location if folder else location.name}"
+        self.switch(f"Saving {location.name}", work, done=lambda: self.announced.emit(text, folder), **options)
 
     def start_afresh(self, done: Callable[[], None] = lambda: None) -> None:
+        """Close the study, and begin an empty one."""
         self.jobs.cancel()
-        state = (None, Study(profile=usual_profile()), None)
-        self._replace_state("Closing the study", lambda *_: state, done)
+        profile = usual_profile()
+        self.switch("Closing the study", lambda *_: Study.create(profile=profile), done=done)
 
-    def shut_down(self) -> None:
-        self.jobs.shut_down()
-        self._let_go(copied=False)
-
-    def _replace_state(
+    def switch(
         self,
         title: str,
-        work: Callable[[Study, Progress], State],
-        done: Callable[[], None],
+        opener: Callable[[Study, Progress], Study],
         first: Callable[[], None] = lambda: None,
+        done: Callable[[], None] = lambda: None,
         **options: Any,
     ) -> None:
-        """`first` may turn the page: it comes before `changed`, so that the page being left need not catch up."""
+        """Leave the study for the one that a job opens."""
 
-        def adopt(state: State) -> None:
-            if state[0] is not self.store:
-                self._let_go(copied=state[1] is self.study)
-            self.store, self.study, self.overview = state
-            if self.path is not None:
-                remember_recent(self.path)
+        def work(old: Study, progress: Progress) -> tuple[Study, Status]:
+            study = opener(old, progress)
+            try:
+                study.scores_at_once = False
+                status = study.status()
+                progress.see_through()
+            except BaseException:
+                study.close()
+                raise
+            old.close()
+            return study, status
+
+        def adopt(outcome: tuple[Study, Status]) -> None:
+            for lane in ("reading", "scoring", "watching", "upkeep"):
+                self.jobs.cancel_lane(lane)
+            self.study, self.status = outcome
+            self._seen_revision = self.status.revision
+            self._scored_revision = -1
+            self.report(None)
+            if self.location is not None:
+                remember_recent(self.location)
+            self.opened.emit()
             first()
-            self.changed.emit()
+            self._show(self.status)
             done()
 
-        self.run(title, work, adopt, **options)
+        self.run(title, work, adopt, lane="changes", **options)
 
-    def _let_go(self, copied: bool) -> None:
-        """Unnamed work is kept for recovery, unless it now has a name or is only the demonstration."""
-        if self.store is not None:
-            self.store.close()
-            if self.path is None and not self.read_only and (copied or self.study.is_only_simulated):
-                recovery.discard(self.store.path)
-            self.store = None
+    def shut_down(self) -> None:
+        """Finish what the user has typed, and close the study."""
+        self._watch.stop()
+        self.jobs.shut_down()
+        self.study.close()
+
+    def report(self, trouble: InputError | None) -> None:
+        """Say why the study cannot be reached, or that it can again."""
+        if str(trouble) != str(self.trouble):
+            self.trouble = trouble
+            self.trouble_changed.emit()
+
+    def look_for_changes(self) -> None:
+        """Show what others have changed, and notice if the study has gone out of reach or come back."""
+        self._note_seen()
+        if self.study.location is None or self.jobs.running_on("watching"):
+            return
+        study, known = self.study, self.status
+
+        def look(_: Progress) -> Status:
+            return known if study.revision() == known.revision else study.status()
+
+        def found(status: Status) -> None:
+            is_back = isinstance(self.trouble, Unreachable | Replaced)
+            if is_back:
+                self.report(None)
+                self._scored_revision = -1
+            if is_back or status.revision > self.status.revision:
+                self._show(status)
+
+        def failed(error: BaseException) -> None:
+            if isinstance(error, InputError):
+                self.report(error)
+            else:
+                self._watch.stop()
+                self.crashed.emit(error)
+
+        self.jobs.submit(Job("Looking for changes", look, found, failed, lane="watching"))
+
+    def _note_seen(self) -> None:
+        if QApplication.activeModalWidget() is None:
+            self._seen_revision = self.status.revision
+
+    def _show(self, status: Status) -> None:
+        if status.revision >= self.status.revision:
+            self.status = status
+        self._note_seen()
+        self.changed.emit()
+        self._score_pending()
+
+    def _score_pending(self) -> None:
+        """Score the cases that wait for it, a round at a time, so that the lists fill as it goes."""
+        if not self.status.pending or self._scored_revision == self.status.revision:
+            return
+        self._scored_revision = self.status.revision
+
+        def work(study: Study, progress: Progress) -> Status:
+            study.score_pending(progress, rounds=1)
+            return study.status()
+
+        self.run("Scoring", work, self._show, "scoring", lambda _: self.look_for_changes(), lane="scoring")
+
+
+def _status_after_change(study: Study, progress: Progress) -> Status | None:
+    """Return the status with a small change scored. The change is saved whether or not that works."""
+    with suppress(InputError):
+        if study.store.pending() <= MAX_SCORED_WITH_CHANGE:
+            study.score_pending(progress)
+        return study.status()
+    return None

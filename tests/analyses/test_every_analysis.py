@@ -5,6 +5,8 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
+from melgui.study.store import Store
+from melgui.study.study import PastResult, Study
 from openpyxl import load_workbook
 
 from melgui.analyses import analyses
@@ -15,8 +17,6 @@ from melgui.export.plain import as_json, as_text
 from melgui.plots.view import figure_svg
 from melgui.progress import Progress
 from melgui.records.snapshot import Records
-from melgui.study.store import Store
-from melgui.study.study import PastResult, Study
 from tests.helpers import demo_study, pdf_text, records, run
 from tests.simulated import mirna_matrix
 

@@ -1,13 +1,13 @@
 import json
 
 import pytest
+from melgui.study.store import Store
 from openpyxl import load_workbook
 from PySide6.QtGui import QImage
 
 from melgui.cli import main
 from melgui.export.plain import as_json
 from melgui.progress import Progress
-from melgui.study.store import Store
 from tests.helpers import BIOTAB, DANISH, pdf_text, shared
 
 CASES = "Case,Name,DOB,Breslow,Ulceration,N,M\nA,Zoë Ångström,1950-01-13,1.2,no,N0,M0\nB,,,3,no,N0,M0\n"

@@ -3,10 +3,10 @@ import stat
 import sys
 
 import pytest
+from melgui.study.permissions import create_study_file
 
 from melgui.export.files import write_whole
 from melgui.study import recovery
-from melgui.study.permissions import create_study_file
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="Windows has no modes")
 

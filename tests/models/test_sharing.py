@@ -9,6 +9,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from melgui.study.history import apply_changes
+from melgui.study.store import Store
 
 from melgui.analyses.validation.independence import NOT_VERIFIED, check_independence
 from melgui.listings.overview import survey
@@ -22,10 +24,8 @@ from melgui.models.seen import training_cases, unseen
 from melgui.models.sharing import shareable_file
 from melgui.progress import Progress
 from melgui.records.snapshot import Records
-from melgui.study.history import apply_changes
 from melgui.study.library import AddModel, LockModel
 from melgui.study.reports import has_changed
-from melgui.study.store import Store
 from tests.helpers import batch, records, run
 
 RELEASED = Path(__file__).parents[1] / "study" / "released"

@@ -1,6 +1,8 @@
 """Who is staged, and whether the stage is clinical: sites, prefixes, treatment and registries' codes."""
 
 import pytest
+from melgui.study.history import Undo, apply_changes
+from melgui.study.study import Study
 
 from melgui.errors import InputError
 from melgui.listings.model_card import model_card
@@ -12,8 +14,6 @@ from melgui.models.scoring import score
 from melgui.progress import Progress
 from melgui.records.snapshot import Records
 from melgui.study.decisions import ConfirmSkinSite
-from melgui.study.history import Undo, apply_changes
-from melgui.study.study import Study
 from tests.helpers import BIOTAB, batch, call, csv, lines, pdf_text, plain, records, run, shared
 
 THIN = {"Breslow": 0.7, "Ulceration": "no", "N": "N0", "M": "M0"}

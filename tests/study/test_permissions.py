@@ -3,10 +3,10 @@ import stat
 import sys
 
 import pytest
-
-from melgui.study import recovery
 from melgui.study.store import Store
 from melgui.study.study import Study
+
+from melgui.study import recovery
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="Windows has no modes")
 

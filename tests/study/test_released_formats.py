@@ -5,6 +5,7 @@ import json
 from pathlib import Path
 
 import pytest
+from melgui.study.store import Store
 
 from melgui.listings.overview import survey
 from melgui.models.library import load_model
@@ -13,7 +14,6 @@ from melgui.models.seen import unseen
 from melgui.plots.view import figure_svg
 from melgui.progress import Progress
 from melgui.study.reports import has_changed
-from melgui.study.store import Store
 
 RELEASED = Path(__file__).with_name("released")
 

@@ -1,15 +1,15 @@
 """Corrections, reports and the audit trail when the files beneath them change."""
 
 import pandas as pd
+from melgui.study.history import Redo, Undo, apply_changes
+from melgui.study.study import Study
 
 from melgui.listings.overview import survey
 from melgui.progress import Progress
 from melgui.records.corrections import Correction
 from melgui.records.snapshot import Records
 from melgui.study.decisions import Correct, SameCase
-from melgui.study.history import Redo, Undo, apply_changes
 from melgui.study.reports import NoteDrafts, draft_of
-from melgui.study.study import Study
 from tests.helpers import batch, records
 
 LAB = ("--lab-name", "Lab", "--lab-address", "Street")

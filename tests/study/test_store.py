@@ -10,6 +10,9 @@ from dataclasses import replace
 
 import pytest
 from filelock import BaseFileLock
+from melgui.study.history import Redo, Undo, apply_changes
+from melgui.study.store import Store
+from melgui.study.study import Entry, Study
 
 from melgui.errors import InputError
 from melgui.importers.typed import typed_correction
@@ -17,9 +20,6 @@ from melgui.progress import Progress
 from melgui.records.corrections import Correction
 from melgui.study.changes import AddBatch
 from melgui.study.decisions import Correct
-from melgui.study.history import Redo, Undo, apply_changes
-from melgui.study.store import Store
-from melgui.study.study import Entry, Study
 from tests.helpers import batch
 
 

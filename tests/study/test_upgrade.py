@@ -11,6 +11,9 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
+from melgui.study.history import Redo, Undo, apply_changes
+from melgui.study.store import Store
+from melgui.study.study import PastResult, Study
 
 from melgui.listings.overview import survey
 from melgui.progress import Progress
@@ -18,10 +21,7 @@ from melgui.records.batch import Source
 from melgui.records.snapshot import Records
 from melgui.results.result import Result
 from melgui.study import upgrade
-from melgui.study.history import Redo, Undo, apply_changes
 from melgui.study.reports import reports_table
-from melgui.study.store import Store
-from melgui.study.study import PastResult, Study
 from tests.helpers import BIOTAB, batch, call, lines, shared
 
 RELEASED = Path(__file__).with_name("released")

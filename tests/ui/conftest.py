@@ -1,10 +1,11 @@
 import gc
 
 import pytest
-from PySide6.QtCore import QEvent, QMimeData, QPoint, QPointF, Qt, QUrl
+from PySide6.QtCore import QEvent, QMimeData, QPoint, QPointF, Qt, QThread, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QApplication, QDialog, QLabel, QPushButton
 
+from melgui.store.location import parse_location
 from melgui.ui.desk import Desk
 from melgui.ui.dialogs import files
 from melgui.ui.window import MainWindow
@@ -26,6 +27,10 @@ class User:
         rest = (Qt.DropAction.CopyAction, data, Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier)
         QApplication.sendEvent(on or self.window, QDragEnterEvent(QPoint(9, 9), *rest))
         QApplication.sendEvent(on or self.window, QDropEvent(QPointF(9, 9), *rest))
+        self.wait()
+
+    def open(self, address):
+        self.desk.open_study(parse_location(address))
         self.wait()
 
     def add(self, *paths):
@@ -96,7 +101,7 @@ def user(qtbot, tmp_path, monkeypatch):
     window.show()
     yield User(qtbot, desk, folder)
     window.close()
-    assert not desk.workspace.jobs._worker.isRunning()
+    assert not any(worker.isRunning() for worker in window.jobs.findChildren(QThread))
     window.deleteLater()
     QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
     gc.collect()

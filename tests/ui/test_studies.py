@@ -1,3 +1,4 @@
+from melgui.study.store import Store
 from PySide6.QtCore import Qt
 from PySide6.QtPrintSupport import QPrinter
 from PySide6.QtWidgets import QMenu
@@ -5,7 +6,6 @@ from PySide6.QtWidgets import QMenu
 from melgui.export import files
 from melgui.progress import Progress
 from melgui.study import recovery
-from melgui.study.store import Store
 from tests.helpers import pdf_text
 
 

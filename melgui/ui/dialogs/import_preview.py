@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
+from melgui.app.study import Study
 from melgui.importers.differences import Differences, differences
 from melgui.importers.reading import Reading
 from melgui.study.changes import already_imported
-from melgui.study.study import Study
 
 
 @dataclass(frozen=True, eq=False)

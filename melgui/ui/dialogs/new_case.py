@@ -5,6 +5,7 @@ from functools import partial
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QCheckBox, QGridLayout, QLineEdit, QTabWidget, QWidget
 
+from melgui.app.study import Study
 from melgui.importers.typed import typed_batches
 from melgui.models.library import published_models
 from melgui.models.ratios import RatiosModel
@@ -15,7 +16,6 @@ from melgui.records.fields import FIELDS
 from melgui.records.problems import Kind
 from melgui.study.changes import AddBatch, Change
 from melgui.study.decisions import DeclareScale
-from melgui.study.study import Study
 from melgui.ui.dialogs.dialog import Dialog
 from melgui.ui.widgets.basics import Choice, Notice, column, framed, label
 from melgui.ui.workspace import Workspace

@@ -7,9 +7,9 @@ from PySide6.QtGui import QImage, QPainter, QPixmap
 from PySide6.QtPrintSupport import QPrintDialog, QPrinter
 from PySide6.QtWidgets import QLabel, QWidget
 
+from melgui.app.study import Study
 from melgui.export.pdf import page_images
 from melgui.progress import Progress
-from melgui.study.study import Study
 from melgui.ui.dialogs import files
 from melgui.ui.dialogs.dialog import Dialog
 from melgui.ui.widgets.basics import Scroller, button, column

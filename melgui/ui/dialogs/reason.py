@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 
 from PySide6.QtWidgets import QLineEdit, QWidget
 
+from melgui.app.study import Study
 from melgui.study.changes import Change
-from melgui.study.study import Study
 from melgui.ui.dialogs.dialog import Dialog
 from melgui.ui.widgets.basics import Item, Notice, column, label
 from melgui.ui.workspace import Workspace

@@ -3,11 +3,11 @@
 import pandas as pd
 from PySide6.QtWidgets import QWidget
 
+from melgui.app.study import Study
 from melgui.importers.opening import read_sheets
 from melgui.listings.cells import cells_table
 from melgui.progress import Progress
 from melgui.results.result import Table
-from melgui.study.study import Study
 from melgui.ui.dialogs import files
 from melgui.ui.dialogs.dialog import Dialog
 from melgui.ui.widgets.basics import button, label

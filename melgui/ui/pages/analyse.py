@@ -9,15 +9,16 @@ from PySide6.QtWidgets import QListWidget, QStackedWidget
 from melgui.analyses import analyses
 from melgui.analyses.base import Analysis
 from melgui.analyses.offers import Offers, offers_for
+from melgui.app.study import Study
 from melgui.errors import InputError
 from melgui.models.base import Model
 from melgui.models.library import model_file, parse_model
 from melgui.progress import Progress
 from melgui.results.result import Result
-from melgui.study.changes import AddResult, Change
-from melgui.study.history import now
+from melgui.study.changes import Change
+from melgui.study.entries import now
 from melgui.study.library import AddModel
-from melgui.study.study import PastResult, Study
+from melgui.study.snapshot import PastResult
 from melgui.ui import theme
 from melgui.ui.exporting import ExcelMenu
 from melgui.ui.services import Services, StudyPage

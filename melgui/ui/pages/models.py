@@ -9,8 +9,8 @@ from PySide6.QtWidgets import QListWidget
 from melgui.listings.model_card import model_card
 from melgui.models.base import Model
 from melgui.models.library import load_model
+from melgui.study.changes import SetProfile
 from melgui.study.library import AddModel, LockModel, RemoveModel
-from melgui.study.reports import SetProfile
 from melgui.ui.dialogs import files
 from melgui.ui.dialogs.dialog import confirm
 from melgui.ui.dialogs.text import TextDialog

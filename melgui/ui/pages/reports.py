@@ -7,9 +7,7 @@ from PySide6.QtWidgets import QStackedWidget, QTabWidget
 from melgui.results.provenance import traced
 from melgui.results.reports import Report
 from melgui.results.result import Result, Table
-from melgui.study.audit import audit_table
-from melgui.study.reports import reports_table
-from melgui.study.study import specimen_of
+from melgui.study.reports import specimen_of
 from melgui.ui.reporting import Selection
 from melgui.ui.services import Services, StudyPage
 from melgui.ui.widgets.basics import button, column, empty_state, framed, label, row

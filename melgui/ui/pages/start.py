@@ -7,7 +7,7 @@ from pathlib import Path
 from PySide6.QtCore import QSize, Signal
 from PySide6.QtWidgets import QFrame, QLabel, QPushButton
 
-from melgui.study import recovery
+from melgui.store import unnamed
 from melgui.ui import theme
 from melgui.ui.dialogs.dialog import confirm
 from melgui.ui.pages.page import Page
@@ -41,6 +41,7 @@ class StartPage(Page):
     case_wanted = Signal()
     new_wanted = Signal()
     open_wanted = Signal(object)
+    server_wanted = Signal()
 
     def __init__(self) -> None:
         super().__init__()
@@ -75,7 +76,7 @@ class StartPage(Page):
             for index in range(3):
                 layout.setStretch(index, 1)
         intro = label(
-            "Melanoma scores, survival curves and reports from your lab's own files. Nothing leaves this computer."
+            "Melanoma scores, survival curves and reports from your lab's own files. Nothing leaves your lab."
         )
         self.studies, self.unnamed = column(spacing=0), column()
         page = Scroller()
@@ -95,17 +96,21 @@ class StartPage(Page):
             actions=(
                 button("New study", self.new_wanted.emit, "plus"),
                 button("Open a study…", lambda: self.open_wanted.emit(None), "folder-open-outline"),
+                button("Connect to a server…", self.server_wanted.emit, "server-network"),
             ),
         )
 
     def refresh(self) -> None:
         clear(self.studies)
         clear(self.unnamed)
-        for path in recent_studies()[:5]:
+        for location in recent_studies()[:5]:
+            name, place = (
+                (location.stem, location.parent) if isinstance(location, Path) else (location.database, location)
+            )
             self.studies.addLayout(
                 row(
-                    button(path.stem[:60], partial(self.open_wanted.emit, path), role="flat"),
-                    label(str(path.parent)[-90:], "muted", wrap=False),
+                    button(name[:60], partial(self.open_wanted.emit, location), role="flat"),
+                    label(str(place)[-90:], "muted", wrap=False),
                     None,
                 )
             )
@@ -117,7 +122,7 @@ class StartPage(Page):
                     "muted",
                 )
             )
-        for path in recovery.recoverable():
+        for path in unnamed.recoverable():
             text = (
                 f"Work from {datetime.fromtimestamp(path.stat().st_mtime):%Y-%m-%d %H:%M:%S} "
                 f"({path.stat().st_size // 1000:,} kB) was not given a name. "
@@ -141,6 +146,6 @@ class StartPage(Page):
             )
 
     def _discard(self, path: Path) -> None:
-        if path in recovery.recoverable():
-            recovery.discard(path)
+        if path in unnamed.recoverable():
+            unnamed.discard(path)
         self.refresh()

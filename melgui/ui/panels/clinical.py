@@ -5,6 +5,7 @@ from functools import partial
 
 import pandas as pd
 
+from melgui.app.study import Study
 from melgui.errors import InputError
 from melgui.importers.text import identifier
 from melgui.importers.typed import typed_correction
@@ -15,7 +16,6 @@ from melgui.results.formatting import counted, show
 from melgui.results.result import Table
 from melgui.study.changes import Change
 from melgui.study.decisions import Correct, SameCase
-from melgui.study.study import Study
 from melgui.ui.dialogs.reason import ReasonDialog
 from melgui.ui.dialogs.skin_sites import SkinSitesDialog
 from melgui.ui.panels.panel import Cell, DataPanel

@@ -9,6 +9,9 @@ from PySide6.QtWidgets import QProgressBar, QSizePolicy, QStatusBar
 from melgui.ui.jobs import JobRunner
 from melgui.ui.widgets.basics import button, label
 
+# A page that loads within this time does not disturb the status bar.
+QUIET_SECONDS = 0.3
+
 
 class JobBar(QStatusBar):
     def __init__(self, jobs: JobRunner) -> None:
@@ -39,7 +42,8 @@ class JobBar(QStatusBar):
         self._refresh()
 
     def _cancel(self) -> None:
-        self.jobs.cancel()
+        if job := self.jobs.running:
+            self.jobs.cancel_lane(job.lane)
         self.announce("Cancelled.")
 
     def _open(self) -> None:
@@ -47,15 +51,19 @@ class JobBar(QStatusBar):
 
     def _refresh(self) -> None:
         job = self.jobs.running
+        if job is None:
+            self._timer.stop()
+        elif not self._timer.isActive():
+            self._timer.start()
+        if job is not None and job.lane == "reading" and job.seconds_spent < QUIET_SECONDS:
+            job = None
         for widget in (self.time_left, self.bar, self.cancel):
             widget.setVisible(job is not None)
         self.open.setVisible(job is None and self._path is not None)
         if job is None:
-            self._timer.stop()
             self.bar.reset()
             self.text.setText(self._said)
             return
-        self._timer.start()
         left = job.seconds_left
         self.text.setText("Cancelling…" if job.progress.cancelled else f"{job.step or job.title}…")
         self.time_left.setText("" if left is None else f"about {_roughly(left)} left")

@@ -7,7 +7,7 @@ from PySide6.QtGui import QImage, QPixmap
 from PySide6.QtWidgets import QFormLayout, QLabel, QLineEdit, QPlainTextEdit, QWidget
 
 from melgui.results.reports import LabProfile
-from melgui.study.reports import SetProfile
+from melgui.study.changes import SetProfile
 from melgui.ui.dialogs import files
 from melgui.ui.preferences import remember_profile
 from melgui.ui.widgets.basics import Choice, Notice, button, card, column, label, row

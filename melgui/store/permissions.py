@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from melgui.records.file_permissions import create_like, create_private
-from melgui.study.recovery import is_unnamed
+from melgui.store.unnamed import is_unnamed
 
 
 def create_study_file(path: Path, original: Path | None) -> None:

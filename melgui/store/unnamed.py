@@ -7,7 +7,7 @@ from uuid import uuid4
 from platformdirs import user_data_path
 
 from melgui.records.file_permissions import OWNER_ONLY
-from melgui.study.lock import is_in_use
+from melgui.store.lock import is_in_use
 
 PRIVATE_FOLDER = 0o700
 

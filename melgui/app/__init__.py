@@ -1,0 +1,1 @@
+"""The application layer, under the window, the command line and `import melgui`. It needs no Qt."""

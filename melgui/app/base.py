@@ -1,0 +1,204 @@
+"""What can be done with a study's data, whether each change is saved at once or all are kept for the end."""
+
+import os
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from dataclasses import fields
+from dataclasses import replace as with_fields
+from typing import Any
+
+import pandas as pd
+
+from melgui.analyses import analyses
+from melgui.analyses.base import Analysis, Settings
+from melgui.app import decisions
+from melgui.app.importing import FilePath, ImportOptions, import_change, read_batches, source_of
+from melgui.app.result import AnalysisResult
+from melgui.errors import InputError
+from melgui.listings.overview import survey
+from melgui.listings.records import list_records
+from melgui.listings.scores import scores_table
+from melgui.models.base import Model
+from melgui.models.library import find_model
+from melgui.models.scoring import score
+from melgui.progress import Progress
+from melgui.records.batch import Batch
+from melgui.results.formatting import show
+from melgui.study.changes import Change, SetProfile, scope_of_import
+from melgui.study.decisions import ConfirmSkinSite
+from melgui.study.entries import Entry, now
+from melgui.study.library import AddModel, LockModel
+from melgui.study.operations import records_digest
+from melgui.study.scope import EVERYTHING, Scope
+from melgui.study.snapshot import PastResult, Snapshot
+
+ModelName = str | os.PathLike[str] | Model
+
+
+def find_analysis(name: str) -> Analysis:
+    """Return the analysis that scripts know by this name."""
+    if name not in analyses():
+        raise InputError(f"There is no analysis “{name}”. Choose one of: {', '.join(analyses())}.")
+    return analyses()[name]
+
+
+def _as_typed(value: object) -> str:
+    if isinstance(value, float):
+        return "" if pd.isna(value) else f"{value:.12g}"
+    return show(value) if isinstance(value, bool) else "" if value is None else str(value)
+
+
+class StudyOperations(ABC):
+    """Importing, deciding, scoring and analysing. Work that is given no progress reports to `progress`."""
+
+    progress: Progress
+
+    @abstractmethod
+    def snapshot(self, scope: Scope = EVERYTHING, progress: Progress | None = None) -> Snapshot:
+        """Return the models, the profile, and at least the records that the scope's cases depend on."""
+
+    @abstractmethod
+    def apply(self, changes: Iterable[Change], progress: Progress | None = None) -> list[Entry]:
+        """Make changes that are together one step to undo. Return the entries of those that made a difference."""
+
+    @abstractmethod
+    def keep_result(self, past: PastResult) -> object:
+        """Add a result to the study's past results."""
+
+    def _look(self, scope: Scope = EVERYTHING, progress: Progress | None = None) -> Snapshot:
+        """Return a snapshot that the user is about to be shown something of."""
+        return self.snapshot(scope, progress)
+
+    def model(self, name: ModelName) -> Model:
+        """Return a published model, one of the study's own, or the one in a file."""
+        return name if isinstance(name, Model) else find_model(os.fspath(name), self.snapshot(Scope()).own_models)
+
+    def import_data(
+        self,
+        data: FilePath | pd.DataFrame,
+        kind: str | None = None,
+        *,
+        name: str | None = None,
+        replace: bool = False,
+        **answers: Any,
+    ) -> list[str]:
+        """Import a file or a table, and return the problems that were found in it.
+
+        `kind` is clinical, tma, qpcr or expression; with none, the content decides. `answers` are those of
+        `ImportOptions`. A changed version of a file in the study is refused unless it may `replace` that.
+        """
+        known = [field.name for field in fields(ImportOptions)]
+        if unknown := [answer for answer in answers if answer not in known]:
+            raise InputError(f"An import takes no answer “{unknown[0]}”. It takes: {', '.join(known)}.")
+        batches = read_batches([(kind, source_of(data, name))], ImportOptions(**answers), self.progress)
+        self.import_batches(batches, replace)
+        return [str(problem) for batch in batches for problem in batch.problems]
+
+    def import_batches(self, batches: Sequence[Batch], may_replace: bool = False) -> None:
+        """Import files that have been read. None is taken for a new version of another among them."""
+        changes = []
+        for batch in batches:
+            records = self.snapshot(with_fields(scope_of_import(batch), whole_files=True)).records
+            changes.append(import_change(records, batch, may_replace))
+        for change in changes:
+            self.apply([change])
+
+    def correct(self, case: str, field: str, value: object, reason: str = "") -> None:
+        """Correct a clinical value. It is read as it would be in a file, and None makes it unknown."""
+        case = str(case)
+        records = self.snapshot(Scope(names=(case,))).records
+        self.apply([decisions.correction(records, case, field, _as_typed(value), reason)])
+
+    def same_case(self, name: str, case: str) -> None:
+        """Say that an identifier stands for a case."""
+        self.apply([decisions.match(self.snapshot(Scope(names=(name, case))).records, name, case)])
+
+    def confirm_skin_site(self, site: str) -> None:
+        """Confirm that a site which MelGUI does not recognise is skin, for every case with that wording."""
+        self.apply([ConfirmSkinSite(site)])
+
+    def exclude_well(self, run: str, well: str, reason: str) -> None:
+        """Leave a qPCR well out."""
+        self.apply(decisions.exclusions(self.snapshot(self._scope_of_run(run)).records, f"{run}:{well}", reason))
+
+    def _scope_of_run(self, run: str) -> Scope:
+        return EVERYTHING
+
+    def use_run(self, sample: str, run: str) -> None:
+        """Choose between the runs of a sample that was run again."""
+        self.apply([decisions.run_choice(self.snapshot(Scope(names=(sample,))).records, sample, run)])
+
+    def accept(self, sample: str, target: str, reason: str) -> None:
+        """Use a qPCR target that failed QC."""
+        self.apply(decisions.acceptances(self.snapshot(Scope(names=(sample,))).records, sample, target, reason))
+
+    def declare_scale(self, model: ModelName | None = None) -> None:
+        """Declare the TMA files that are not bridged to be on a model's scale or, given none, on one scale."""
+        self.apply(decisions.declarations(self.snapshot().records, [] if model is None else [self.model(model)]))
+
+    def set_profile(self, **values: Any) -> None:
+        """Change the lab's `name`, `address` or `paper` (a4 or us-letter)."""
+        if unknown := values.keys() - {"name", "address", "paper"}:
+            raise InputError(f"A lab's profile has no “{min(unknown)}”. It has a name, an address and a paper.")
+        if values.get("paper", "a4") not in ("a4", "us-letter"):
+            raise InputError("The paper must be a4 or us-letter.")
+        self.apply([SetProfile(with_fields(self.snapshot(Scope()).profile, **values))])
+
+    def add_model(self, model: ModelName) -> None:
+        """Keep a model in the study, so that it scores the study's cases."""
+        self.apply([AddModel(self.model(model))])
+
+    def lock_model(self, name: str, title: str) -> None:
+        """Lock one of the study's own models under the title that reports will show."""
+        self.apply([LockModel(self.model(name).name, title)])
+
+    def read(self) -> AnalysisResult:
+        """Return what the importers made of the files, and the problems in them."""
+        snapshot = self._look()
+        # Staging finds the recorded categories that disagree with the measurements.
+        problems = survey(snapshot.records, snapshot.models[:1], self.progress).problems
+        return AnalysisResult(list_records(snapshot.records, problems), snapshot)
+
+    def score(self, model: ModelName, cases: Iterable[str] | None = None) -> pd.DataFrame:
+        """Return a model's `score`, `call` and `reason` for these cases or for all, with each one's `case_id`."""
+        names = None if cases is None else tuple(map(str, [cases] if isinstance(cases, str) else cases))
+        chosen = self.model(model)
+        records = self._look(EVERYTHING if names is None else Scope(names=names)).records
+        if unknown := [name for name in names or () if name not in records.cases.index]:
+            raise InputError(f"There is no case “{unknown[0]}”.")
+        table = scores_table(records, score(chosen, records, self.progress))
+        frame = table.frame[[column.name for column in table.columns]]
+        if names is not None:
+            order = {name: place for place, name in enumerate(dict.fromkeys(names))}
+            frame = frame[frame["case_id"].isin(order)].sort_values(
+                "case_id", key=lambda ids: ids.map(order), kind="stable"
+            )
+        return frame.reset_index(drop=True)
+
+    def analyse(
+        self, analysis: Analysis, settings: Settings, progress: Progress | None = None
+    ) -> tuple[PastResult, Snapshot]:
+        """Run an analysis on a snapshot of the whole study, without keeping its result."""
+        progress = progress or self.progress
+        snapshot = self._look(EVERYTHING, progress.part(0, 0.05))
+        result = analysis.run(snapshot.records, settings, progress.part(0.05, 1), snapshot.own_models)
+        return PastResult(analysis.name, result, now(), records_digest(snapshot.records), dict(settings)), snapshot
+
+    def run(self, analysis: str, /, **settings: Any) -> AnalysisResult:
+        """Run an analysis, and keep its result and any model that it makes. Settings are as on the command line."""
+        chosen = find_analysis(analysis)
+        typed = {
+            name: os.fspath(value) if isinstance(value, os.PathLike) else value for name, value in settings.items()
+        }
+        checked = chosen.settings_from(typed, self.snapshot(Scope()).own_models)
+        past, snapshot = self.analyse(chosen, checked)
+        outcome = AnalysisResult(
+            past.result, snapshot, [value for value in past.settings.values() if isinstance(value, Model)]
+        )
+        self._keep_run(past, outcome.model)
+        return outcome
+
+    def _keep_run(self, past: PastResult, model: Model | None) -> None:
+        self.keep_result(past)
+        if model is not None:
+            self.apply([AddModel(model)])

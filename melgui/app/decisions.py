@@ -1,0 +1,77 @@
+"""Decisions about the data as a script names them, turned into changes."""
+
+from collections.abc import Iterator, Sequence
+
+from melgui.errors import InputError
+from melgui.importers.names import target_name
+from melgui.importers.typed import typed_correction
+from melgui.models.base import Model
+from melgui.models.rules import RulesModel
+from melgui.records.fields import EXTRA, FIELDS
+from melgui.records.markers import OWN_SCALE
+from melgui.records.places import grid_place
+from melgui.records.problems import some_of
+from melgui.records.qpcr import level_keys, well_keys
+from melgui.records.snapshot import Records
+from melgui.study.changes import Change
+from melgui.study.decisions import ChooseRun, Correct, DeclareScale, ExcludeWell, ReviewLevel, SameCase
+
+
+def match(records: Records, name: str, case_id: str) -> Change:
+    """Return the change by which an identifier stands for a case."""
+    if name not in records.cases.index:
+        raise InputError(f"No file has the identifier “{name}” (--same-case NAME=CASE).")
+    return SameCase(name, case_id)
+
+
+def correction(records: Records, case_id: str, field: str, text: str, reason: str) -> Change:
+    """Return the change that corrects a field, or one of a file's own columns, to a value as it would be typed."""
+    column = field if field in FIELDS else EXTRA + field
+    cases = records.clinical.cases
+    if case_id not in cases.index or column == "case_id" or column not in (*FIELDS, *cases):
+        raise InputError(
+            f"“{case_id}:{field}” is not a case and one of its fields, as in S24-001:breslow_mm "
+            "(--correct CASE:FIELD=VALUE)."
+        )
+    return Correct((case_id, column, 0), typed_correction(records, column, text, reason))
+
+
+def exclusions(records: Records, target: str, reason: str) -> list[Change]:
+    """Return the changes that leave out a well, named as [RUN:]WELL."""
+    run, _, position = target.rpartition(":")
+    place = grid_place(position) or position
+    every_well = well_keys(records.qpcr.wells)
+    wells = [well for well in every_well if run in ("", well[1]) and (grid_place(well[4]) or well[4]) == place]
+    if len({well[:2] for well in wells}) != 1 or not reason:
+        runs = some_of(records.qpcr.wells["run"].unique().tolist(), 20)
+        raise InputError(
+            f"“{target}” must name one well and have a reason (--exclude-well RUN:A1=bubble). The runs are: {runs}."
+        )
+    return [ExcludeWell(well, reason) for well in wells]
+
+
+def run_choice(records: Records, sample: str, run: str) -> Change:
+    """Return the change that chooses between a sample's runs."""
+    levels = [level for level in level_keys(records.qpcr.runs) if level[2] == sample]
+    chosen = next((level for level in levels if level[1] == run), None)
+    if chosen is None:
+        runs = ", ".join(dict.fromkeys(level[1] for level in levels)) or "none"
+        raise InputError(f"“{sample}” is not in a run “{run}” (--use-run SAMPLE=RUN). It is in: {runs}.")
+    return ChooseRun(chosen)
+
+
+def acceptances(records: Records, sample: str, target: str, reason: str) -> list[Change]:
+    """Return the changes that use a target which failed QC."""
+    levels = [level for level in level_keys(records.qpcr.runs) if level[2:] == (sample, target_name(target))]
+    if not levels or not reason:
+        raise InputError(
+            f"“{sample}:{target}” must name a sample and target and have a reason (--accept S24-001:miR-21=checked)."
+        )
+    return [ReviewLevel(level, reason) for level in levels]
+
+
+def declarations(records: Records, models: Sequence[Model]) -> Iterator[Change]:
+    """Declare every TMA file that is not bridged to be on these models' scales, or with none on one scale."""
+    scales = [model.marker_scale.name for model in models if isinstance(model, RulesModel) and model.marker_scale]
+    unbridged = [batch for batch in records.of_kind("tma") if batch.key not in records.bridges]
+    return (DeclareScale(batch.key, scale) for scale in scales or [OWN_SCALE] for batch in unbridged)

@@ -1,0 +1,177 @@
+"""Importing from a script: a file or a table, with the answers to its questions as keywords."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import pandas as pd
+
+from melgui.errors import InputError
+from melgui.importers import READERS, ROLES, guess_kind, read
+from melgui.importers.differences import differences
+from melgui.importers.files import load_source
+from melgui.importers.grids import read_grid
+from melgui.importers.opening import read_sheets
+from melgui.importers.questions import Answers
+from melgui.importers.reading import Reading
+from melgui.importers.text import folded
+from melgui.progress import Progress
+from melgui.records.batch import Batch, Source
+from melgui.records.problems import Kind, some_of
+from melgui.records.snapshot import Records
+from melgui.study.changes import AddBatch, already_imported
+
+FilePath = str | os.PathLike[str]
+# The values that each question takes, by its topic.
+CHOICES = {
+    "time-unit": ("days", "months", "years"),
+    "event-is": ("overall", "melanoma-specific", "recurrence-free"),
+    "date-order": ("dmy", "mdy"),
+    "decimal": ("comma", "point"),
+    "genes-in": ("rows", "columns"),
+    "expression-unit": ("counts", "linear", "log"),
+    "mask-unit": ("fraction", "percent"),
+}
+
+
+def _listed(values: object) -> list[str]:
+    return [str(value) for value in values] if isinstance(values, list | tuple | set) else [str(values)]
+
+
+@dataclass(frozen=True)
+class ImportOptions:
+    """The answers to an import's questions. Each is the command line's option of the same name.
+
+    `map` gives a field's column. `event` gives the status values that are events, or those of each status column.
+    """
+
+    map: Mapping[str, str] | Sequence[tuple[str, str]] = field(default_factory=dict)
+    event: object = None
+    sheet: str | Sequence[str] = ()
+    header_row: int | None = None
+    time_unit: str | None = None
+    event_is: str | None = None
+    date_order: str | None = None
+    decimal: str | None = None
+    genes_in: str | None = None
+    expression_unit: str | None = None
+    mask_unit: str | None = None
+    tissue_category: str | None = None
+    blank_m0: bool = False
+    platform: str | None = None
+    cycle_limit: float = 40
+    plate_samples: FilePath | None = None
+    plate_targets: FilePath | None = None
+    tma_map: FilePath | None = None
+
+    @property
+    def columns(self) -> list[tuple[str, str]]:
+        """Each mapped field with its column."""
+        return list(self.map.items() if isinstance(self.map, Mapping) else self.map)
+
+    def answers(self) -> Answers:
+        """Return them as the importers take them."""
+        replies: dict[str, tuple[str, ...]] = {}
+        for topic, choices in CHOICES.items():
+            if (value := getattr(self, topic.replace("-", "_"))) is not None:
+                if value not in choices:
+                    raise InputError(f"{topic.replace('-', '_')} must be one of: {', '.join(choices)}.")
+                replies[topic] = (value,)
+        events = self.event if isinstance(self.event, Mapping) else {"": self.event}
+        for column, values in events.items():
+            if values is not None:
+                typed = [part.strip() for value in _listed(values) for part in value.split(",")]
+                replies[f"event:{column}" if column else "event"] = tuple(typed)
+        if self.tissue_category:
+            replies["tissue-category"] = (folded(self.tissue_category),)
+        maps = {"plate-samples": self.plate_samples, "plate-targets": self.plate_targets, "tma-map": self.tma_map}
+        return Answers(
+            mapping={column: name for name, column in self.columns},
+            replies=replies,
+            header_row=self.header_row,
+            blank_m0=self.blank_m0,
+            platform=self.platform,
+            cycle_limit=self.cycle_limit,
+            maps={name: read_grid(load_source(Path(path)), Progress()) for name, path in maps.items() if path},
+        )
+
+
+def source_of(data: FilePath | pd.DataFrame, name: str | None = None) -> Source:
+    """Return a file's bytes, or those of the file that would hold a table. An index that names the rows is a column."""
+    if not isinstance(data, pd.DataFrame):
+        source = load_source(Path(data))
+        return replace(source, name=name) if name else source
+    has_labels = any(data.index.names) or not pd.api.types.is_integer_dtype(data.index)
+    text = data.to_csv(sep="\t", index=has_labels, lineterminator="\n").encode("utf-8-sig")
+    # Two tables are two files, and one is taken for a new version of the other only by its values.
+    return Source(name or f"Table {Source('', text).sha256[:8]}", text)
+
+
+def read_batches(
+    sources: Sequence[tuple[str | None, Source]], options: ImportOptions, progress: Progress
+) -> list[Batch]:
+    """Read each source as its kind or, with none, as the kind that its content suggests."""
+    answers = options.answers()
+    wanted_sheets = list(map(folded, _listed(options.sheet)))
+    readings = []
+    for (given, source), part in progress.parts(sources):
+        kind = _kind(given, source, part)
+        reading = read(kind, source, answers, part)
+        named = [sheet.name for sheet in reading.sheets if folded(sheet.name) in wanted_sheets]
+        for of_sheet in [read(kind, source, answers.but(sheet=name), part, reading.sheets) for name in named] or [
+            reading
+        ]:
+            # Only their names are needed from here on.
+            of_sheet.sheets = [replace(sheet, cells=sheet.cells[:0].copy()) for sheet in of_sheet.sheets]
+            readings.append(of_sheet)
+    _check_used(options, readings)
+    return [reading.require() for reading in readings]
+
+
+def _kind(given: str | None, source: Source, progress: Progress) -> Kind:
+    if given is None:
+        return guess_kind(read_sheets(source, progress.part(0, 0), only_start=True), source.name)
+    for kind in READERS:
+        if kind == given:
+            return kind
+    raise InputError(f"There is no kind of file “{given}”. Choose one of: {', '.join(READERS)}.")
+
+
+def _check_used(options: ImportOptions, readings: list[Reading]) -> None:
+    """Refuse an option that fits no file, which is a typing mistake and must not pass unseen."""
+    if any(reading.table is None for reading in readings):
+        return
+    sheets = [sheet.name for reading in readings for sheet in reading.sheets if sheet.name]
+    if absent := [name for name in _listed(options.sheet) if folded(name) not in map(folded, sheets)]:
+        raise InputError(f"--sheet: no file has a sheet “{absent[0]}”. There are: {', '.join(sheets) or 'none'}.")
+    for name, column in options.columns:
+        having = [reading for reading in readings if _has_column(reading, column)]
+        if not having and column != "(row numbers)":
+            raise InputError(f"--map {name}={column}: no file has a column “{column}”.")
+        if having and not any(reading.kind == "tma" or name in (*ROLES[reading.kind], "case_id") for reading in having):
+            names = ", ".join(role for role in ROLES[having[0].kind] if role[0] != "(")
+            raise InputError(f"--map {name}={column}: there is no field “{name}”. Choose one of: {names}.")
+
+
+def _has_column(reading: Reading, header: str) -> bool:
+    return reading.table is not None and any(
+        folded(column.header) == folded(header) for column in reading.table.columns
+    )
+
+
+def import_change(records: Records, batch: Batch, may_replace: bool) -> AddBatch:
+    """Return the change that imports a batch. A file's new version takes its place only if it `may_replace` it."""
+    changes = None if already_imported(records, batch) else differences(records, batch)
+    if changes is None or not changes.likely:
+        return AddBatch(batch)
+    if may_replace:
+        return AddBatch(batch, changes.earlier.key)
+    lines = [
+        f"{case} {what}: {old or 'nothing'} → {new or 'nothing'}" for case, what, old, new in changes.table.texts()
+    ]
+    first_changes = f"{some_of(lines, 10)}. " if lines else ""
+    raise InputError(
+        f"{batch.name} is a changed version of {changes.earlier.name} in the study ({changes.summary}). "
+        f"{first_changes}To replace that, give --replace (in Python, replace=True)."
+    )

@@ -1,0 +1,369 @@
+"""An open study, in which every change is saved as it is made."""
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from types import TracebackType
+from typing import Self
+
+import pandas as pd
+from sqlalchemy import Connection, select
+
+from melgui.app.base import ModelName, StudyOperations
+from melgui.app.reports import report_requests
+from melgui.errors import InputError
+from melgui.export.patient_report import patient_report
+from melgui.models.base import Model
+from melgui.progress import Progress
+from melgui.results.reports import LabProfile, Report
+from melgui.store import history, issuing, library, listings, reports
+from melgui.store.audit import append_entries
+from melgui.store.copying import OpenFile, copy_in_memory, copy_rows, new_database
+from melgui.store.database import Database
+from melgui.store.errors import Conflict, Replaced, Unreachable
+from melgui.store.format_1 import Format1Study
+from melgui.store.formats import study_format
+from melgui.store.history import Others
+from melgui.store.issuing import Issued
+from melgui.store.listings import CaseList, FileSummary, Page, Query
+from melgui.store.location import Location, Server, parse_location
+from melgui.store.schema import runs
+from melgui.store.store import Status, Store, start_study
+from melgui.study.changes import Change, RemoveBatch
+from melgui.study.entries import Entry
+from melgui.study.library import AddModel
+from melgui.study.reports import Reportable, ReportRequest
+from melgui.study.scope import EVERYTHING, Scope
+from melgui.study.snapshot import PastResult, Snapshot
+
+Address = str | os.PathLike[str] | Server
+# A script's change is scored at once if it touches no more identifiers than this. Otherwise that waits for a reader.
+MAX_SCORED_AT_ONCE = 5000
+
+
+def _why_read_only(location: Location | None) -> str:
+    if not isinstance(location, Path):
+        return ""
+    if not os.access(location, os.W_OK):
+        return "The file cannot be written to."
+    return "" if os.access(location.resolve().parent, os.W_OK) else "Its folder cannot be written to."
+
+
+class Study(StudyOperations):
+    """A study in a file, on a server or in memory. Several people can have it open at once, and threads can share it.
+
+    `read_only` is the reason, where it cannot be changed. A change is refused if someone else has set the same value
+    since this user last looked at the study.
+    """
+
+    def __init__(self, store: Store, location: Location | None, original: Format1Study | None = None) -> None:
+        """A study in format 1 is read from a copy in memory, until its `original` is migrated."""
+        self.store = store
+        self.location = location.absolute() if isinstance(location, Path) else location
+        self.read_only = _why_read_only(self.location)
+        self.progress = Progress()
+        self.scores_at_once = location is not None
+        self._original = original
+        self._others = Others(store.revision())
+        self._file = OpenFile(self.location) if isinstance(self.location, Path) and original is None else None
+
+    @classmethod
+    def open(cls, address: Address, progress: Progress | None = None) -> Self:
+        """Open a study, after a quick check of it."""
+        progress = progress or Progress()
+        location = parse_location(address)
+        database = Database(location)
+        try:
+            if study_format(database) == 1:
+                assert isinstance(location, Path)
+                original = Format1Study.read(location, progress)
+                return cls(original.store, location, original)
+            return cls(Store(database), location)
+        except BaseException:
+            database.close()
+            raise
+
+    @classmethod
+    def create(cls, address: Address | None = None, profile: LabProfile | None = None) -> Self:
+        """Make an empty study. An existing one is never written over."""
+        if address is None:
+            database = Database(None)
+            with database.writing(Progress()) as connection:
+                start_study(connection, profile or LabProfile())
+            return cls(Store(database), None)
+        with cls.creating(address, profile=profile):
+            pass
+        return cls.open(address)
+
+    @classmethod
+    @contextmanager
+    def creating(
+        cls,
+        address: Address,
+        original: "Study | None" = None,
+        profile: LabProfile | None = None,
+        secret: str = "",
+        progress: Progress | None = None,
+    ) -> Iterator[Self]:
+        """Give a new study, empty or a copy of the `original`, which is at its address once the block ends well."""
+        progress = progress or Progress()
+        with new_database(parse_location(address), progress, original.location if original else None) as database:
+            with database.writing(progress) as connection:
+                if original is None:
+                    start_study(connection, profile or LabProfile(), secret)
+                else:
+                    copy_rows(original._last_known_state(), connection, progress)
+            study = cls(Store(database), None)
+            yield study
+            if study.status().pending <= MAX_SCORED_AT_ONCE:
+                study.score_pending(progress)
+
+    def _last_known_state(self) -> Database:
+        """Return the study's database or, if its file has been lost, what the file last held."""
+        try:
+            self.store.revision()
+        except (Unreachable, Replaced):
+            if self._file is None:
+                raise
+            return self.store.with_history(self._file.in_memory())
+        return self.store.database
+
+    def save_as(self, address: Address, progress: Progress | None = None) -> Self:
+        """Copy the study, even if its file has been deleted or replaced, and return the copy, open."""
+        with self.creating(address, self, progress=progress):
+            pass
+        return self.open(address)
+
+    def close(self) -> None:
+        """Let go of the study. All of its changes are already saved."""
+        self.store.database.close()
+        if self._file is not None:
+            self._file.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: type | None, error: BaseException | None, traceback: TracebackType | None) -> None:
+        self.close()
+
+    @property
+    def name(self) -> str:
+        """What messages call the study."""
+        return self.store.database.name
+
+    def revision(self) -> int:
+        """Return a number that changes whenever anyone changes the study."""
+        self._follow_original()
+        return self.store.revision()
+
+    def status(self) -> Status:
+        """Return the study's state, which costs the same at any size."""
+        self._follow_original()
+        return self.store.status()
+
+    def catch_up(self) -> None:
+        """Count everything that others have changed until now as seen."""
+        self._others = Others(self.store.revision())
+
+    def snapshot(self, scope: Scope = EVERYTHING, progress: Progress | None = None) -> Snapshot:
+        """Return the models, the profile, and the records that the scope's cases depend on."""
+        self.revision()
+        return self.store.snapshot_of(self.store.view(scope, progress or self.progress))
+
+    def _look(self, scope: Scope = EVERYTHING, progress: Progress | None = None) -> Snapshot:
+        self.catch_up()
+        return self.snapshot(scope, progress)
+
+    def _scope_of_run(self, run: str) -> Scope:
+        with self.store.database.reading() as connection:
+            keys = connection.scalars(select(runs.c.file).where(runs.c.name == run, runs.c.present)).all()
+        return Scope(files=tuple(keys)) if keys else EVERYTHING
+
+    @contextmanager
+    def transaction(self, progress: Progress | None = None) -> Iterator[Connection]:
+        """Make the changes of a block together, or none of them. Others' changes wait until it ends."""
+        progress = progress or self.progress
+        is_outermost = not self.store.database.in_transaction
+        self.prepare_to_change(progress)
+        with self.store.transaction(progress) as connection:
+            yield connection
+        if is_outermost and self.scores_at_once and 0 < self.store.pending() <= MAX_SCORED_AT_ONCE:
+            self.score_pending(progress)
+
+    def prepare_to_change(self, progress: Progress) -> None:
+        """Refuse if the study is read-only, and migrate it if it is in an earlier format."""
+        if self.read_only:
+            raise InputError(f"{self.name} cannot be changed. {self.read_only}")
+        if self._original is not None and not self.store.database.in_transaction:
+            self._original.migrate(progress)
+            self._follow_original()
+
+    def _follow_original(self) -> None:
+        """Turn from the copy in memory to the file, once this session or another has migrated it."""
+        if self._original is not None and self._original.is_migrated():
+            assert isinstance(self.location, Path)
+            self.store = Store(Database(self.location), self.store.author)
+            self._file = OpenFile(self.location)
+            self._original = None
+
+    @contextmanager
+    def unseen_changes(self, since: int | None) -> Iterator[Others]:
+        """Give the changes of others that this user has not seen. One that is shown in a refusal has been seen."""
+        try:
+            yield self._others if since is None else replace(self._others, since=since)
+        except Conflict as conflict:
+            self._others = replace(self._others, shown=self._others.shown | conflict.change_ids)
+            raise
+
+    def apply(
+        self, changes: Iterable[Change], progress: Progress | None = None, since: int | None = None
+    ) -> list[Entry]:
+        """Save changes that are together one step to undo. `since` is the revision that the user last saw."""
+        wanted: Sequence[Change] = list(changes)
+        if not wanted:
+            return []
+        with self.unseen_changes(since) as others, self.transaction(progress):
+            return self.store.apply(wanted, progress or self.progress, others)
+
+    def undo(self, progress: Progress | None = None) -> str:
+        """Take back this user's last change to the data, and return its entry in the audit trail."""
+        return self._step("undo", progress)
+
+    def redo(self, progress: Progress | None = None) -> str:
+        """Make again the change that this user last took back, and return its entry in the audit trail."""
+        return self._step("redo", progress)
+
+    def _step(self, direction: history.Direction, progress: Progress | None) -> str:
+        if not getattr(self.status(), direction):
+            raise InputError(f"There is nothing to {direction}.")
+        with self.transaction(progress) as connection:
+            outcome = history.step(connection, self.store.batches, self.store.author, direction)
+        if isinstance(outcome, str):
+            raise InputError(outcome)
+        return outcome.what
+
+    def keep_result(self, past: PastResult, replaces: int | None = None, progress: Progress | None = None) -> int:
+        """Save a result in place of the one that it `replaces`, and return its key."""
+        with self.transaction(progress) as connection:
+            append_entries(connection, [Entry(f"Run {past.result.title}")])
+            return library.add_result(connection, past, replaces)
+
+    def _keep_run(self, past: PastResult, model: Model | None) -> None:
+        """A reader may still run an analysis, whose result is then not kept."""
+        if not self.read_only:
+            with self.transaction():
+                super()._keep_run(past, model)
+
+    def past_result(self, key: int) -> PastResult:
+        """Return in full one of the results that the status lists."""
+        with self.store.database.reading() as connection:
+            return library.read_result(connection, key)
+
+    def score_pending(self, progress: Progress | None = None, rounds: int | None = None) -> None:
+        """Bring the stored results and the reports' standings up to date, or do so many rounds of that."""
+        progress = progress or self.progress
+        if not self.store.pending():
+            return
+        if self.read_only and self.store.database.location is not None:
+            self.store = Store(copy_in_memory(self.store.database, progress), self.store.author)
+        self.store.score_pending(progress, rounds)
+
+    def reportable(self, cases: Sequence[str], progress: Progress | None = None) -> Reportable:
+        """Return these cases, scored, with their reports: all that their cards and drafts need."""
+        self.revision()
+        return issuing.reportable(self.store, cases, progress or self.progress)[0]
+
+    def issue_reports(
+        self,
+        requests: Sequence[ReportRequest],
+        name: str,
+        reason: str = "",
+        progress: Progress | None = None,
+        since: int | None = None,
+    ) -> Issued:
+        """Issue reports under a name. A case's second report amends its first, and needs a `reason`."""
+        progress = progress or self.progress
+        self.prepare_to_change(progress)
+        with self.unseen_changes(since) as others:
+            return issuing.issue_reports(self.store, requests, name, reason, patient_report, progress, others)
+
+    def issue(self, cases: Iterable[str], by: str, model: ModelName | None = None, amend: str = "") -> list[str]:
+        """Issue these cases' reports, of one model or of their usual tests, and return their numbers.
+
+        A case that already has a report needs a reason to `amend` it. If any is refused, none is issued.
+        """
+        names = tuple(map(str, [cases] if isinstance(cases, str) else cases))
+        chosen = None if model is None else self.model(model)
+        requests = report_requests(self.snapshot(Scope(names=names)).records, names, chosen)
+        with self.transaction():
+            self.apply([AddModel(chosen)] if chosen and chosen.training else [])
+            issued = self.issue_reports(requests, by, amend)
+            if issued.refusals:
+                raise InputError(" ".join(issued.refusals[:20]))
+        return [report.number for report in issued.reports]
+
+    def note_drafts(self, drafts: Sequence[Report], progress: Progress | None = None) -> None:
+        """Record that drafts were made, so that the study can say when their data change."""
+        if drafts:
+            with self.transaction(progress) as connection:
+                reports.record_drafts(connection, drafts)
+
+    def report_pdf(self, number: str) -> bytes:
+        """Return the PDF of the report that has this number, byte for byte as it was issued."""
+        with self.store.database.reading() as connection:
+            report = reports.issued_report(connection, number)
+            if report is None:
+                raise InputError(f"There is no report “{number}”.")
+            return reports.issued_pdf(connection, report)
+
+    def case_page(self, query: Query, start: int = 0, count: int | None = None) -> Page:
+        """Return some rows of the list of cases, as they were last scored."""
+        with self.store.database.reading() as connection:
+            return self._case_list(connection, query).page(start, count)
+
+    def matching_specimens(self, query: Query) -> list[tuple[str, str]]:
+        """Return the case and the name of every specimen that a query of the list of cases matches, in order."""
+        with self.store.database.reading() as connection:
+            return self._case_list(connection, query).specimens()
+
+    def _case_list(self, connection: Connection, query: Query) -> CaseList:
+        return CaseList(connection, self.store.models(connection), query)
+
+    def report_page(self, query: Query, start: int = 0, count: int | None = None) -> Page:
+        """Return some rows of the list of reports and drafts, with their standings as they were last checked."""
+        with self.store.database.reading() as connection:
+            return listings.report_page(connection, query, start, count)
+
+    def audit_page(self, query: Query, start: int = 0, count: int | None = None) -> Page:
+        """Return some entries of the audit trail."""
+        with self.store.database.reading() as connection:
+            return listings.audit_page(connection, query, start, count)
+
+    def file_list(self, kinds: Sequence[str] = (), search: str = "", count: int | None = None) -> list[FileSummary]:
+        """Return the study's files of these kinds or of any, the latest first."""
+        with self.store.database.reading() as connection:
+            return listings.file_summaries(connection, kinds, search, count)
+
+    def cases(self, search: str = "") -> pd.DataFrame:
+        """Return each specimen's case, name and result by every model, as the Cases page lists them."""
+        self.catch_up()
+        self.score_pending()
+        return self.case_page(Query(search)).table.frame.reset_index(drop=True)
+
+    def reports(self, search: str = "") -> pd.DataFrame:
+        """Return the issued reports and the drafts, each with its standing."""
+        self.score_pending()
+        return self.report_page(Query(search)).table.frame.drop(columns="listed")
+
+    def audit(self, search: str = "") -> pd.DataFrame:
+        """Return the audit trail."""
+        return self.audit_page(Query(search)).table.frame
+
+    def remove_file(self, name: str) -> None:
+        """Take a file out of the records. Its data stay in the study, for undo, until it is purged."""
+        keys = [file.key for file in self.file_list(search=name) if file.name == name]
+        if not keys:
+            raise InputError(f"The study has no file “{name}”.")
+        self.apply(map(RemoveBatch, keys))

@@ -1,0 +1,58 @@
+"""The values that a patient report rests on, free of any wording."""
+
+import hashlib
+import json
+from collections import defaultdict
+from collections.abc import Iterable
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from melgui.models.scales import features_behind
+from melgui.records.fields import EXTRA, FIELDS, bound_of
+from melgui.records.snapshot import Records
+
+# Sums that differ only in their order agree to this many decimals.
+DECIMALS = 8
+RawValue = str | float | bool | None
+
+
+def _raw(value: object) -> RawValue:
+    if value is None or value is pd.NA or value != value:
+        return None
+    if isinstance(value, bool | np.bool_):
+        return bool(value)
+    return value if isinstance(value, str) else round(float(value), DECIMALS) + 0.0  # type: ignore[arg-type]
+
+
+class RawInputs:
+    """Gives a specimen's inputs by name: a clinical field, a TMA feature or a qPCR target."""
+
+    def __init__(self, records: Records) -> None:
+        self._records = records
+
+    @cached_property
+    def _measurements(self) -> dict[tuple[str, str], list[RawValue]]:
+        """The usable cores' scores, and each target's mean Ct with whether it failed QC, by specimen and name."""
+        measured: dict[tuple[str, str], list[RawValue]] = defaultdict(list)
+        if self._records.of_kind("tma"):
+            cores = self._records.tma.usable.sort_values("score")
+            for specimen, feature, score in cores[["specimen", "feature", "score"]].itertuples(index=False):
+                measured[specimen, feature.casefold()].append(_raw(score))
+        if self._records.of_kind("qpcr"):
+            levels = self._records.qpcr.levels[["specimen", "target", "ct", "failure"]]
+            for specimen, target, ct, failure in levels.itertuples(index=False):
+                measured[specimen, target.casefold()] += [_raw(ct), isinstance(failure, str)]
+        return measured
+
+    def digest(self, specimen: str, names: Iterable[str]) -> str:
+        """Return the digest of the specimen's values of these inputs."""
+        row = self._records.by_specimen.loc[specimen].to_dict()
+        values: list[object] = []
+        for name in names:
+            if name in FIELDS or name in row or name.startswith(EXTRA):
+                values.append([_raw(row.get(name)), _raw(row.get(bound_of(name)))])
+            else:
+                values.append([self._measurements.get((specimen, part.casefold())) for part in features_behind(name)])
+        return hashlib.sha256(json.dumps(values).encode()).hexdigest()

@@ -1,0 +1,122 @@
+"""Making a new study that appears whole or not at all, and copying one row for row between databases."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+from uuid import uuid4
+
+from sqlalchemy import Connection, inspect, select
+
+from melgui.errors import InputError
+from melgui.progress import Progress
+from melgui.store.database import Database, sqlite_uri
+from melgui.store.location import Location, Server
+from melgui.store.permissions import create_study_file
+from melgui.store.rows import insert_many
+from melgui.store.schema import blobs, metadata
+from melgui.store.store import create_tables
+
+ROWS_AT_A_TIME = 5000
+BLOBS_AT_A_TIME = 50
+
+
+@contextmanager
+def new_database(target: Location, progress: Progress, original: Location | None = None) -> Iterator[Database]:
+    """Give an empty database, inside a write transaction, which is at `target` once the block has ended well.
+
+    A file takes its permissions from the `original` that it is a copy of.
+    """
+    if isinstance(target, Server):
+        with _new_on_server(target, progress) as database:
+            yield database
+        return
+    taken = InputError(f"{target.name} already exists, and a study is never written over. Choose another name.")
+    if target.exists():
+        raise taken
+    partial = target.absolute().with_name(f".melgui-{uuid4().hex[:12]}.part")
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        create_study_file(partial, original if isinstance(original, Path) else None)
+        database = Database(partial, target.name)
+        with database.writing(progress):
+            yield database
+            progress.see_through()
+        if target.exists():
+            raise taken
+        partial.replace(target)
+    except OSError as error:
+        raise InputError(f"{target} could not be saved: {error.strerror}. Choose another folder.") from None
+    finally:
+        with suppress(OSError):
+            partial.unlink(missing_ok=True)
+
+
+@contextmanager
+def _new_on_server(target: Server, progress: Progress) -> Iterator[Database]:
+    database = Database(target)
+    try:
+        with database.writing(progress) as connection:
+            if metadata.tables.keys() & set(inspect(connection).get_table_names()):
+                raise InputError(
+                    f"{target.name} already holds a study, which is never written over. Use an empty database."
+                )
+            yield database
+            progress.see_through()
+    finally:
+        database.close()
+
+
+def copy_rows(source: Database, target: Connection, progress: Progress) -> None:
+    """Copy one state of a study into an empty database.
+
+    Blobs never change, so they are read a few at a time, and hold up no one who is changing the source.
+    """
+    create_tables(target)
+    with source.reading() as connection:
+        for table in progress.part(0, 0.3).each(
+            [table for table in metadata.sorted_tables if table is not blobs], "Copying"
+        ):
+            for rows in connection.execute(select(table)).partitions(ROWS_AT_A_TIME):
+                insert_many(target, table, [tuple(row) for row in rows])
+        hashes = connection.scalars(select(blobs.c.sha256)).all()
+    for start in progress.part(0.3, 1).each(range(0, len(hashes), BLOBS_AT_A_TIME), "Copying"):
+        wanted = hashes[start : start + BLOBS_AT_A_TIME]
+        with source.reading() as connection:
+            rows = connection.execute(select(blobs).where(blobs.c.sha256.in_(wanted))).all()
+        if len(rows) < len(wanted):
+            raise InputError(f"{source.name} was changed while it was being copied. Try again.")
+        insert_many(target, blobs, [tuple(row) for row in rows])
+
+
+def copy_in_memory(source: Database, progress: Progress) -> Database:
+    """Return a copy of a study that can be scored without changing the study."""
+    copy = Database(None, source.name)
+    with copy.writing(progress) as connection:
+        copy_rows(source, connection, progress)
+    return copy
+
+
+class OpenFile:
+    """Holds a study's file open, so that it can still be read after it has been deleted or another put in its place."""
+
+    def __init__(self, path: Path) -> None:
+        self._name = path.name
+        # Nothing is read through it until then, so it caches nothing and takes no lock.
+        self._connection = sqlite3.connect(sqlite_uri(path, "immutable=1"), uri=True, check_same_thread=False)
+
+    def in_memory(self) -> Database:
+        """Return a copy of what the file held when it was lost."""
+        copy = Database(None, self._name)
+        with copy.outside_transaction() as connection:
+            target: Any = connection.connection.driver_connection
+            try:
+                self._connection.backup(target)
+            except sqlite3.Error:
+                raise InputError(f"{self._name} is out of reach. Restore a backup, or try again later.") from None
+        return copy
+
+    def close(self) -> None:
+        """Let go of the file."""
+        self._connection.close()

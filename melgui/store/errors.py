@@ -1,0 +1,27 @@
+"""The ways in which a study can be out of reach, and a change refused."""
+
+from melgui.errors import InputError
+
+
+class Unreachable(InputError):
+    """The file is missing or the server does not answer. Trying again later may work."""
+
+
+class Replaced(InputError):
+    """The study no longer has the history that this session saw in it."""
+
+
+class Damaged(InputError):
+    """Something that the study stores is not as it was written."""
+
+    def __init__(self, name: str, part: str) -> None:
+        super().__init__(f"{name} is damaged: {part}. Restore a backup, or recover what is sound (melgui recover).")
+        self.part = part
+
+
+class Conflict(InputError):
+    """Someone else changed the same thing first. `change_ids` are the keys of their changes."""
+
+    def __init__(self, message: str, change_ids: frozenset[int]) -> None:
+        super().__init__(message)
+        self.change_ids = change_ids

@@ -1,0 +1,136 @@
+"""Imported files: their bytes, their parsed batches, their runs, and the index of their identifiers."""
+
+import threading
+from collections import OrderedDict
+from collections.abc import Collection
+
+from sqlalchemy import Connection, Row, select
+
+from melgui.records.batch import Batch, Source
+from melgui.records.identifiers import batch_links, batch_tokens
+from melgui.store.blobs import get_blob, put_blob
+from melgui.store.database import Database
+from melgui.store.rows import insert_many, insert_row, intact, next_key, rows_among, storable, update_row
+from melgui.store.schema import files, identifiers, runs
+from melgui.study.codec import decode, encode
+from melgui.study.entries import now
+
+# Parsed batches stay in memory up to about this many cells, though the last one read stays whatever its size.
+MAX_CACHED_CELLS = 5_000_000
+# What a batch costs besides its cells.
+CELLS_PER_BATCH = 10_000
+
+
+class StoredSource(Source):
+    """A file whose bytes are fetched from the study only when they are needed."""
+
+    _database: Database
+
+    def __init__(self, database: Database, name: str, sha256: str) -> None:
+        vars(self).update(_database=database, name=name, sha256=sha256)
+
+    @property
+    def data(self) -> bytes:
+        """The bytes, as they were imported."""
+        with self._database.reading() as connection:
+            return get_blob(connection, self.sha256, f"the imported file {self.name}")
+
+
+class BatchCache:
+    """The batches that were read last, by their rows of the table `files`."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._batches: OrderedDict[tuple[str, str, str], Batch] = OrderedDict()
+        self._cells = 0
+        self._lock = threading.Lock()
+
+    def get(self, file: Row) -> Batch:
+        """Return a file's batch."""
+        key = (file.batch, file.source, file.name)
+        with self._lock:
+            if key in self._batches:
+                self._batches.move_to_end(key)
+                return self._batches[key]
+        with self._database.reading() as connection:
+            data = get_blob(connection, file.batch, f"what was read from {file.name}")
+        batch = decode(data, source=StoredSource(self._database, file.name, file.source))
+        self.put(file, batch)
+        return batch
+
+    def put(self, file: Row, batch: Batch) -> None:
+        """Remember a file's batch, and forget the oldest."""
+        with self._lock:
+            if self._batches.setdefault((file.batch, file.source, file.name), batch) is batch:
+                self._cells += _cells(batch)
+            while self._cells > MAX_CACHED_CELLS and len(self._batches) > 1:
+                self._cells -= _cells(self._batches.popitem(last=False)[1])
+
+    def clear(self) -> None:
+        """Forget them all."""
+        with self._lock:
+            self._batches.clear()
+            self._cells = 0
+
+
+def _cells(batch: Batch) -> int:
+    return CELLS_PER_BATCH + batch.table.size + (batch.matrix.values.size if batch.matrix is not None else 0)
+
+
+def file_rows(connection: Connection, file_ids: Collection[int] | None = None, active: bool = True) -> list[Row]:
+    """Return the rows of these files or of all, in the order of import. With `active`, removed ones are left out."""
+    query = select(files).where(files.c.active) if active else select(files)
+    rows = sorted(rows_among(connection, query, files.c.id, file_ids), key=lambda row: row.id)
+    return [intact(connection, files, row) for row in rows]
+
+
+def expression_files(connection: Connection) -> list[Row]:
+    """Return the rows of the expression files, which are read together."""
+    return file_rows(connection, connection.scalars(select(files.c.id).where(files.c.kind == "expression")).all())
+
+
+def active_file(connection: Connection, key: str) -> Row | None:
+    """Return the row of the file that has this batch key in the study now."""
+    row = connection.execute(select(files).where(files.c.key == key, files.c.active)).first()
+    return None if row is None else intact(connection, files, row)
+
+
+def keep_file(connection: Connection, cache: BatchCache, batch: Batch, imported: str = "") -> Row:
+    """Store a batch and its file's bytes, not yet as part of the records, and return its row."""
+    file_id = insert_row(
+        connection,
+        files,
+        key=batch.key,
+        active=False,
+        simulated=batch.simulated,
+        identifiers=len(batch_tokens(batch)),
+        kind=batch.kind,
+        name=batch.name,
+        fingerprint=batch.fingerprint,
+        source=put_blob(connection, batch.source.data),
+        batch=put_blob(connection, encode(batch)),
+        imported=imported or now(),
+    )
+    index_file(connection, file_id, batch)
+    (row,) = file_rows(connection, [file_id], active=False)
+    cache.put(row, batch)
+    return row
+
+
+def index_file(connection: Connection, file_id: int, batch: Batch) -> None:
+    """Record which identifiers the file holds, and which of them occur together."""
+    rows = [(token, linked, file_id) for token, linked in sorted(batch_links(batch))]
+    insert_many(connection, identifiers, rows, skip_existing=True)
+
+
+def set_active(connection: Connection, cache: BatchCache, file: Row, active: bool) -> None:
+    """Make a stored file part of the records, with its runs, or take it out of them."""
+    update_row(connection, files, file.id, active=active)
+    if file.kind != "qpcr":
+        return
+    names = [storable(name) for name in cache.get(file).table["run"].unique()] if active else []
+    known = set(connection.scalars(select(runs.c.name).where(runs.c.file == file.key)))
+    first = next_key(connection, runs)
+    new = [name for name in names if name not in known]
+    insert_many(connection, runs, [(run_id, file.key, name, True) for run_id, name in enumerate(new, first)])
+    connection.execute(runs.update().where(runs.c.file == file.key).values(present=runs.c.name.in_(names)))

@@ -1,0 +1,104 @@
+"""Issuing reports: each is made from the records as they stand under the write lock."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+
+from sqlalchemy import Connection
+
+from melgui.errors import InputError
+from melgui.listings.overview import survey
+from melgui.models.seen import lists_its_training_cases
+from melgui.progress import Progress
+from melgui.results.calls import CaseCard
+from melgui.results.reports import LabProfile, Report
+from melgui.store import history
+from melgui.store.blobs import put_blob
+from melgui.store.history import Others
+from melgui.store.reports import next_number, record_issue, reports_among
+from melgui.store.store import Store
+from melgui.store.views import View
+from melgui.study.reports import Reportable, ReportRequest, check_issuable, draft_of
+from melgui.study.scope import Scope
+
+Typesetter = Callable[[CaseCard, LabProfile, Report], bytes]
+# Others' changes wait for no more than this many reports.
+REPORTS_PER_TRANSACTION = 10
+
+
+@dataclass(frozen=True)
+class Issued:
+    """The reports that were issued, and why each of the others was not."""
+
+    reports: list[Report] = field(default_factory=list)
+    refusals: list[str] = field(default_factory=list)
+
+
+def reportable(store: Store, cases: Sequence[str], progress: Progress) -> tuple[Reportable, View]:
+    """Score these cases, with their earlier reports."""
+    view = store.view(Scope(names=tuple(cases)), progress.part(0, 0.3))
+    snapshot = store.snapshot_of(view)
+    if not all(map(lists_its_training_cases, snapshot.own_models)):
+        # Such a model knows the patients that it was trained on only by their files.
+        view = store.view(Scope(names=tuple(cases), whole_files=True), progress.part(0.3, 0.3))
+        snapshot = store.snapshot_of(view)
+    with store.database.reading() as connection:
+        reports = list(reports_among(connection, view.tokens).values())
+    return Reportable(snapshot, survey(view.records, snapshot.models, progress.part(0.3, 1)), reports), view
+
+
+def issue_reports(
+    store: Store,
+    requests: Sequence[ReportRequest],
+    name: str,
+    reason: str,
+    typeset: Typesetter,
+    progress: Progress,
+    others: Others | None = None,
+) -> Issued:
+    """Issue reports under a name. A case's second report amends its first, and needs a `reason`.
+
+    They are refused if one of the `others`' changes, which the signer has not seen, bears on their cases.
+    """
+    if not name.strip():
+        raise InputError("Give the name that the reports are issued under.")
+    issued = Issued()
+    groups = [
+        requests[start : start + REPORTS_PER_TRANSACTION] for start in range(0, len(requests), REPORTS_PER_TRANSACTION)
+    ]
+    for group, part in progress.parts(groups):
+        with store.transaction(progress) as connection:
+            cases, view = reportable(store, [request.case_id for request in group], part.part(0, 0.2))
+            if not cases.snapshot.profile.is_complete:
+                raise InputError(
+                    "An issued report needs the lab's name and address (--lab-name, --lab-address). "
+                    "Enter them under Reports."
+                )
+            if others is not None:
+                _refuse_unseen_changes(connection, store, view, others)
+            for request in part.part(0.2, 1).each(group, "Issuing reports"):
+                try:
+                    card = cases.card(request)
+                    earlier = cases.issued.get(card.specimen)
+                    report = draft_of(card)
+                    check_issuable(cases, card, earlier, reason)
+                    report = replace(report, number=next_number(connection, report.made), issued_by=name.strip())
+                    if earlier is not None:
+                        report = replace(report, amends=earlier.number, amends_made=earlier.made, reason=reason.strip())
+                    pdf = typeset(card, cases.snapshot.profile, report)
+                except InputError as error:
+                    issued.refusals.append(str(error))
+                    continue
+                report = cases.issued[card.specimen] = replace(report, pdf=put_blob(connection, pdf))
+                record_issue(connection, report)
+                issued.reports.append(report)
+    return issued
+
+
+def _refuse_unseen_changes(connection: Connection, store: Store, view: View, others: Others) -> None:
+    clashing = []
+    for change in others.changes(connection, store.author):
+        touched = history.touched_tokens(connection, store.batches, history.operations_of(connection, change))
+        if touched and (view.tokens is None or not touched.isdisjoint(view.tokens)):
+            clashing.append(change)
+    if clashing:
+        raise history.conflict_with(clashing, "That may bear on the report. Look at it again before you issue it.")

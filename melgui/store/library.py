@@ -1,0 +1,100 @@
+"""The study's own models, the lab's profile and past results, as rows and blobs."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import Connection, select
+
+from melgui.errors import InputError
+from melgui.models.base import Model
+from melgui.results.reports import LabProfile
+from melgui.store.blobs import get_blob, put_blob
+from melgui.store.head import read_head, update_head
+from melgui.store.rows import insert_row, intact, is_intact, update_row
+from melgui.store.schema import blobs, models, results
+from melgui.study.codec import decode, encode
+from melgui.study.snapshot import PastResult
+
+
+@dataclass(frozen=True)
+class ResultSummary:
+    """A past result as a list shows it. It `is_stale` if the records have changed since."""
+
+    id: int
+    analysis: str
+    title: str
+    made: str
+    is_stale: bool
+
+
+class Library:
+    """Reads the models and the profile, and decodes each version of them only once."""
+
+    def __init__(self) -> None:
+        self._decoded: dict[str, Any] = {}
+
+    def read(self, connection: Connection) -> tuple[tuple[Model, ...], LabProfile]:
+        """Return the study's own models, in the order in which they were added, and the lab's profile."""
+        rows = [intact(connection, models, row) for row in connection.execute(select(models).order_by(models.c.id))]
+        profile = read_head(connection).profile
+        descriptions = {row.blob: f"the model {row.name}" for row in rows} | {profile: "the lab's profile"}
+        decoded = {
+            sha256: self._decoded.get(sha256) or decode(get_blob(connection, sha256, description))
+            for sha256, description in descriptions.items()
+        }
+        self._decoded = decoded
+        return tuple(decoded[row.blob] for row in rows), decoded[profile]
+
+
+def set_profile(connection: Connection, profile: LabProfile) -> None:
+    """Store the lab's profile."""
+    update_head(connection, profile=put_blob(connection, encode(profile)))
+
+
+def set_model(connection: Connection, name: str, model: Model | None) -> None:
+    """Store a model under its name or, given None, remove it."""
+    key = connection.scalar(select(models.c.id).where(models.c.name == name))
+    if model is None:
+        connection.execute(models.delete().where(models.c.name == name))
+    elif key is None:
+        insert_row(connection, models, name=name, blob=put_blob(connection, encode(model)))
+    else:
+        update_row(connection, models, key, blob=put_blob(connection, encode(model)))
+
+
+def add_result(connection: Connection, past: PastResult, replaces: int | None = None) -> int:
+    """Store a result in place of the one that it `replaces`, and return its key."""
+    key = insert_row(
+        connection,
+        results,
+        analysis=past.analysis,
+        title=past.result.title,
+        made=past.made,
+        records_digest=past.records_digest,
+        blob=put_blob(connection, encode([past.result, past.settings])),
+    )
+    if (blob := connection.scalar(select(results.c.blob).where(results.c.id == replaces))) is not None:
+        connection.execute(results.delete().where(results.c.id == replaces))
+        if connection.scalar(select(results.c.id).where(results.c.blob == blob)) is None:
+            connection.execute(blobs.delete().where(blobs.c.sha256 == blob))
+    return key
+
+
+def result_summaries(connection: Connection) -> Sequence[ResultSummary]:
+    """Return the past results, the oldest first."""
+    digest = read_head(connection).records_digest
+    return [
+        ResultSummary(row.id, row.analysis, row.title, row.made, row.records_digest != digest)
+        for row in connection.execute(select(results).order_by(results.c.id))
+        if is_intact(results, row)
+    ]
+
+
+def read_result(connection: Connection, key: int) -> PastResult:
+    """Return a past result in full."""
+    row = connection.execute(select(results).where(results.c.id == key)).first()
+    if row is None:
+        raise InputError("That result is no longer in the study.")
+    result, settings = decode(get_blob(connection, intact(connection, results, row).blob, f"the result “{row.title}”"))
+    return PastResult(row.analysis, result, row.made, row.records_digest, settings)

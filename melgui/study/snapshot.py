@@ -1,0 +1,38 @@
+"""A study's records, models and profile at one moment, which never change."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+from uuid import uuid4
+
+from melgui.models.base import Model
+from melgui.models.library import published_models
+from melgui.records.snapshot import Records
+from melgui.results.reports import LabProfile
+from melgui.results.result import Result
+
+
+@dataclass(frozen=True, eq=False)
+class PastResult:
+    """An analysis's result, with the digest of the records that it was made from."""
+
+    analysis: str
+    result: Result
+    made: str
+    records_digest: str
+    settings: Mapping[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, eq=False)
+class Snapshot:
+    """`records` may be those of only some cases. `secret` keeps an export's codes from being guessed."""
+
+    records: Records = field(default_factory=Records)
+    own_models: tuple[Model, ...] = ()
+    profile: LabProfile = field(default_factory=LabProfile)
+    secret: str = field(default_factory=lambda: uuid4().hex)
+
+    @property
+    def models(self) -> list[Model]:
+        """The published models, and then the study's own."""
+        return [*published_models().values(), *self.own_models]
