@@ -192,9 +192,7 @@ class StudyOperations(ABC):
         }
         checked = chosen.settings_from(typed, self.snapshot(Scope()).own_models)
         past, snapshot = self.analyse(chosen, checked)
-        outcome = AnalysisResult(
-            past.result, snapshot, [value for value in past.settings.values() if isinstance(value, Model)]
-        )
+        outcome = AnalysisResult.of_past(past, snapshot)
         self._keep_run(past, outcome.model)
         return outcome
 

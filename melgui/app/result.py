@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import pandas as pd
 
@@ -19,7 +19,8 @@ from melgui.models.sharing import shareable_file
 from melgui.progress import Progress
 from melgui.results.figures import Figure
 from melgui.results.result import Result
-from melgui.study.snapshot import Snapshot
+from melgui.study.operations import records_digest
+from melgui.study.snapshot import PastResult, Snapshot
 
 Draw = Callable[[Sequence[Figure], Progress], list[str]]
 
@@ -37,6 +38,13 @@ class AnalysisResult:
         self.result = result
         self._snapshot = snapshot
         self._models = [*snapshot.own_models, *models]
+
+    @classmethod
+    def of_past(cls, past: PastResult, snapshot: Snapshot) -> Self:
+        """Pair a kept result with the whole study. Coding needs the very records that the result was made from."""
+        if past.records_digest != records_digest(snapshot.records):
+            raise InputError("The data behind this result have changed. Run it again, then export it with codes.")
+        return cls(past.result, snapshot, [value for value in past.settings.values() if isinstance(value, Model)])
 
     @property
     def title(self) -> str:
@@ -85,10 +93,14 @@ class AnalysisResult:
         else:
             write_excel(self.result, Path(path), progress)
 
-    def to_pdf(self, path: str | os.PathLike[str], draw: Draw = _draw_in_another_process) -> None:
+    def to_pdf(
+        self, path: str | os.PathLike[str], draw: Draw = _draw_in_another_process, progress: Progress | None = None
+    ) -> None:
         """Write the cohort report."""
-        svgs = draw(self.result.figures, Progress())
-        write_whole(Path(path), cohort_report(self.result, svgs, self._snapshot.profile))
+        progress = progress or Progress()
+        pdf = cohort_report(self.result, draw(self.result.figures, progress), self._snapshot.profile)
+        progress.see_through()
+        write_whole(Path(path), pdf)
 
     def save_model(self, path: str | os.PathLike[str]) -> None:
         """Write the model that was trained or validated, locked."""

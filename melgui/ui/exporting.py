@@ -1,6 +1,7 @@
-"""Asking where to save, then saving on the worker."""
+"""Asking where to save, then saving on the lane for output."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -9,20 +10,20 @@ from PySide6.QtGui import QGuiApplication, QImage
 from PySide6.QtWidgets import QMenu, QWidget
 
 from melgui.app.drawing import Drawer
+from melgui.app.result import AnalysisResult
 from melgui.app.study import Study
-from melgui.errors import InputError
-from melgui.export.cohort_report import cohort_report, figure_pdf, figure_png
-from melgui.export.excel import write_coded_excel, write_excel
+from melgui.export.cohort_report import figure_pdf, figure_png
 from melgui.export.templates import write_templates
 from melgui.models.base import Model
 from melgui.models.sharing import shareable_file
 from melgui.progress import Progress
 from melgui.results.figures import Figure
 from melgui.results.result import Result
-from melgui.study.snapshot import PastResult
+from melgui.study.scope import EVERYTHING, Scope
+from melgui.study.snapshot import PastResult, Snapshot
 from melgui.ui.dialogs import files
 from melgui.ui.widgets.basics import button
-from melgui.ui.workspace import Workspace
+from melgui.ui.workspace import StudyWork, Workspace
 
 
 class ExcelMenu(QMenu):
@@ -44,9 +45,12 @@ class ExcelMenu(QMenu):
 
 
 class Exporter(QObject):
+    """Saves results, figures, models and templates where the user chooses."""
+
     def __init__(self, window: QWidget, workspace: Workspace) -> None:
         super().__init__(window)
-        self.window, self.workspace = window, workspace
+        self.window = window
+        self.workspace = workspace
         self.drawer = Drawer()
 
     def excel(
@@ -54,45 +58,56 @@ class Exporter(QObject):
     ) -> None:
         """Export a result. `past` is its place among the past results, if it was not made from the present records."""
 
-        def work(path: Path, study: Study, progress: Progress) -> None:
+        def make(study: Study, progress: Progress) -> AnalysisResult:
             if not coded:
-                write_excel(result(), path, progress)
-                return
-            records = study.records if past is None else study.records_of(past)
-            if records is None:
-                raise InputError("The data behind this result have changed. Run it again, then export it with codes.")
-            chosen = [setting for setting in past.settings.values() if isinstance(setting, Model)] if past else []
-            write_coded_excel(result(), records, [*study.own_models, *chosen], study.secret, path, progress)
+                return AnalysisResult(result(), Snapshot())  # only coding reads the records
+            snapshot = study.snapshot(EVERYTHING, progress)
+            if past is None:
+                return AnalysisResult(result(), snapshot)
+            return AnalysisResult.of_past(replace(past, result=result()), snapshot)
 
-        if path := files.choose_target(
-            self.window, "Export to Excel", name + (" coded" if coded else ""), {"xlsx": "Excel workbook"}
-        ):
-            self.workspace.run(f"Writing {path.name}", partial(work, path), lambda _: self.workspace.say_saved(path))
+        self.workbook(name, make, coded)
+
+    def workbook(self, name: str, make: Callable[[Study, Progress], AnalysisResult], coded: bool = False) -> None:
+        """Export the result that a job makes from the study."""
+        name = f"{name} coded" if coded else name
+        path = files.choose_target(self.window, "Export to Excel", name, {"xlsx": "Excel workbook"})
+        if path is None:
+            return
+
+        def work(study: Study, progress: Progress) -> None:
+            make(study, progress.part(0, 0.4)).to_excel(path, coded, progress.part(0.4, 1))
+
+        self._save(path, work)
 
     def templates(self) -> None:
+        """Save the blank Excel templates in a folder."""
         if folder := files.choose_folder(self.window, "Choose a folder for the blank templates"):
-            self.workspace.run(
-                "Writing the templates", lambda *_: write_templates(folder), lambda _: self.workspace.say_saved(folder)
-            )
+            self._save(folder, lambda *_: write_templates(folder), "Writing the templates")
 
     def cohort_pdf(self, result: Result) -> None:
-        def make(progress: Progress) -> bytes:
-            return cohort_report(result, self.drawer.svgs(result.figures, progress), self.workspace.study.profile)
-
+        """Save a result as a cohort report, under the lab's name."""
+        report = AnalysisResult(result, Snapshot(profile=self.workspace.status.profile))
         if path := files.choose_target(self.window, "Save the report", result.title, files.PDF):
-            self.workspace.write(path, make)
+            self._save(path, lambda _, progress: report.to_pdf(path, self.drawer.svgs, progress))
 
     def figure(self, figure: Figure) -> None:
+        """Save a figure as PNG, SVG or PDF."""
         kinds = {"png": "PNG image", "svg": "SVG drawing", **files.PDF}
         if path := files.choose_target(self.window, "Save the figure", figure.title, kinds):
             self.workspace.write(path, partial(self._picture, figure, path.suffix.lower()))
 
     def copy_figure(self, figure: Figure) -> None:
+        """Put a figure on the clipboard."""
+
+        def draw(_: Study, progress: Progress) -> bytes:
+            return self._picture(figure, ".png", progress)
+
         def copy(png: bytes) -> None:
             QGuiApplication.clipboard().setImage(QImage.fromData(png))
             self.workspace.announced.emit("The figure is on the clipboard.", None)
 
-        self.workspace.run("Copying the figure", lambda _, progress: self._picture(figure, ".png", progress), copy)
+        self.workspace.run("Copying the figure", draw, copy, lane="output")
 
     def _picture(self, figure: Figure, ending: str, progress: Progress) -> bytes:
         (svg,) = self.drawer.svgs([figure], progress)
@@ -101,5 +116,12 @@ class Exporter(QObject):
         return (figure_pdf if ending == ".pdf" else figure_png)(figure.title, svg)
 
     def model(self, model: Model) -> None:
+        """Save a model's file, which holds no patient data."""
+        study = self.workspace.study
+        scope = Scope() if model.training is None else EVERYTHING
         if path := files.choose_target(self.window, "Export the model", model.name, {"json": "MelGUI model"}):
-            self.workspace.write(path, lambda _: shareable_file(model, self.workspace.study.records))
+            self.workspace.write(path, lambda progress: shareable_file(model, study.snapshot(scope, progress).records))
+
+    def _save(self, path: Path, work: StudyWork, title: str = "") -> None:
+        title = title or f"Writing {path.name}"
+        self.workspace.run(title, work, lambda _: self.workspace.say_saved(path), lane="output")
