@@ -130,11 +130,11 @@ class Study(StudyOperations):
             return self.store.with_history(self._file.in_memory())
         return self.store.database
 
-    def save_as(self, address: Address, progress: Progress | None = None) -> Self:
+    def save_as(self, address: Address, progress: Progress | None = None) -> "Study":
         """Copy the study, even if its file has been deleted or replaced, and return the copy, open."""
-        with self.creating(address, self, progress=progress):
+        with Study.creating(address, self, progress=progress):
             pass
-        return self.open(address)
+        return Study.open(address)
 
     def close(self) -> None:
         """Let go of the study. All of its changes are already saved."""

@@ -1,12 +1,13 @@
 import os
 import stat
 import sys
+from pathlib import Path
 
 import pytest
-from melgui.study.store import Store
-from melgui.study.study import Study
 
-from melgui.study import recovery
+from melgui.app.unnamed import UnnamedStudy
+from melgui.results.reports import LabProfile
+from melgui.store import copying, store
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="Windows has no modes")
 
@@ -19,26 +20,24 @@ def mode(path):
 def modes_while_written(monkeypatch):
     """The modes of each new study's temporary file and journal, in the middle of a transaction."""
     modes = []
-    write = Store._write
+    create_tables = store.create_tables
 
-    def watch(store, database, study):
-        database.execute("BEGIN IMMEDIATE")
-        database.execute("UPDATE study SET revision = revision + 1")
-        modes.append([mode(path) for path in store.path.parent.glob(".melgui-*")])
-        database.execute("ROLLBACK")
-        write(store, database, study)
+    def watch(connection):
+        create_tables(connection)
+        path = Path(connection.exec_driver_sql("PRAGMA database_list").first().file)
+        if path.name:
+            modes.append([mode(partial) for partial in path.parent.glob(".melgui-*")])
 
-    monkeypatch.setattr(Store, "_write", watch)
+    monkeypatch.setattr(store, "create_tables", watch)
+    monkeypatch.setattr(copying, "create_tables", watch)
     earlier = os.umask(0o022)
     yield modes
     os.umask(earlier)
 
 
 def test_an_unnamed_study_is_private_until_it_is_named(tmp_path, modes_while_written):
-    unnamed = Store.create(recovery.unnamed_path(), Study())
-    Store.create(tmp_path / "named.melgui", Study(), unnamed).close()
-    unnamed.close()
-    assert (mode(unnamed.path), mode(tmp_path / "named.melgui")) == (0o600, 0o644)
+    with UnnamedStudy.start(LabProfile()) as unnamed, unnamed.save_as(tmp_path / "named.melgui") as named:
+        assert (mode(unnamed.location), mode(named.location)) == (0o600, 0o644)
     assert modes_while_written == [[0o600, 0o600], [0o644, 0o644]]
 
 
