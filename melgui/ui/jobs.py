@@ -13,7 +13,8 @@ from melgui.progress import Cancelled, Progress
 
 Work = Callable[[Progress], Any]
 # In the order in which the status bar prefers to show their jobs.
-Lane = Literal["changes", "output", "analysis", "scoring", "reading", "watching", "upkeep"]
+# "importing" reads users' files, and "bulk" reads much of a large study, so that neither holds up a page's "reading".
+Lane = Literal["changes", "importing", "output", "analysis", "bulk", "scoring", "reading", "watching", "upkeep"]
 # The user did not ask for these lanes' jobs, and does not see them or wait for them.
 BACKGROUND: tuple[Lane, ...] = ("watching", "upkeep")
 
@@ -142,6 +143,11 @@ class JobRunner(QObject):
     def running_on(self, lane: Lane) -> Job | None:
         """Return the job that a lane is running."""
         return self._queues[lane].running
+
+    def has_job(self, key: str) -> bool:
+        """Say whether a job with this key is running or waiting, and has not been cancelled."""
+        jobs = [job for queue in self._queues.values() for job in (queue.running, *queue.waiting) if job is not None]
+        return any(job.key == key and not job.progress.cancelled for job in jobs)
 
     def submit(self, job: Job) -> None:
         """Add a job to its lane."""

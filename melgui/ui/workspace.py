@@ -90,7 +90,7 @@ class Workspace(QObject):
         job = Job(title, lambda progress: work(self.study, progress), done, failed, cancelled, key, lasting, lane)
         self.jobs.submit(job)
 
-    def load(self, title: str, work: StudyWork, done: Callable[[Any], None], key: str) -> None:
+    def load(self, title: str, work: StudyWork, done: Callable[[Any], None], key: str, lane: Lane = "reading") -> None:
         """Read what a page shows. If the study is out of reach, the page stays as it is until it is back."""
 
         def read(study: Study, progress: Progress) -> Any:
@@ -99,7 +99,10 @@ class Workspace(QObject):
             except (Unreachable, Replaced, Damaged) as error:
                 return error
 
-        self.run(title, read, lambda value: self.report(value) if isinstance(value, InputError) else done(value), key)
+        def show(value: Any) -> None:
+            (self.report if isinstance(value, InputError) else done)(value)
+
+        self.run(title, read, show, key, lane=lane)
 
     def change(
         self, title: str, propose: Proposal | Change, done: Callable[[], None] = lambda: None, **options: Any
@@ -208,7 +211,7 @@ class Workspace(QObject):
             return study, status
 
         def adopt(outcome: tuple[Study, Status]) -> None:
-            for lane in ("reading", "scoring", "watching", "upkeep"):
+            for lane in ("reading", "bulk", "scoring", "watching", "upkeep"):
                 self.jobs.cancel_lane(lane)
             self.study, self.status = outcome
             self._seen_revision = self.status.revision
