@@ -12,7 +12,7 @@ import pandas as pd
 from melgui.analyses import analyses
 from melgui.analyses.base import Analysis, Settings
 from melgui.app import decisions
-from melgui.app.importing import FilePath, ImportOptions, import_change, read_batches, source_of
+from melgui.app.importing import FilePath, ImportOptions, comparison_scope, import_change, read_batches, source_of
 from melgui.app.result import AnalysisResult
 from melgui.errors import InputError
 from melgui.listings.overview import survey
@@ -24,7 +24,7 @@ from melgui.models.scoring import score
 from melgui.progress import Progress
 from melgui.records.batch import Batch
 from melgui.results.formatting import show
-from melgui.study.changes import Change, SetProfile, scope_of_import
+from melgui.study.changes import Change, SetProfile
 from melgui.study.decisions import ConfirmSkinSite
 from melgui.study.entries import Entry, now
 from melgui.study.library import AddModel, LockModel
@@ -98,7 +98,7 @@ class StudyOperations(ABC):
         """Import files that have been read. None is taken for a new version of another among them."""
         changes = []
         for batch in batches:
-            records = self.snapshot(with_fields(scope_of_import(batch), whole_files=True)).records
+            records = self.snapshot(comparison_scope(batch)).records
             changes.append(import_change(records, batch, may_replace))
         for change in changes:
             self.apply([change])

@@ -1,4 +1,4 @@
-"""Importing from a script: a file or a table, with the answers to its questions as keywords."""
+"""Reading a file or a table with the answers to its questions, and what importing it would do to a study."""
 
 import os
 from collections.abc import Mapping, Sequence
@@ -9,7 +9,7 @@ import pandas as pd
 
 from melgui.errors import InputError
 from melgui.importers import READERS, ROLES, guess_kind, read
-from melgui.importers.differences import differences
+from melgui.importers.differences import Differences, differences
 from melgui.importers.files import load_source
 from melgui.importers.grids import read_grid
 from melgui.importers.opening import read_sheets
@@ -20,7 +20,8 @@ from melgui.progress import Progress
 from melgui.records.batch import Batch, Source
 from melgui.records.problems import Kind, some_of
 from melgui.records.snapshot import Records
-from melgui.study.changes import AddBatch, already_imported
+from melgui.study.changes import AddBatch, already_imported, scope_of_import
+from melgui.study.scope import Scope
 
 FilePath = str | os.PathLike[str]
 # The values that each question takes, by its topic.
@@ -160,9 +161,37 @@ def _has_column(reading: Reading, header: str) -> bool:
     )
 
 
+@dataclass(frozen=True, eq=False)
+class ImportEffect:
+    """How a file stands to those in a study.
+
+    `same_as` names a file that already gave its values. Otherwise any `differences` are from a file with its cases.
+    """
+
+    same_as: str = ""
+    differences: Differences | None = None
+
+    @property
+    def earlier_key(self) -> str | None:
+        """The key of the file that it could replace."""
+        return self.differences.earlier.key if self.differences else None
+
+
+def comparison_scope(batch: Batch) -> Scope:
+    """Return the part of a study that a file is compared with: the whole of each file that has any of its cases."""
+    return replace(scope_of_import(batch), whole_files=True)
+
+
+def effect_of_import(records: Records, batch: Batch) -> ImportEffect:
+    """Compare a file with the records of its `comparison_scope`."""
+    if same := already_imported(records, batch):
+        return ImportEffect(same_as=same.name)
+    return ImportEffect(differences=differences(records, batch))
+
+
 def import_change(records: Records, batch: Batch, may_replace: bool) -> AddBatch:
     """Return the change that imports a batch. A file's new version takes its place only if it `may_replace` it."""
-    changes = None if already_imported(records, batch) else differences(records, batch)
+    changes = effect_of_import(records, batch).differences
     if changes is None or not changes.likely:
         return AddBatch(batch)
     if may_replace:

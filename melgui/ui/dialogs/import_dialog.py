@@ -1,10 +1,12 @@
 """The preview of one file, with its mapping and questions. Every change reads the file again, on the worker."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 from PySide6.QtWidgets import QAbstractSpinBox, QCheckBox, QMenu, QSpinBox, QTabWidget, QWidget
 
+from melgui.app.study import Study
 from melgui.importers import read
 from melgui.importers.files import load_source
 from melgui.importers.grids import MAPS, read_grid
@@ -13,6 +15,7 @@ from melgui.importers.reading import Reading
 from melgui.importers.summaries import summary_of
 from melgui.listings.cells import cells_table
 from melgui.listings.records import problems_table
+from melgui.progress import Progress
 from melgui.records.batch import KIND_TITLES
 from melgui.results.formatting import capitalised
 from melgui.results.result import Table
@@ -26,7 +29,7 @@ from melgui.ui.widgets.tables import TableView
 from melgui.ui.workspace import Workspace
 
 PLATFORMS = ("AQUA", "QuPath", "inForm", "HALO", "H-score", "another platform")
-JOB = "preview"
+JOB = "import preview"
 
 
 def _number_box(highest: int) -> QSpinBox:
@@ -38,10 +41,15 @@ def _number_box(highest: int) -> QSpinBox:
 
 
 class ImportDialog(Dialog):
+    """Show what a file would add to the study. `waiting` is how many files are to follow it."""
+
     def __init__(self, parent: QWidget, workspace: Workspace, preview: Preview, waiting: int) -> None:
         super().__init__(parent, "Import")
         self.workspace = workspace
         self.preview = preview
+        self._is_current = True
+        # Whether the user has chosen to replace an earlier file, by its key.
+        self._choices_made: dict[str | None, bool] = {}
         reading = preview.reading
         self.answers = reading.answers
         self.kind = Choice(KIND_TITLES, reading.kind)
@@ -52,6 +60,7 @@ class ImportDialog(Dialog):
         self.blank_m0 = QCheckBox("A blank M means M0")
         self.questions = QuestionsPanel()
         self.error = Notice()
+        self.refusal = Notice()
         self.summary = label(role="strong", wrap=False)
         self.mapping = MappingTable()
         self.cells = TableView()
@@ -87,6 +96,7 @@ class ImportDialog(Dialog):
             label(reading.source.name, "heading"),
             top,
             self.error,
+            self.refusal,
             self.effect,
             self.questions,
             self.tabs,
@@ -108,7 +118,11 @@ class ImportDialog(Dialog):
             lambda key, reply: self._change(replies={**self.answers.replies, key: tuple(reply)})
         )
         self.mapping.mapped.connect(self._map)
+        self.replace.currentIndexChanged.connect(self._note_choice)
         self.finished.connect(lambda: workspace.jobs.cancel(JOB))
+
+    def _note_choice(self) -> None:
+        self._choices_made[self.preview.effect.earlier_key] = self.replace.value
 
     def _map(self, header: str, role: str) -> None:
         shared = (
@@ -122,20 +136,49 @@ class ImportDialog(Dialog):
         kind = self.kind.value
         source = self.preview.reading.source
         sheets = self.preview.reading.sheets
+        self.refusal.say("")
+        self._load(lambda progress: read(kind, source, answers, progress, sheets))
+
+    def _load(self, reader: Callable[[Progress], Reading]) -> None:
+        """Read the file on the worker, and compare it with the study as it is now."""
         key = self.preview.key
+
+        def work(study: Study, progress: Progress) -> Preview:
+            return Preview.of(study, reader(progress.part(0, 0.9)), key, progress.part(0.9, 1))
+
+        def refused(message: str) -> None:
+            self.refusal.say(message)
+            self.confirm.setEnabled(True)
+
+        self._is_current = False
         self.confirm.setEnabled(False)
-        self.workspace.run(
-            f"Reading {source.name}",
-            lambda study, progress: Preview.of(study, read(kind, source, answers, progress, sheets), key),
-            self._show,
-            JOB,
-        )
+        title = f"Reading {self.preview.reading.source.name}"
+        self.workspace.run(title, work, self._show, JOB, refused, lane="importing")
+
+    def accept(self) -> None:
+        """Import the file as it is shown. If the study was out of reach when an answer changed, show it anew first."""
+        if self._is_current:
+            super().accept()
+        else:
+            self._change()
+
+    def show_refusal(self, message: str, replaces: str | None) -> None:
+        """Say why the import was not made, with the choice that it had, and compare the file with the study again."""
+        reading = self.preview.reading
+        self.refusal.say(message)
+        if self.preview.differences is not None:
+            self.replace.choose(replaces is not None)
+            self._note_choice()
+        self._load(lambda _: reading)
 
     @property
     def replaces(self) -> str | None:
-        return self.preview.differences.earlier.key if self.preview.differences and self.replace.value else None
+        """The key of the file that the user has chosen to replace."""
+        return self.preview.effect.earlier_key if self.replace.value else None
 
     def add_map(self, name: str) -> None:
+        """Ask for a file that names the samples or targets of each position."""
+
         def take(grid: list[list[str]]) -> None:
             self._change(maps={**self.answers.maps, name: grid})
 
@@ -146,6 +189,7 @@ class ImportDialog(Dialog):
                 take,
                 JOB,
                 self.error.say,
+                lane="importing",
             )
 
     def _show_effect(self, preview: Preview) -> None:
@@ -159,14 +203,13 @@ class ImportDialog(Dialog):
             text = f"The study has these cases from {changes.earlier.name}. This file has {changes.summary}."
             assert preview.reading.batch is not None
             same_file = changes.earlier.key == preview.reading.batch.key
-            self.replace.offer(
-                {True: "Replace it with this file", **({} if same_file else {False: "Keep both"})}, changes.likely
-            )
+            choices = {True: "Replace it with this file", **({} if same_file else {False: "Keep both"})}
+            self.replace.offer(choices, self._choices_made.get(changes.earlier.key, changes.likely))
             self.changes.set_table(changes.table)
         elif preview.closes_demonstration:
             text = "This file is not simulated, so importing it will close the demonstration lab."
-        elif preview.same_as:
-            text = f"The study already has these values, from {preview.same_as}. Importing adds nothing."
+        elif preview.effect.same_as:
+            text = f"The study already has these values, from {preview.effect.same_as}. Importing adds nothing."
         self.effect.say(text, "warning" if changes else "notice")
         self.replace.setVisible(changes is not None)
         self.tabs.setTabVisible(3, changes is not None)
@@ -175,6 +218,7 @@ class ImportDialog(Dialog):
 
     def _show(self, preview: Preview) -> None:
         self.preview = preview
+        self._is_current = True
         reading = preview.reading
         table = preview.reading.table
         self._show_effect(preview)

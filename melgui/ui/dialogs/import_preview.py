@@ -1,38 +1,64 @@
 """A reading of a file, with what importing it would do to the study."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
+from melgui.app.importing import ImportEffect, comparison_scope, effect_of_import
 from melgui.app.study import Study
-from melgui.importers.differences import Differences, differences
+from melgui.errors import InputError
+from melgui.importers.differences import Differences
 from melgui.importers.reading import Reading
-from melgui.study.changes import already_imported
+from melgui.progress import Progress
+from melgui.records.batch import Batch
 
 
 @dataclass(frozen=True, eq=False)
 class Preview:
-    """`key` is what answers are remembered under. `same_as` names a file that already gave these values."""
+    """`key` is what answers are remembered under. `records_digest` is the study's when the file was compared."""
 
     reading: Reading
     key: str
-    remembered: bool = False
-    same_as: str = ""
-    differences: Differences | None = None
+    records_digest: str = ""
+    effect: ImportEffect = field(default_factory=ImportEffect)
     closes_demonstration: bool = False
+    remembered: bool = False
 
     @classmethod
-    def of(cls, study: Study, reading: Reading, key: str, remembered: bool = False) -> "Preview":
-        batch, records = reading.batch, study.records
+    def of(cls, study: Study, reading: Reading, key: str, progress: Progress) -> "Preview":
+        """Compare a reading with the part of the study that has its cases."""
+        batch = reading.batch
         if batch is None:
-            return cls(reading, key, remembered)
-        if same := already_imported(records, batch):
-            return cls(reading, key, remembered, same.name)
-        # Real patients must never be pooled with the demonstration's.
-        only_simulated = records.simulated and all(each.simulated or not len(each.table) for each in records.batches)
-        if only_simulated and len(batch.table) and not batch.simulated:
-            return cls(reading, key, remembered, closes_demonstration=True)
-        return cls(reading, key, remembered, differences=differences(records, batch))
+            return cls(reading, key)
+        status = study.status()
+        if status.simulated and _is_real(batch) and _has_only_simulated_cases(study):
+            return cls(reading, key, status.records_digest, closes_demonstration=True)
+        records = study.snapshot(comparison_scope(batch), progress).records
+        return cls(reading, key, status.records_digest, effect_of_import(records, batch))
+
+    @property
+    def differences(self) -> Differences | None:
+        """How the file differs from one in the study that has its cases."""
+        return self.effect.differences
 
     @property
     def is_routine(self) -> bool:
         """Whether it needs no decision."""
         return self.reading.batch is not None and self.differences is None and not self.closes_demonstration
+
+    def check_still_holds(self, study: Study, progress: Progress) -> None:
+        """Refuse the import if the study has changed so that it would not do what the user was shown."""
+        if not self.closes_demonstration and study.status().records_digest == self.records_digest:
+            return
+        now = Preview.of(study, self.reading, self.key, progress)
+        if now.closes_demonstration or now.effect.same_as or now.effect.earlier_key != self.effect.earlier_key:
+            raise InputError(
+                "Nothing was imported, because the study's files have changed since this preview was made."
+            )
+
+
+def _is_real(batch: Batch) -> bool:
+    return len(batch.table) > 0 and not batch.simulated
+
+
+def _has_only_simulated_cases(study: Study) -> bool:
+    """Say whether the study is a demonstration, with which real patients must never be pooled."""
+    return all(file.simulated or not file.identifiers for file in study.file_list())
