@@ -1,12 +1,14 @@
-"""Decisions about the data as a script names them, turned into changes."""
+"""Decisions about the data as a script or a table names them, turned into changes."""
 
 from collections.abc import Iterator, Sequence
 
 from melgui.errors import InputError
 from melgui.importers.names import target_name
+from melgui.importers.text import identifier
 from melgui.importers.typed import typed_correction
 from melgui.models.base import Model
 from melgui.models.rules import RulesModel
+from melgui.records.corrections import Target
 from melgui.records.fields import EXTRA, FIELDS
 from melgui.records.markers import OWN_SCALE
 from melgui.records.places import grid_place
@@ -33,7 +35,23 @@ def correction(records: Records, case_id: str, field: str, text: str, reason: st
             f"“{case_id}:{field}” is not a case and one of its fields, as in S24-001:breslow_mm "
             "(--correct CASE:FIELD=VALUE)."
         )
-    return Correct((case_id, column, 0), typed_correction(records, column, text, reason))
+    return cell_correction(records, (case_id, column, 0), text, reason)
+
+
+def cell_correction(records: Records, target: Target, text: str, reason: str) -> Change:
+    """Return the change that corrects a cell of the clinical table. A new identifier makes the row another case's."""
+    case_id, column, _ = target
+    if column != "case_id":
+        return Correct(target, typed_correction(records, column, text, reason))
+    if (name := identifier(text)) is None:
+        raise InputError("A case needs an identifier.")
+    return SameCase(case_id, name, reason)
+
+
+def same_scale(records: Records, first: str, other: str) -> list[Change]:
+    """Return the changes that put two TMA files, given by key, on the scale that the first is on."""
+    scale = records.declared_scales.get(first, (OWN_SCALE,))[0]
+    return [DeclareScale(first, scale), DeclareScale(other, scale)]
 
 
 def exclusions(records: Records, target: str, reason: str) -> list[Change]:

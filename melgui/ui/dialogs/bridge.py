@@ -1,23 +1,24 @@
 """Choosing the batch whose scale another is moved onto."""
 
+from collections.abc import Mapping
+
 from PySide6.QtWidgets import QAbstractSpinBox, QDoubleSpinBox, QFormLayout, QSpinBox, QWidget
 
 from melgui.records.bridging import BridgeRule
 from melgui.study.decisions import SetBridge
-from melgui.ui.dialogs.dialog import Dialog
-from melgui.ui.widgets.basics import Choice, Notice, label
+from melgui.ui.dialogs.change import ChangeDialog
+from melgui.ui.widgets.basics import Choice, label
 from melgui.ui.workspace import Workspace
 
 
-class BridgeDialog(Dialog):
-    def __init__(self, parent: QWidget, workspace: Workspace) -> None:
-        super().__init__(parent, "Bridge")
-        self.workspace = workspace
-        names = {batch.key: batch.name for batch in workspace.study.records.of_kind("tma")}
+class BridgeDialog(ChangeDialog):
+    """`names` are those of the study's TMA files, by key, and `key` is the one that it offers to move."""
+
+    def __init__(self, parent: QWidget, workspace: Workspace, names: Mapping[str, str], key: str, since: int) -> None:
+        super().__init__(parent, workspace, "Bridge", since)
         usual = BridgeRule("")
-        self.batch = Choice(names, list(names)[-1])
+        self.batch = Choice(names, key)
         self.reference = Choice(names)
-        self.error = Notice()
         self.pairs = QSpinBox(minimum=3, maximum=9999, value=usual.least_pairs)
         self.r2 = QDoubleSpinBox(minimum=0, maximum=1, singleStep=0.05, value=usual.least_r2)
         form = QFormLayout()
@@ -41,4 +42,4 @@ class BridgeDialog(Dialog):
 
     def _bridge(self) -> None:
         rule = BridgeRule(self.reference.value, self.pairs.value(), self.r2.value())
-        self.workspace.change("Bridging", SetBridge(self.batch.value, rule), self.accept, refused=self.error.say)
+        self.save("Bridging", [SetBridge(self.batch.value, rule)])

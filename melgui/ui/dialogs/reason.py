@@ -6,12 +6,14 @@ from PySide6.QtWidgets import QLineEdit, QWidget
 
 from melgui.app.study import Study
 from melgui.study.changes import Change
-from melgui.ui.dialogs.dialog import Dialog
-from melgui.ui.widgets.basics import Item, Notice, column, label
+from melgui.ui.dialogs.change import ChangeDialog
+from melgui.ui.widgets.basics import Item, column, label
 from melgui.ui.workspace import Workspace
 
 
-class ReasonDialog(Dialog):
+class ReasonDialog(ChangeDialog):
+    """Ask for a reason and, if it is given a `value`, for a new one."""
+
     def __init__(
         self,
         parent: QWidget,
@@ -21,13 +23,13 @@ class ReasonDialog(Dialog):
         changes: Callable[[Study, str, str], Sequence[Change]],
         value: str | None = None,
         about: str = "",
+        since: int | None = None,
     ) -> None:
         """`changes` is given the study, the reason and the value."""
-        super().__init__(parent, verb)
-        self.workspace, self.changes = workspace, changes
+        super().__init__(parent, workspace, verb, since)
+        self.changes = changes
         self.value = QLineEdit(value or "", self)
         self.reason = QLineEdit()
-        self.error = Notice()
         self.value.setVisible(value is not None)
         self.value.selectAll()
         items: list[Item] = [label(title, "heading"), *([label(about, "muted")] if about else [])]
@@ -42,7 +44,6 @@ class ReasonDialog(Dialog):
             action=self._submit,
         )
         self.setMinimumWidth(480)
-        self.finished.connect(lambda: workspace.jobs.cancel("reason"))
 
     def _submit(self) -> None:
         reason = self.reason.text().strip()
@@ -52,10 +53,4 @@ class ReasonDialog(Dialog):
             self.error.say("Give a reason. It is kept with the change.")
             self.reason.setFocus()
             return
-        self.workspace.change(
-            self.windowTitle(),
-            lambda study, _: changes(study, reason, value),
-            self.accept,
-            key="reason",
-            refused=self.error.say,
-        )
+        self.save(self.windowTitle(), lambda study, _: changes(study, reason, value))

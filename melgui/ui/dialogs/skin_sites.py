@@ -3,9 +3,10 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
 
+from melgui.app.data_view import DataView
 from melgui.records.problems import some_of
 from melgui.study.decisions import ConfirmSkinSite
-from melgui.ui.dialogs.dialog import Dialog
+from melgui.ui.dialogs.change import ChangeDialog
 from melgui.ui.widgets.basics import label
 from melgui.ui.workspace import Workspace
 
@@ -15,24 +16,28 @@ EXPLANATION = (
 )
 
 
-class SkinSitesDialog(Dialog):
+class SkinSitesDialog(ChangeDialog):
     """List the unrecognised sites, ticked where they have been confirmed."""
 
-    def __init__(self, parent: QWidget, workspace: Workspace) -> None:
-        super().__init__(parent, "Confirm sites")
-        self.workspace = workspace
-        records = workspace.study.records
-        self.confirmed = list(records.skin_sites.values())
-        self.sites = [*records.unconfirmed_sites, *self.confirmed]
+    def __init__(self, parent: QWidget, workspace: Workspace, view: DataView, since: int) -> None:
+        super().__init__(parent, workspace, "Confirm sites", since)
+        self.confirmed = list(view.records.skin_sites.values())
+        self.sites = [*view.unconfirmed_sites, *self.confirmed]
         self.list = QListWidget()
         self.list.setAccessibleName("Sites")
-        for site, cases in records.unconfirmed_sites.items():
+        for site, cases in view.unconfirmed_sites.items():
             QListWidgetItem(f"“{site}” ({some_of(cases, 3)})", self.list).setCheckState(Qt.CheckState.Unchecked)
         for site in self.confirmed:
             QListWidgetItem(f"“{site}”", self.list).setCheckState(Qt.CheckState.Checked)
-        self.lay_out(label("Which of these sites are skin?", "heading"), label(EXPLANATION), self.list, confirm="Apply")
+        self.lay_out(
+            label("Which of these sites are skin?", "heading"),
+            label(EXPLANATION),
+            self.list,
+            self.error,
+            confirm="Apply",
+            action=self._apply,
+        )
         self.resize(560, 420)
-        self.accepted.connect(self._apply)
 
     def _apply(self) -> None:
         changes = []
@@ -40,4 +45,4 @@ class SkinSitesDialog(Dialog):
             is_skin = self.list.item(position).checkState() == Qt.CheckState.Checked
             if is_skin != (site in self.confirmed):
                 changes.append(ConfirmSkinSite(site, is_skin))
-        self.workspace.change("Confirming sites", lambda *_: changes)
+        self.save("Confirming sites", changes)

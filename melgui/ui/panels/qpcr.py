@@ -4,25 +4,43 @@ from dataclasses import replace
 
 import pandas as pd
 
-from melgui.listings.maps import plate_map, plates
+from melgui.app.data_view import DataView
+from melgui.listings.maps import plate_map
 from melgui.listings.records import replicates_table, wells_table
-from melgui.records.qpcr import level_keys, well_keys
+from melgui.records.qpcr import LEVEL_KEYS, WellKey, level_keys, well_keys
+from melgui.results.figures import HeatMap
 from melgui.results.formatting import counted
 from melgui.results.result import Table
 from melgui.study.decisions import ChooseRun, ExcludeWell, ReviewLevel
 from melgui.ui.dialogs.reason import ReasonDialog
-from melgui.ui.panels.panel import DataPanel
+from melgui.ui.panels.panel import DataPanel, offer_if_changed
 from melgui.ui.services import Services
 from melgui.ui.widgets.basics import Choice, Scroller, button, column, framed, label, row
-from melgui.ui.widgets.figure_card import FigureCard
-from melgui.ui.widgets.tables import TableView
+from melgui.ui.widgets.live_table import LiveTable, Rows
+
+# A batch's key and a run's name.
+Run = tuple[str, str]
 
 
-def _selected(view: TableView) -> pd.DataFrame:
+def _selected(view: LiveTable) -> pd.DataFrame:
     return view.frame.table.frame.iloc[view.selected_positions()]
 
 
+def _replicate_rows(view: DataView, just_imported: list[str]) -> Rows:
+    """Return every run of the samples that are shown: those just imported first, and first what needs attention."""
+    table = replicates_table(view.records)
+    frame = table.frame
+    if not view.has_all_files:
+        frame = frame[frame["specimen"].isin(view.measurements(frame)["specimen"])]
+    frame = frame.assign(passed=frame["state"] == "Passed", older=~frame["batch"].isin(just_imported))
+    frame = frame.sort_values(["older", "passed"], kind="stable", ignore_index=True)
+    marks = {(position, "state"): state for position, state in frame["state"][~frame["passed"]].items()}
+    return Rows.of(replace(table, frame=frame), LEVEL_KEYS, marks)
+
+
 class QpcrPanel(DataPanel):
+    """A row a well, with the plates and the replicates beside it."""
+
     kind = "qpcr"
     icon = "chart-bell-curve-cumulative"
     heading = "Drop qPCR exports here"
@@ -39,9 +57,9 @@ class QpcrPanel(DataPanel):
         self.table_actions.addWidget(self.exclude)
         self.run = Choice()
         self.plate = Scroller()
-        self.replicates = TableView(whole_rows=True)
+        self.replicates = LiveTable(whole_rows=True)
         self.run.setMinimumContentsLength(32)
-        self.run.currentIndexChanged.connect(self._draw_plate)
+        self.run.currentIndexChanged.connect(self._fill_plates)
         self.accept = button("Accept after review…", self._accept, "check")
         self.withdraw = button("Withdraw the review", self._withdraw, "undo")
         self.use_run = button("Use this run", self._use_run, help="For a sample that was run more than once")
@@ -59,38 +77,48 @@ class QpcrPanel(DataPanel):
             view.selectionModel().selectionChanged.connect(self._enable)
             view.frame.modelReset.connect(self._enable)
 
-    def listing(self) -> Table:
-        return wells_table(self.records, with_omitted=True)
+    def listing(self, view: DataView) -> Table:
+        """Return the wells, with those that are left out."""
+        table = wells_table(view.records, with_omitted=True)
+        return replace(table, frame=view.measurements(table.frame))
+
+    def note_import(self) -> None:
+        """Also turn to its plate."""
+        super().note_import()
+        self.run.offer({})
 
     def _fill_plates(self) -> None:
-        runs = plates(self.records)
-        self.run.offer(
-            {plate: plate[1] for plate in runs}, self.run.value if self.run.count() == len(runs) else runs[-1]
-        )
-        self._draw_plate()
+        view, wanted = self.view, self.run.value
 
-    def _draw_plate(self) -> None:
-        card = FigureCard(plate_map(self.records, *self.run.value), self.exporter)
-        card.view.cases_clicked.connect(self.cases_clicked)
-        self.plate.show_only(column(card, None))
+        def work(*_: object) -> tuple[list[Run], Run | None, HeatMap | None]:
+            wells = view.measurements(view.records.qpcr.wells)
+            runs = list(wells[["batch", "run"]].drop_duplicates().itertuples(index=False, name=None))
+            if not runs:
+                return [], None, None
+            chosen = wanted if wanted in runs else runs[-1]
+            return runs, chosen, plate_map(view.records, *chosen)
+
+        self.load(work, lambda loaded: self._show_plate(*loaded))
+
+    def _show_plate(self, runs: list[Run], chosen: Run | None, figure: HeatMap | None) -> None:
+        offer_if_changed(self.run, {run: run[1] for run in runs}, chosen)
+        self.show_figure(self.plate, figure)
 
     def _fill_replicates(self) -> None:
-        table = replicates_table(self.records)
-        # The files just imported come first, and in them what needs attention.
-        frame = table.frame.assign(
-            passed=table.frame["state"] == "Passed", older=~table.frame["batch"].isin(self.importer.latest)
-        )
-        table = replace(table, frame=frame.sort_values(["older", "passed"], kind="stable", ignore_index=True))
-        states = table.frame["state"]
-        self.replicates.set_table(table, {(row, "state"): state for row, state in states[states != "Passed"].items()})
+        view, just_imported = self.view, list(self.importer.latest)
+        self.load(lambda *_: _replicate_rows(view, just_imported), self.replicates.show_rows)
+
+    def _excluded(self, wells: pd.DataFrame) -> list[WellKey]:
+        """Return those of these wells that a user has excluded."""
+        if self.contents is None or not len(wells):
+            return []
+        return [well for well in well_keys(wells.dropna(subset="omitted")) if well in self.view.records.excluded_wells]
 
     def _enable(self) -> None:
         wells = _selected(self.table)
         levels = _selected(self.replicates)
         self.exclude.setEnabled(bool(len(wells) and wells["omitted"].isna().any()))
-        self.restore.setEnabled(
-            bool(len(wells)) and any(well in self.records.excluded_wells for well in well_keys(wells))
-        )
+        self.restore.setEnabled(bool(self._excluded(wells)))
         self.accept.setEnabled(bool(len(levels) and levels["failure"].notna().any()))
         self.withdraw.setEnabled(bool(len(levels) and levels["accepted"].any()))
         self.use_run.setEnabled(bool(len(levels) and not levels["used"].all()))
@@ -103,12 +131,16 @@ class QpcrPanel(DataPanel):
             else f"Exclude {len(wells):,} wells"
         )
         ReasonDialog(
-            self, self.workspace, title, "Exclude", lambda _, reason, __: [ExcludeWell(well, reason) for well in wells]
+            self,
+            self.workspace,
+            title,
+            "Exclude",
+            lambda _, reason, __: [ExcludeWell(well, reason) for well in wells],
+            since=self.revision,
         ).open()
 
     def _restore(self) -> None:
-        wells = [well for well in well_keys(_selected(self.table)) if well in self.records.excluded_wells]
-        self.workspace.change("Restoring", lambda *_: [ExcludeWell(well, None) for well in wells])
+        self.save("Restoring", [ExcludeWell(well, None) for well in self._excluded(_selected(self.table))])
 
     def _accept(self) -> None:
         levels = level_keys(_selected(self.replicates).query("failure.notna()"))
@@ -120,12 +152,13 @@ class QpcrPanel(DataPanel):
             "Accept",
             lambda _, reason, __: [ReviewLevel(level, reason) for level in levels],
             about=about,
+            since=self.revision,
         ).open()
 
     def _withdraw(self) -> None:
         levels = level_keys(_selected(self.replicates).query("accepted"))
-        self.workspace.change("Withdrawing", lambda *_: [ReviewLevel(level, None) for level in levels])
+        self.save("Withdrawing", [ReviewLevel(level, None) for level in levels])
 
     def _use_run(self) -> None:
         levels = level_keys(_selected(self.replicates).query("~used").drop_duplicates("sample"))
-        self.workspace.change("Choosing the run", lambda *_: [ChooseRun(level) for level in levels])
+        self.save("Choosing the run", [ChooseRun(level) for level in levels])
