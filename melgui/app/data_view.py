@@ -164,7 +164,7 @@ class DataReader:
         return _state_of(status) == _state_of(self.status)
 
     def view(self, study: Study, kind: Kind, wanted: DataFilter, recent: Sequence[str], progress: Progress) -> DataView:
-        """Return a view. Where nothing is asked for of a large kind, it is of the `recent` files or else of the latest."""
+        """Return a view. Unless more is asked for, a large kind's is of the `recent` files, or else of the latest."""
         reading = progress.part(0, 0.5)
         if wanted.search:
             scope, view = self._search(study, kind, wanted.search, reading)

@@ -13,7 +13,7 @@ CASES = lines("Case,Site,Breslow,Ulceration,N,M", "A,Zygion,0.7,no,N0,M0", "B,Li
 
 
 def stages(user):
-    return user.desk.workspace.overview.scores["ajcc8"].frame()["call"].tolist()
+    return user.desk.workspace.study.score("ajcc8")["call"].tolist()
 
 
 def test_a_site_is_confirmed_and_withdrawn_on_the_data_page(user, tmp_path):

@@ -44,7 +44,7 @@ class LiveTable(TableView):
         self.set_table(Table("", "", [], pd.DataFrame()))
 
     def show_rows(self, rows: Rows) -> None:
-        """Show the next version. Rows and columns that it still has stay selected, and stay where they are on screen."""
+        """Show the next version. The cells that it still has stay selected, and stay where they are on screen."""
         header, selection = self.horizontalHeader(), self.selectionModel().selection()
         old_keys, old_names = self._keys[self.frame.rows], self._column_names()
         widths = [self.columnWidth(column) for column in range(len(old_names) - 1)]
