@@ -71,3 +71,15 @@ def melgui(capsys, qapp):
         return said.err if status else json.loads(said.out)
 
     return run
+
+
+@pytest.fixture(scope="session")
+def small_lab(tmp_path_factory):
+    """The file of a small study that has something of everything. Tests change only copies of it."""
+    from melgui.app.study import Study
+    from tests.store.small_lab import fill
+
+    path = tmp_path_factory.mktemp("small") / "small.melgui"
+    with Study.create(path) as study:
+        fill(study)
+    return path

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
 from types import TracebackType
@@ -11,6 +11,7 @@ from typing import Self
 import pandas as pd
 from sqlalchemy import Connection, select
 
+from melgui.app import upkeep
 from melgui.app.base import ModelName, StudyOperations
 from melgui.app.reports import report_requests
 from melgui.errors import InputError
@@ -29,8 +30,10 @@ from melgui.store.history import Others
 from melgui.store.issuing import Issued
 from melgui.store.listings import CaseList, FileSummary, Page, Query
 from melgui.store.location import Location, Server, parse_location
+from melgui.store.quick_check import quick_check
 from melgui.store.schema import runs
 from melgui.store.store import Status, Store, start_study
+from melgui.store.verification import Contents
 from melgui.study.changes import Change, RemoveBatch
 from melgui.study.entries import Entry
 from melgui.study.library import AddModel
@@ -80,6 +83,7 @@ class Study(StudyOperations):
                 assert isinstance(location, Path)
                 original = Format1Study.read(location, progress)
                 return cls(original.store, location, original)
+            quick_check(database)
             return cls(Store(database), location)
         except BaseException:
             database.close()
@@ -367,3 +371,22 @@ class Study(StudyOperations):
         if not keys:
             raise InputError(f"The study has no file “{name}”.")
         self.apply(map(RemoveBatch, keys))
+
+    @contextmanager
+    def _as_stored(self) -> Iterator[Database]:
+        """Give the study's own database, and not a copy in memory that stands in for it."""
+        if self.location is None or self.store.database.location is not None:
+            yield self.store.database
+        else:
+            with closing(Database(self.location)) as database:
+                yield database
+
+    def verify(self, progress: Progress | None = None) -> Contents:
+        """Check every stored part and the audit chain, and return what the study holds.
+
+        Damage raises an `InputError` that names each fault. Others can go on working meanwhile.
+        """
+        with self._as_stored() as database:
+            contents = upkeep.verify(database, progress or self.progress)
+        self.revision()  # a sound file may still be another copy than the one that was opened
+        return contents

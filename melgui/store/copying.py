@@ -7,19 +7,18 @@ from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
-from sqlalchemy import Connection, inspect, select
+from sqlalchemy import Connection, inspect
 
 from melgui.errors import InputError
 from melgui.progress import Progress
 from melgui.store.database import Database, sqlite_uri
+from melgui.store.errors import Damaged
 from melgui.store.location import Location, Server
 from melgui.store.permissions import create_study_file
 from melgui.store.rows import insert_many
-from melgui.store.schema import blobs, metadata
+from melgui.store.schema import blobs, metadata, study
 from melgui.store.store import create_tables
-
-ROWS_AT_A_TIME = 5000
-BLOBS_AT_A_TIME = 50
+from melgui.store.tables import read_blobs, read_tables
 
 
 @contextmanager
@@ -69,25 +68,28 @@ def _new_on_server(target: Server, progress: Progress) -> Iterator[Database]:
 
 
 def copy_rows(source: Database, target: Connection, progress: Progress) -> None:
-    """Copy one state of a study into an empty database.
-
-    Blobs never change, so they are read a few at a time, and hold up no one who is changing the source.
-    """
+    """Copy one state of a study into an empty database, without holding up anyone who is changing the source."""
     create_tables(target)
-    with source.reading() as connection:
-        for table in progress.part(0, 0.3).each(
-            [table for table in metadata.sorted_tables if table is not blobs], "Copying"
-        ):
-            for rows in connection.execute(select(table)).partitions(ROWS_AT_A_TIME):
-                insert_many(target, table, [tuple(row) for row in rows])
-        hashes = connection.scalars(select(blobs.c.sha256)).all()
-    for start in progress.part(0.3, 1).each(range(0, len(hashes), BLOBS_AT_A_TIME), "Copying"):
-        wanted = hashes[start : start + BLOBS_AT_A_TIME]
-        with source.reading() as connection:
-            rows = connection.execute(select(blobs).where(blobs.c.sha256.in_(wanted))).all()
-        if len(rows) < len(wanted):
-            raise InputError(f"{source.name} was changed while it was being copied. Try again.")
-        insert_many(target, blobs, [tuple(row) for row in rows])
+    copied: set[str] = set()
+    tables = read_tables(source)
+    while True:
+        if tables.unreadable:
+            raise Damaged(source.name, f"the table “{tables.unreadable[0].name}” cannot be read")
+        for sha256, stored in read_blobs(source, tables.blob_hashes - copied, progress.part(0, 0.8), "Copying"):
+            if stored is not None:
+                insert_many(target, blobs, [(sha256, stored)])
+                copied.add(sha256)
+        if tables.blob_hashes <= copied:
+            break
+        # Someone may have deleted a blob meanwhile, in which case a later state is copied.
+        earlier, tables = tables, read_tables(source)
+        if tables[study] == earlier[study]:
+            raise Damaged(source.name, "part of the file cannot be read")
+    for sha256 in copied - tables.blob_hashes:
+        target.execute(blobs.delete().where(blobs.c.sha256 == sha256))
+    for table in progress.part(0.8, 1).each(metadata.sorted_tables, "Copying"):
+        if table is not blobs:
+            insert_many(target, table, [tuple(row) for row in tables[table]])
 
 
 def copy_in_memory(source: Database, progress: Progress) -> Database:

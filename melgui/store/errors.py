@@ -2,6 +2,8 @@
 
 from melgui.errors import InputError
 
+MAX_FAULTS_NAMED = 100
+
 
 class Unreachable(InputError):
     """The file is missing or the server does not answer. Trying again later may work."""
@@ -17,6 +19,15 @@ class Damaged(InputError):
     def __init__(self, name: str, part: str) -> None:
         super().__init__(f"{name} is damaged: {part}. Restore a backup, or recover what is sound (melgui recover).")
         self.part = part
+
+
+class FailedVerification(Damaged):
+    """The full check found these `faults`, of which the message names as many as can be read."""
+
+    def __init__(self, name: str, faults: list[str]) -> None:
+        more = len(faults) - MAX_FAULTS_NAMED
+        super().__init__(name, "; ".join(faults[:MAX_FAULTS_NAMED]) + (f"; and {more:,} more" if more > 0 else ""))
+        self.faults = faults
 
 
 class Conflict(InputError):

@@ -1,10 +1,11 @@
 """The study's own models, the lab's profile and past results, as rows and blobs."""
 
+import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, Table, select
 
 from melgui.errors import InputError
 from melgui.models.base import Model
@@ -14,6 +15,7 @@ from melgui.store.head import read_head, update_head
 from melgui.store.rows import insert_row, intact, is_intact, update_row
 from melgui.store.schema import blobs, models, results
 from melgui.study.codec import decode, encode
+from melgui.study.operations import toggled
 from melgui.study.snapshot import PastResult
 
 
@@ -52,19 +54,36 @@ def set_profile(connection: Connection, profile: LabProfile) -> None:
     update_head(connection, profile=put_blob(connection, encode(profile)))
 
 
+def library_part(table: Table, key: int, blob: str) -> str:
+    """Return a model's or a result's part in the digest of the library."""
+    return hashlib.sha256(f"{table.name} {key} {blob}".encode()).hexdigest()
+
+
+def _toggle(connection: Connection, table: Table, key: int, blob: str) -> None:
+    digest = toggled(read_head(connection).library_digest, library_part(table, key, blob))
+    update_head(connection, library_digest=digest)
+
+
 def set_model(connection: Connection, name: str, model: Model | None) -> None:
     """Store a model under its name or, given None, remove it."""
-    key = connection.scalar(select(models.c.id).where(models.c.name == name))
+    earlier = connection.execute(select(models).where(models.c.name == name)).first()
+    if earlier is not None:
+        _toggle(connection, models, earlier.id, earlier.blob)
     if model is None:
         connection.execute(models.delete().where(models.c.name == name))
-    elif key is None:
-        insert_row(connection, models, name=name, blob=put_blob(connection, encode(model)))
+        return
+    blob = put_blob(connection, encode(model))
+    if earlier is None:
+        key = insert_row(connection, models, name=name, blob=blob)
     else:
-        update_row(connection, models, key, blob=put_blob(connection, encode(model)))
+        key = earlier.id
+        update_row(connection, models, key, blob=blob)
+    _toggle(connection, models, key, blob)
 
 
 def add_result(connection: Connection, past: PastResult, replaces: int | None = None) -> int:
     """Store a result in place of the one that it `replaces`, and return its key."""
+    blob = put_blob(connection, encode([past.result, past.settings]))
     key = insert_row(
         connection,
         results,
@@ -72,13 +91,23 @@ def add_result(connection: Connection, past: PastResult, replaces: int | None = 
         title=past.result.title,
         made=past.made,
         records_digest=past.records_digest,
-        blob=put_blob(connection, encode([past.result, past.settings])),
+        blob=blob,
     )
-    if (blob := connection.scalar(select(results.c.blob).where(results.c.id == replaces))) is not None:
-        connection.execute(results.delete().where(results.c.id == replaces))
-        if connection.scalar(select(results.c.id).where(results.c.blob == blob)) is None:
-            connection.execute(blobs.delete().where(blobs.c.sha256 == blob))
+    _toggle(connection, results, key, blob)
+    if replaces is not None:
+        remove_result(connection, replaces)
     return key
+
+
+def remove_result(connection: Connection, key: int) -> None:
+    """Delete a result, if it is still there."""
+    blob = connection.scalar(select(results.c.blob).where(results.c.id == key))
+    if blob is None:
+        return
+    connection.execute(results.delete().where(results.c.id == key))
+    _toggle(connection, results, key, blob)
+    if connection.scalar(select(results.c.id).where(results.c.blob == blob)) is None:
+        connection.execute(blobs.delete().where(blobs.c.sha256 == blob))
 
 
 def result_summaries(connection: Connection) -> Sequence[ResultSummary]:

@@ -30,6 +30,7 @@ def _texts(*names: str) -> list[Column]:
 
 
 # One row. `revision` counts transactions, and `audit_id` and `audit_hash` are the head of the history.
+# `records_digest` covers the files and decisions, and `library_digest` the models and results, so none can go unseen.
 study = Table(
     "study",
     metadata,
@@ -38,7 +39,7 @@ study = Table(
     Column("revision", BigInteger, nullable=False),
     Column("audit_id", BigInteger, nullable=False),
     Column("reports_issued", BigInteger, nullable=False),
-    *_texts("audit_hash", "secret", "profile", "records_digest", "scored_by", "checksum"),
+    *_texts("audit_hash", "secret", "profile", "records_digest", "library_digest", "scored_by", "checksum"),
 )
 # Source files, parsed batches, results, models, the lab's profile and issued PDFs, compressed, under their SHA-256.
 blobs = Table(

@@ -95,6 +95,7 @@ def start_study(connection: Connection, profile: LabProfile, secret: str = "") -
         secret=secret or uuid4().hex,
         profile=put_blob(connection, encode(profile)),
         records_digest=EMPTY_DIGEST,
+        library_digest=EMPTY_DIGEST,
         scored_by=cache.SCORED_BY,
     )
 

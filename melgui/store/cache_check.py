@@ -1,0 +1,137 @@
+"""Checking the tables that follow from the records, by working them out again in a copy."""
+
+from collections.abc import Mapping
+from contextlib import closing
+from typing import Any
+
+from sqlalchemy import Table
+
+from melgui.progress import Progress
+from melgui.records.batch import Batch
+from melgui.records.identifiers import batch_links, token_of
+from melgui.records.problems import some_of
+from melgui.store import cache, schema
+from melgui.store.database import Database
+from melgui.store.rows import insert_many, storable
+from melgui.store.schema import cases, identifiers, outdated_reports, patients, reports, runs, specimens
+from melgui.store.store import Store, create_tables
+from melgui.store.tables import Tables, read_tables
+
+DERIVED_TABLES = (*schema.CACHE, patients, cases, specimens, runs)
+# The file of a link that only the joined records show.
+JOINED = 0
+
+
+def is_well_typed(table: Table, row: Any) -> bool:
+    """Say whether each of a row's values is of its column's type, which SQLite does not enforce."""
+    return all(
+        isinstance(value, column.type.python_type) or (value is None and column.nullable)
+        for column, value in zip(table.columns, row, strict=True)
+    )
+
+
+def sound_identities(tables: Tables) -> dict[Table, list[Any]]:
+    """Return the patients, cases, specimens and runs whose rows are consistent, with all that they refer to."""
+    rows = {
+        table: [row for row in tables[table] if is_well_typed(table, row)]
+        for table in (patients, cases, specimens, runs)
+    }
+    for table in (patients, cases):
+        rows[table] = [row for row in rows[table] if row.token == token_of(row.identifier)]
+    patient_ids = {row.id for row in rows[patients]}
+    rows[cases] = [row for row in rows[cases] if row.patient_id in patient_ids]
+    case_ids = {row.id for row in rows[cases]}
+    rows[specimens] = [row for row in rows[specimens] if row.case_id in case_ids]
+    return rows
+
+
+class CacheCheck:
+    """Is shown each stored file's batch, and then says where the derived tables differ from what they should be."""
+
+    def __init__(self, tables: Tables) -> None:
+        self._tables = tables
+        self._links: set[tuple[int, int, int]] = set()
+        self._runs: set[tuple[str, str]] = set()
+
+    def add(self, file: Any, batch: Batch) -> None:
+        """Note the identifiers and the runs of one row of the table `files`."""
+        self._links.update((token, linked, file.id) for token, linked in batch_links(batch))
+        if file.active and file.kind == "qpcr":
+            self._runs.update((file.key, storable(name)) for name in batch.table["run"].unique())
+
+    def faults(self, scoring_blobs: Mapping[str, bytes], progress: Progress) -> list[str]:
+        """Return what is wrong. `scoring_blobs` are the batches, the models and the profile, as they are stored."""
+        tables = self._tables
+        if faults := self._malformed():
+            return faults
+        if {(row.file, row.name) for row in tables[runs] if row.present} != self._runs:
+            faults.append("the list of runs does not match the qPCR files")
+        if tables.head.scored_by != cache.SCORED_BY:
+            return faults  # another release's rules made the cache, and it is made again before it is used
+        if {tuple(row) for row in tables[identifiers] if row.file_id != JOINED} != self._links:
+            return [*faults, "the index of identifiers does not match the files"]
+        with closing(self._copy(scoring_blobs)) as copy:
+            store = Store(copy)
+            store.score_pending(progress.part(0, 0.1))
+            stored = read_tables(copy)
+            self._mark_all_pending(store, stored, progress)
+            store.score_pending(progress.part(0.1, 1))
+            return [*faults, *_differences(stored, read_tables(copy))]
+
+    def _malformed(self) -> list[str]:
+        tables = self._tables
+        sound = sound_identities(tables)
+        for table in schema.CACHE:
+            sound[table] = [row for row in tables[table] if is_well_typed(table, row)]
+        sound[schema.pending] = [row for row in sound[schema.pending] if len(row.tokens) % 4 == 0 and row.tokens]
+        altered = [table for table in DERIVED_TABLES if len(sound[table]) != len(tables[table])]
+        faults = [f"the table “{table.name}” has been altered, or refers to rows that are missing" for table in altered]
+        specimen_ids = {None, *(row.id for row in tables[specimens])}
+        if any(row.specimen_id not in specimen_ids for row in tables.sound(reports)):
+            faults.append("the table “specimens” lacks a specimen that has a report")
+        return faults
+
+    def _copy(self, scoring_blobs: Mapping[str, bytes]) -> Database:
+        copy = Database(None)
+        with copy.writing(Progress()) as connection:
+            create_tables(connection)
+            insert_many(connection, schema.blobs, list(scoring_blobs.items()))
+            for table in (schema.study, schema.files, schema.decisions, schema.models, reports):
+                insert_many(connection, table, [tuple(row) for row in self._tables.sound(table)])
+            for table in DERIVED_TABLES:
+                insert_many(connection, table, [tuple(row) for row in self._tables[table]])
+        return copy
+
+    def _mark_all_pending(self, store: Store, stored: Tables, progress: Progress) -> None:
+        """Empty the results, and mark every identifier. Those of one file stay together, so each is read about once."""
+        in_files = [token for token, _, _ in sorted(self._links, key=lambda link: link[2])]
+        elsewhere = [row.token for row in (*stored[cases], *stored[reports])]
+        tokens = list(dict.fromkeys([*in_files, *elsewhere]))
+        with store.transaction(progress) as connection:
+            connection.execute(schema.specimen_results.delete())
+            connection.execute(outdated_reports.delete())
+            connection.execute(identifiers.delete().where(identifiers.c.file_id == JOINED))
+            for start in range(0, len(tokens), cache.IDENTIFIERS_PER_ROUND):
+                cache.mark_pending(connection, tokens[start : start + cache.IDENTIFIERS_PER_ROUND])
+
+
+def _differences(stored: Tables, rebuilt: Tables) -> list[str]:
+    def differing(table: Table) -> set[int]:
+        return {row.id for row in set(stored[table]) ^ set(rebuilt[table])}
+
+    faults = [
+        f"the list of {table.name} does not match the records"
+        for table in (patients, cases, specimens)
+        if differing(table)
+    ]
+    if not set(rebuilt[identifiers]) <= set(stored[identifiers]):
+        faults.append("the index of identifiers does not match the records")
+    if keys := differing(schema.specimen_results):
+        labels = [row.label for row in rebuilt[specimens] if row.id in keys]
+        faults.append(
+            f"the listed results of {some_of(labels) or 'some specimens'} are not those that the records give"
+        )
+    keys = differing(outdated_reports)
+    if names := [row.number or f"the draft of {row.specimen}" for row in rebuilt[reports] if row.id in keys]:
+        faults.append(f"the Reports page gives the wrong standing for {some_of(names)}")
+    return faults

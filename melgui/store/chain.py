@@ -1,0 +1,142 @@
+"""Checking the audit trail's chain of hashes, and redacting entries without breaking it.
+
+A redacted entry keeps the digest of its first values. In place of its salt it has a mark that covers its present
+values, and the subject of the latest purge covers all such marks.
+"""
+
+import hashlib
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from sqlalchemy import Connection, select
+
+from melgui.store.audit import chain_hash, values_digest
+from melgui.store.schema import audit
+
+REDACTED = "redacted "
+# The first words of subjects. A blob is `LOST` once a recovery has recorded that.
+PURGE = "purge "
+LOST = "lost "
+REPORT = "report "
+
+
+class Values(NamedTuple):
+    """The part of an entry that a purge may change."""
+
+    what: str
+    old: str
+    new: str
+    reason: str
+
+    @classmethod
+    def of(cls, row: Any) -> "Values":
+        """Return those of a row of the table `audit`."""
+        return cls(row.what, row.old, row.new, row.reason)
+
+
+@dataclass
+class Chain:
+    """The `sound` entries of a trail that should have `length` of them, and what is wrong with the others."""
+
+    sound: list[Any] = field(default_factory=list)
+    length: int = 0
+    faults: list[str] = field(default_factory=list)
+
+    @property
+    def lost_blobs(self) -> set[str]:
+        """The hashes of the blobs whose loss a recovery has recorded."""
+        return {row.subject.removeprefix(LOST) for row in self.sound if row.subject.startswith(LOST)}
+
+    @property
+    def issued(self) -> dict[str, tuple[str, Any]]:
+        """The hash of each issued report's PDF and the entry that records it, by the report's number."""
+        reports = {}
+        for row in self.sound:
+            if row.subject.startswith(REPORT):
+                number, _, pdf = row.subject.removeprefix(REPORT).rpartition(" ")
+                reports[number] = (pdf, row)
+        return reports
+
+
+def _mark(row_id: int, values: Values) -> str:
+    return REDACTED + values_digest(str(row_id), *values)
+
+
+def _purge_subject(marks: Iterable[str]) -> str:
+    return PURGE + hashlib.sha256(" ".join(sorted(marks)).encode()).hexdigest()
+
+
+def redact_entries(connection: Connection, redacted: Mapping[int, Values]) -> str:
+    """Replace these entries' values, by their keys, and return the subject that the purge's own entry must have."""
+    for row_id, values in redacted.items():
+        connection.execute(
+            audit.update().where(audit.c.id == row_id), values._asdict() | {"salt": _mark(row_id, values)}
+        )
+    return _purge_subject(connection.scalars(select(audit.c.salt).where(audit.c.salt.startswith(REDACTED))))
+
+
+def has_its_values(row: Any) -> bool:
+    """Say whether an entry's values are those that it was written with, or that a purge left."""
+    if not all(isinstance(text, str) for text in row[1:]):
+        return False
+    values = Values.of(row)
+    return row.digest == values_digest(row.salt, *values) or row.salt == _mark(row.id, values)
+
+
+def check_chain(rows: Sequence[Any], head: Any) -> Chain:
+    """Check the entries, in the order of their keys, against one another and against the `head` if that is known."""
+    chain = Chain()
+    missing: list[tuple[int, int]] = []
+    altered: list[int] = []
+    last_id = 0
+    # An altered entry does not put the next in doubt, which may follow its stored hash or the right one.
+    previous_hashes = [""]
+    for row in rows:
+        follows_gap = row.id != last_id + 1
+        if row.id < 1 or (follows_gap and head is not None and row.id > head.audit_id):
+            altered.append(row.id)
+            continue
+        if follows_gap:
+            missing.append((last_id + 1, row.id - 1))
+        hashes = [
+            chain_hash(previous, row.id, row.time, row.who, row.subject, row.digest) for previous in previous_hashes
+        ]
+        is_linked = follows_gap or row.hash in hashes
+        if is_linked and has_its_values(row):
+            chain.sound.append(row)
+        else:
+            altered.append(row.id)
+        last_id = row.id
+        previous_hashes = [row.hash] if is_linked else [row.hash, hashes[0]]
+    chain.length = last_id if head is None else max(last_id, head.audit_id)
+    if last_id < chain.length:
+        missing.append((last_id + 1, chain.length))
+    elif head is not None and (last_id != head.audit_id or head.audit_hash not in previous_hashes):
+        chain.faults.append("the audit trail does not end as the study recorded that it did")
+    chain.faults += [f"the audit trail lacks {_entries(*span)}" for span in missing]
+    chain.faults += [f"the audit trail has been altered or reordered at {_entries(*span)}" for span in spans(altered)]
+    if not chain.faults and not _redactions_are_recorded(chain.sound):
+        chain.faults.append("entries of the audit trail have been erased other than by a purge")
+    return chain
+
+
+def _redactions_are_recorded(rows: Sequence[Any]) -> bool:
+    marks = [row.salt for row in rows if row.salt.startswith(REDACTED)]
+    purges = [row.subject for row in rows if row.subject.startswith(PURGE)]
+    return not marks or purges[-1:] == [_purge_subject(marks)]
+
+
+def spans(numbers: Iterable[int]) -> list[tuple[int, int]]:
+    """Return the first and the last of each run of consecutive numbers."""
+    runs: list[tuple[int, int]] = []
+    for number in sorted(numbers):
+        if runs and runs[-1][1] == number - 1:
+            runs[-1] = (runs[-1][0], number)
+        else:
+            runs.append((number, number))
+    return runs
+
+
+def _entries(first: int, last: int) -> str:
+    return f"entry {first}" if first == last else f"entries {first} to {last}"
