@@ -5,11 +5,10 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
-from melgui.study.store import Store
-from melgui.study.study import PastResult, Study
 from openpyxl import load_workbook
 
 from melgui.analyses import analyses
+from melgui.app.study import Study
 from melgui.errors import InputError
 from melgui.export.cohort_report import cohort_report
 from melgui.export.excel import write_excel
@@ -17,6 +16,7 @@ from melgui.export.plain import as_json, as_text
 from melgui.plots.view import figure_svg
 from melgui.progress import Progress
 from melgui.records.snapshot import Records
+from melgui.study.snapshot import PastResult
 from tests.helpers import demo_study, pdf_text, records, run
 from tests.simulated import mirna_matrix
 
@@ -69,8 +69,10 @@ def test_on_the_demonstration(name, qapp, tmp_path):
     assert all(part in text for part in ("Flow of cases", "Methods", "items", "simulated"))
     write_excel(result, tmp_path / "r.xlsx", Progress())
     assert len(load_workbook(tmp_path / "r.xlsx", read_only=False).sheetnames) >= 3 + len(result.figures)
-    Store.create(tmp_path / "s.melgui", Study(results=(PastResult(name, result, "", ""),))).close()
-    kept = Store.open(tmp_path / "s.melgui", Progress(), to_change=False)[1].results[0].result
+    with Study.create(tmp_path / "s.melgui") as saved:
+        key = saved.keep_result(PastResult(name, result, "", ""))
+    with Study.open(tmp_path / "s.melgui") as saved:
+        kept = saved.past_result(key).result
     assert json.loads(as_json(kept)) == json.loads(as_json(result))
 
 

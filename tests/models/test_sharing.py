@@ -9,11 +9,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from melgui.study.history import apply_changes
-from melgui.study.store import Store
 
 from melgui.analyses.validation.independence import NOT_VERIFIED, check_independence
-from melgui.listings.overview import survey
+from melgui.app.study import Study
 from melgui.models import format_1_digests
 from melgui.models.digests import is_guessable, make_digests, matched_cases
 from melgui.models.disclosure import without_patient_values, without_rare_values
@@ -24,7 +22,8 @@ from melgui.models.seen import training_cases, unseen
 from melgui.models.sharing import shareable_file
 from melgui.progress import Progress
 from melgui.records.snapshot import Records
-from melgui.study.library import AddModel, LockModel
+from melgui.study.changes import apply_changes
+from melgui.study.library import AddModel
 from melgui.study.reports import has_changed
 from tests.helpers import batch, records, run
 
@@ -188,7 +187,8 @@ def test_a_rare_side_of_a_condition_and_a_small_array_stay_out_of_the_file():
 @pytest.fixture(scope="module")
 def old_study(tmp_path_factory):
     path = shutil.copy(RELEASED / "full_0.2.0.melgui", tmp_path_factory.mktemp("old"))
-    return Store.open(Path(path), Progress(), to_change=False)[1]
+    with Study.open(path) as study:
+        yield study.snapshot()
 
 
 def test_the_oldest_age_and_the_exact_mean_are_not_in_the_file(old_study):
@@ -214,7 +214,7 @@ def test_an_old_model_is_cleaned_and_stays_the_same_model(path, old_study, tmp_p
         assert not [digest for digest in old.training.seen.split() if digest.encode() in file]
         shared = parse_model(file, "The file")
         assert (shared.format, without_patient_values(shared).model_dump()) == (2, shared.model_dump())
-        assert apply_changes(old_study, [AddModel(shared)]) is old_study
+        assert apply_changes(old_study, [AddModel(shared)]) == (old_study, [])
     assert unseen(study, shared).equals(unseen(study, old))
     assert score(shared, study, Progress()).frame()["call"].equals(score(old, study, Progress()).frame()["call"])
     (tmp_path / "m.json").write_bytes(file)
@@ -224,19 +224,18 @@ def test_an_old_model_is_cleaned_and_stays_the_same_model(path, old_study, tmp_p
 def test_an_old_study_keeps_its_reports_and_knows_its_patients_after_a_revision(old_study, tmp_path):
     old = next(model for model in old_study.own_models if not model.locked)
     path = Path(shutil.copy(RELEASED / "full_0.2.0.melgui", tmp_path))
-    store, study = Store.open(path, Progress())
-    store.save(apply_changes(study, [LockModel(old.name, "Locked")]))
-    store.close()
-    study = Store.open(path, Progress(), to_change=False)[1]
+    with Study.open(path) as opened:
+        opened.lock_model(old.name, "Locked")
+    with Study.open(path) as opened:
+        study, lesion = opened.snapshot(), opened.reportable(["SIM-L001"])
     locked = find_model(old.name, study.own_models)
     assert (locked.format, locked.training.seen) == (2, "")
     clinical_only = replace(study.records, batches=tuple(study.records.of_kind("clinical")))
     assert training_cases(clinical_only, locked) == training_cases(old_study.records, old)
     classifier = next(model for model in study.own_models if model.name.startswith("ratio-classifier"))
-    overview = survey(study.records, [classifier], Progress())
-    reports = [report for report in study.issued if report.specimen == "SIM-L001"]
-    assert [report.models for report in reports] == [{classifier.name: classifier.identity}]
-    assert not has_changed(reports[0], overview)
+    report = lesion.issued["SIM-L001"]
+    assert report.models == {classifier.name: classifier.identity}
+    assert not has_changed(report, lesion.overview)
 
 
 def test_recurrence_free_in_format_1_was_time_to_recurrence():
@@ -263,9 +262,10 @@ def test_a_study_knows_its_patients_through_saving_locking_validating_and_correc
     assert validated["tables"]["flow"][1]["left_out"] == 60
     melgui("model", name, "--study", path, "--save-model", file)
     assert b"C0-" not in file.read_bytes()
-    study = Store.open(path, Progress(), to_change=False)[1]
+    with Study.open(path) as opened:
+        study, trained = opened.snapshot(), opened.past_result(opened.status().results[0].id)
     corrected = study_of(cohort().assign(breslow=1.0, months=5))
-    kept = (study.own_models[0], parse_model(study.results[0].result.model_file, "The model"))
+    kept = (study.own_models[0], parse_model(trained.result.model_file, "The model"))
     for model in (*kept, find_model(str(file), study.own_models)):
         assert training_cases(corrected, model) == FIRST
     assert study.own_models[0].version == "1.1"

@@ -1,9 +1,8 @@
 """Who is staged, and whether the stage is clinical: sites, prefixes, treatment and registries' codes."""
 
 import pytest
-from melgui.study.history import Undo, apply_changes
-from melgui.study.study import Study
 
+from melgui.app.study import Study
 from melgui.errors import InputError
 from melgui.listings.model_card import model_card
 from melgui.listings.overview import survey
@@ -13,7 +12,6 @@ from melgui.models.population import MELANOMA
 from melgui.models.scoring import score
 from melgui.progress import Progress
 from melgui.records.snapshot import Records
-from melgui.study.decisions import ConfirmSkinSite
 from tests.helpers import BIOTAB, batch, call, csv, lines, pdf_text, plain, records, run, shared
 
 THIN = {"Breslow": 0.7, "Ulceration": "no", "N": "N0", "M": "M0"}
@@ -69,21 +67,26 @@ def test_an_unrecognised_site_is_confirmed_once_for_its_wording():
     rows = [
         {"Case": name, "Site": site, **THIN} for name, site in zip("ABC", ("Zygion", "ZYGION ", "Lip"), strict=True)
     ]
-    study = Study(records(csv(*rows)))
-    result = call("ajcc8", study.records)
+    study = Study.create()
+    study.import_batches([batch("clinical", csv(*rows))])
+    unconfirmed, digest = study.snapshot().records, study.status().records_digest
+    result = call("ajcc8", unconfirmed)
     assert (result.call, result.score) == ("indeterminate", None)
     assert result.reason.startswith("IA if the site is skin.")
-    assert call("risk-grade", study.records).reason.startswith("1 or less if the site is skin.")
-    assert study.records.unconfirmed_sites == {"Zygion": ["A", "B"], "Lip": ["C"]}
-    assert [problem.field for problem in study.records.problems] == ["site", "site"]
-    confirmed = apply_changes(study, [ConfirmSkinSite("zygion")])
+    assert call("risk-grade", unconfirmed).reason.startswith("1 or less if the site is skin.")
+    assert unconfirmed.unconfirmed_sites == {"Zygion": ["A", "B"], "Lip": ["C"]}
+    assert [problem.field for problem in unconfirmed.problems] == ["site", "site"]
+    study.confirm_skin_site("zygion")
+    confirmed = study.snapshot()
     assert labels(confirmed.records) == {"A": "IA", "B": "IA", "C": "indeterminate"}
     assert MELANOMA.admits(confirmed.records, of_specimens=False).tolist() == [True, True, False]
-    assert confirmed.audit[-1].what == "Confirm that the site “zygion” is skin"
-    assert confirmed.records.fingerprint != study.records.fingerprint
-    assert apply_changes(confirmed, [Undo()]).records.fingerprint == study.records.fingerprint
+    assert "Confirm that the site “zygion” is skin" in study.audit()["what"].tolist()
+    assert study.status().records_digest != digest
+    study.undo()
+    assert study.status().records_digest == digest
     with pytest.raises(InputError, match="not a site of the skin"):
-        apply_changes(study, [ConfirmSkinSite("Hard palate")])
+        study.confirm_skin_site("Hard palate")
+    study.close()
 
 
 def test_a_confirmation_on_the_command_line_is_kept_in_the_study(melgui, tmp_path):
