@@ -7,10 +7,16 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, InstanceOf, ValidationError, ValidationInfo
 
 from melgui.analyses.common.checklists import with_checklist
-from melgui.analyses.common.variables import knowing, named_model
+from melgui.analyses.common.references import (
+    NO_REFERENCES,
+    RecordsWithReferences,
+    References,
+    models_by_name,
+    unknown_model,
+)
+from melgui.analyses.common.variables import named_model
 from melgui.errors import InputError, NotEstimable
 from melgui.models.base import Model
-from melgui.models.library import find_model
 from melgui.progress import Progress
 from melgui.records.snapshot import Records
 from melgui.results.provenance import traced
@@ -47,10 +53,13 @@ class Settings(BaseModel):
         }
         return dict(sorted(found.items(), key=lambda each: each[1].last))
 
-    def named_models(self) -> list[Model]:
+    def single_values(self) -> list[Any]:
+        """Return every setting's value, and for a list each of its items."""
+        return [item for _, value in self for item in (value if isinstance(value, tuple) else (value,))]
+
+    def named_models(self, references: References) -> list[Model]:
         """Those chosen as models, and those whose calls are used as variables."""
-        values = [each for _, value in self for each in (value if isinstance(value, tuple) else (value,))]
-        found = [named_model(each) if isinstance(each, str) else each for each in values]
+        found = [named_model(each, references) if isinstance(each, str) else each for each in self.single_values()]
         return [each for each in found if isinstance(each, Model)]
 
     def with_whole_headers(self, records: Records) -> Self:
@@ -77,7 +86,12 @@ def _described(value: Any) -> str:
 
 
 def _model(value: Any, info: ValidationInfo) -> Any:
-    return find_model(value, info.context or ()) if isinstance(value, str) else value
+    if not isinstance(value, str):
+        return value
+    own_models = info.context or ()
+    if (model := models_by_name(own_models).get(value.casefold())) is None:
+        raise unknown_model(value, own_models)
+    return model
 
 
 def signed(value: Any) -> Any:
@@ -134,12 +148,15 @@ class Analysis:
                 f"{label} (--set {name}=…): {fault['msg'].replace('Input should', 'it should')}."
             ) from None
 
-    def run(self, records: Records, settings: Settings, progress: Progress, own_models: Sequence[Model] = ()) -> Result:
+    def run(
+        self, records: Records, settings: Settings, progress: Progress, references: References = NO_REFERENCES
+    ) -> Result:
+        """Run it. Any model or gene set that the settings name is published, or among the `references`."""
         if lacking := self.lacks(records):
             raise InputError(lacking)
+        records = RecordsWithReferences(records, references)
         try:
-            with knowing(own_models):
-                result = self.compute(records, settings.with_whole_headers(records), progress)
+            result = self.compute(records, settings.with_whole_headers(records), progress)
         except NotEstimable as cause:
             raise InputError(f"That is not estimable: {cause}.") from None
         return traced(with_checklist(result, self.checklist, settings.described()), records, settings.described())

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from melgui.analyses.common.variables import catalogue, knowing, variable
+from melgui.analyses.common.references import RecordsWithReferences, References
+from melgui.analyses.common.variables import catalogue, variable
 from melgui.models.base import Model
 from melgui.records.endpoints import ENDPOINT_TITLES
 from melgui.records.snapshot import Records
@@ -21,16 +22,20 @@ class Offers:
     levels: dict[str, list[str]]
 
 
+def model_choices(models: Sequence[Model]) -> dict[Model, str]:
+    """Return the models that a setting may choose, with their titles."""
+    return {model: model.title for model in models if model.predicts}
+
+
 def offers_for(records: Records, models: Sequence[Model]) -> Offers:
-    with knowing(models):
-        names = catalogue(records)
+    names = catalogue(RecordsWithReferences(records, References(models)))
     levels = {}
     for name in (name for name in names if name in records.by_specimen or f"extra:{name}" in records.by_specimen):
         found = variable(records, name)
         if 0 < (count := found.values.nunique()) <= MOST_LEVELS and (not found.is_number or count <= 4):
             levels[name] = list(found.levels) or [show(value) for value in sorted(found.values.dropna().unique())]
     lists: dict[str, dict[Any, str]] = {
-        "models": {model: model.title for model in models if model.predicts},
+        "models": model_choices(models),
         "endpoints": {name: ENDPOINT_TITLES[name] for name in records.endpoints.tables},
         "variables": {name: label for name, (label, _) in names.items()},
         "numbers": {name: label for name, (label, is_number) in names.items() if is_number},

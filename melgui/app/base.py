@@ -13,6 +13,7 @@ from melgui.analyses import analyses
 from melgui.analyses.base import Analysis, Settings
 from melgui.app import decisions
 from melgui.app.importing import FilePath, ImportOptions, comparison_scope, import_change, read_batches, source_of
+from melgui.app.references import open_references, read_settings
 from melgui.app.result import AnalysisResult
 from melgui.errors import InputError
 from melgui.listings.overview import survey
@@ -176,21 +177,19 @@ class StudyOperations(ABC):
         return frame.reset_index(drop=True)
 
     def analyse(
-        self, analysis: Analysis, settings: Settings, progress: Progress | None = None
+        self, analysis: Analysis, settings: Settings, progress: Progress | None = None, snapshot: Snapshot | None = None
     ) -> tuple[PastResult, Snapshot]:
-        """Run an analysis on a snapshot of the whole study, without keeping its result."""
+        """Run an analysis on a `snapshot` of the whole study, or on a new one, without keeping its result."""
         progress = progress or self.progress
-        snapshot = self._look(EVERYTHING, progress.part(0, 0.05))
-        result = analysis.run(snapshot.records, settings, progress.part(0.05, 1), snapshot.own_models)
+        snapshot = snapshot or self._look(EVERYTHING, progress.part(0, 0.05))
+        references = open_references(settings, snapshot.own_models, progress.part(0.05, 0.05))
+        result = analysis.run(snapshot.records, settings, progress.part(0.05, 1), references)
         return PastResult(analysis.name, result, now(), records_digest(snapshot.records), dict(settings)), snapshot
 
     def run(self, analysis: str, /, **settings: Any) -> AnalysisResult:
         """Run an analysis, and keep its result and any model that it makes. Settings are as on the command line."""
         chosen = find_analysis(analysis)
-        typed = {
-            name: os.fspath(value) if isinstance(value, os.PathLike) else value for name, value in settings.items()
-        }
-        checked = chosen.settings_from(typed, self.snapshot(Scope()).own_models)
+        checked = read_settings(chosen, settings, self.snapshot(Scope()).own_models)
         past, snapshot = self.analyse(chosen, checked)
         outcome = AnalysisResult.of_past(past, snapshot)
         self._keep_run(past, outcome.model)

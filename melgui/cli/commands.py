@@ -6,8 +6,8 @@ from dataclasses import replace
 from functools import partial
 
 from melgui.analyses import analyses
-from melgui.analyses.common.variables import knowing
 from melgui.app.base import find_analysis
+from melgui.app.references import open_references, read_settings
 from melgui.app.result import AnalysisResult
 from melgui.app.session import Session
 from melgui.cli.outputs import print_result, say, terminal_progress, write_files
@@ -73,9 +73,8 @@ def run(options: Namespace) -> None:
 
     def plan(session: Session) -> Plan:
         own_models = session.snapshot().own_models
-        settings = chosen.settings_from(dict(options.set), own_models)
-        with knowing(own_models):
-            named = settings.named_models()
+        settings = read_settings(chosen, dict(options.set), own_models)
+        named = settings.named_models(open_references(settings, own_models, session.progress))
         return Plan(
             lambda session: session.run(chosen.name, **dict(options.set)), getattr(settings, "model", None), named
         )

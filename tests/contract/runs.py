@@ -11,17 +11,20 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from melgui.analyses import analyses
 from melgui.analyses.genes import burden_fit, index_fit
+from melgui.app.references import open_references
 from melgui.models.base import Model
 from melgui.models.library import parse_model, published_models, sealed
 from melgui.models.ratio_classifier import RatioClassifier, Trees
 from melgui.models.threshold import Threshold
+from melgui.progress import Progress
 from melgui.records.mirnas import QPCR
 from melgui.records.snapshot import Records
 from melgui.results.result import Result
 from melgui.stats.forest import LEAF
 from melgui.stats.resampling import Resampling
-from tests.helpers import records, run
+from tests.helpers import records
 
 DATA = Path(__file__).parent / "data"
 ENTRY = "entry (months)"
@@ -199,5 +202,7 @@ def known_folds() -> Iterator[None]:
 def result_of(name: str) -> Result:
     """Run an analysis, once."""
     settings = {key: value() if callable(value) else value for key, value in RUNS[name].settings.items()}
+    analysis = analyses()[analysis_of(name)]
+    checked = analysis.settings_from(settings)
     with known_folds():
-        return run(analysis_of(name), cohort(RUNS[name].cohort), **settings)
+        return analysis.run(cohort(RUNS[name].cohort), checked, Progress(), open_references(checked, (), Progress()))

@@ -1,9 +1,7 @@
 """Anything that a setting can name: a field, a file's own column, a model's call, a marker, a miRNA or a gene."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from contextvars import ContextVar
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from itertools import pairwise
@@ -12,13 +10,14 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
+from melgui.analyses.common.references import References, references_of
 from melgui.errors import InputError
 from melgui.importers.names import split_feature, target_name
 from melgui.importers.text import folded
 from melgui.importers.words import word_for, yes_or_no
 from melgui.models.base import Model
 from melgui.models.bounds import spans_of
-from melgui.models.library import find_model, published_models
+from melgui.models.library import published_models
 from melgui.models.scoring import score
 from melgui.models.seen import unseen
 from melgui.progress import Progress
@@ -31,7 +30,6 @@ MOST_LEVELS = 10
 # A T, N or M category or a stage, with no prefix that would put it out of order.
 ORDERED_LEVEL = re.compile(r"Tis|[TNM]\d[a-d]?|0|(?:I{1,3}|IV)[A-D]?")
 SCORE = " score"
-_OWN_MODELS: ContextVar[tuple[Model, ...]] = ContextVar("own_models", default=())
 DERIVED = {"node_positive": ("N1 to N3", "n"), "metastatic": ("M1", "m")}
 
 
@@ -145,26 +143,14 @@ def _clinical(records: Records, name: str) -> Variable | None:
     return None
 
 
-@contextmanager
-def knowing(models: Sequence[Model]) -> Iterator[None]:
-    """Within it, a study's own models are variables as the published ones are."""
-    token = _OWN_MODELS.set(tuple(model for model in models if model.training is not None))
-    try:
-        yield
-    finally:
-        _OWN_MODELS.reset(token)
-
-
-def named_model(name: str) -> Model | None:
+def named_model(name: str, references: References) -> Model | None:
     """The model whose call or score a variable's name stands for."""
-    name, own = re.sub(f"(?i){SCORE}$", "", name), _OWN_MODELS.get()
-    names = [*published_models(), *(text.casefold() for model in own for text in (model.name, model.title))]
-    return find_model(name, own) if name.casefold() in names or name.casefold().endswith(".json") else None
+    return references.model(re.sub(f"(?i){SCORE}$", "", name))
 
 
 def _model(records: Records, name: str) -> Variable | None:
     """A lab's own model has no value for the patients that it was trained on."""
-    model = named_model(name)
+    model = named_model(name, references_of(records))
     if model is None or not model.predicts:
         return None
     frame = score(model, records, Progress()).frame()
@@ -271,7 +257,7 @@ def catalogue(records: Records) -> dict[str, tuple[str, bool]]:
             and (len(records.of_kind("tma")) if model.scores_specimens else "m" in found)
         ):
             found |= {model.name: (model.title, False), model.name + SCORE: (model.title + SCORE, True)}
-    for model in _OWN_MODELS.get():
+    for model in references_of(records).trained_models:
         found |= {model.name: (model.title, False), model.name + SCORE: (model.title + SCORE, True)}
     found |= {name: (name.removesuffix(" total"), True) for name in records.markers.values}
     targets = records.qpcr.levels["target"].unique().tolist()

@@ -1,19 +1,15 @@
 """The matrix and the gene sets that an analysis of genes reads."""
 
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Annotated
 
 import numpy as np
 import pandas as pd
 
 from melgui.analyses.base import Shown
+from melgui.analyses.common.references import references_of
 from melgui.errors import InputError
-from melgui.importers import read
-from melgui.importers.files import load_source
-from melgui.importers.questions import Answers
 from melgui.models.expression import Library, Profile, detected_share, typical_level
-from melgui.progress import Progress
 from melgui.records.expression import Assay
 from melgui.records.mirnas import mirna_assay
 from melgui.records.snapshot import Records
@@ -35,12 +31,10 @@ def gene_assay(records: Records) -> tuple[Assay, pd.Series]:
     return assay, pd.Series(records.specimens.index.isin(measured), records.specimens.index)
 
 
-def gene_sets_of(records: Records, file: str, assay: Assay, progress: Progress) -> dict[str, np.ndarray]:
+def gene_sets_of(records: Records, file: str, assay: Assay) -> dict[str, np.ndarray]:
     """Each set, with the columns of those of its genes that the assay has."""
     sets: Mapping[str, tuple[str, ...]] = records.expression.gene_sets
-    if file and not (
-        sets := read("expression", load_source(Path(file)), Answers(), progress.part(0, 0)).require().gene_sets
-    ):
+    if file and not (sets := references_of(records).gene_set_files.get(file, {})):
         raise InputError(f"{file} holds no gene sets (--set gene_sets=FILE).")
     return {
         name: np.unique(assay.values.columns.get_indexer(list(filter(None, map(assay.find, genes)))))

@@ -45,7 +45,7 @@ def compare(records: Records, settings: DifferentialSettings, progress: Progress
         raise InputError(f"DESeq2's method needs raw counts, and {assay.title} holds normalised values.")
     labelled = Labelled.of(records, settings, {"No expression values": measured}, FEWEST_A_CLASS, once_a_patient=True)
     assay, dropped = assay_without_outcomes(records, assay, labelled.coded)
-    sets = gene_sets_of(records, settings.gene_sets, assay, progress)
+    sets = gene_sets_of(records, settings.gene_sets, assay)
     counts = assay.values.loc[labelled.cohort.frame.index].to_numpy().T.round()
     tested = np.flatnonzero(counts.sum(axis=1) > 0)
     found = differences(counts[tested], labelled.truth, settings.level, progress.part(0, 0.85))

@@ -95,7 +95,7 @@ def train(records: Records, settings: IndexSettings, progress: Progress) -> Resu
     )
     cohort = melanoma_only(records, cohort.with_entry(training_clock(settings)), of_specimens=True).in_order()
     require_events(cohort)
-    sets = gene_sets_of(records, settings.gene_sets, assay, progress)
+    sets = gene_sets_of(records, settings.gene_sets, assay)
     names = assay.values.columns
     if unknown := [name for name in settings.sets if not len(sets.get(name, ()))]:
         raise InputError(
