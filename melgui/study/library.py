@@ -14,6 +14,7 @@ from melgui.models.library import (
 )
 from melgui.models.seen import lists_its_training_cases
 from melgui.models.sharing import cleaned, with_patients_found
+from melgui.records.snapshot import Records
 from melgui.study.entries import Entry
 from melgui.study.scope import EVERYTHING, Scope
 from melgui.study.snapshot import Snapshot
@@ -67,11 +68,19 @@ class AddModel:
 
 @dataclass(frozen=True)
 class LockModel:
+    """Only a model from an earlier release `needs_records`, to be cleared of patient data."""
+
     name: str
     title: str
+    needs_records: bool = True
+
+    @classmethod
+    def of(cls, model: Model, title: str) -> "LockModel":
+        """Return the change for this model, which loads the study only if it must."""
+        return cls(model.name, title, needs_records=cleaned(model, Records()) is not model)
 
     def scope(self) -> Scope:
-        return EVERYTHING
+        return EVERYTHING if self.needs_records else Scope()
 
     def _locked(self, snapshot: Snapshot) -> Model:
         model = _own(snapshot, self.name)
