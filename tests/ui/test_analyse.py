@@ -1,13 +1,116 @@
+"""The Analyse and Models pages. Every cohort is simulated."""
+
+import threading
+from dataclasses import replace
 from pathlib import Path
 
+import pytest
 from PySide6.QtCore import Qt
 
+import melgui
 from melgui.analyses import analyses
+from melgui.app import decisions
+from melgui.app import study as study_module
+from melgui.app.study import Study
+from melgui.errors import InputError
+from melgui.models.library import load_model
+from melgui.results.result import Result
+from melgui.store import store as store_module
+from melgui.study.scope import Scope
 from tests.helpers import pdf_text
 
+CASE = "SIM-D001"
+OLD_MODEL = Path(__file__).parents[1] / "study" / "released" / "models_0.2.0" / "points-search.json"
 
-def test_dragging_a_cut(user, demo):
-    user.add(demo / "clinical_discovery.xlsx")
+
+def fill(address, *paths):
+    """Make a study of these files."""
+    with melgui.create(address) as study:
+        for path in paths:
+            study.import_data(path)
+    return address
+
+
+@pytest.fixture
+def lab(user, demo, tmp_path):
+    """Open a study of the discovery cohort's clinical records, and give its path."""
+    user.open(fill(tmp_path / "lab.melgui", demo / "clinical_discovery.xlsx"))
+    return tmp_path / "lab.melgui"
+
+
+@pytest.fixture
+def whole_loads(monkeypatch):
+    """List each load of a whole study, from now on."""
+    loads, load_view = [], store_module.load_view
+
+    def counted(database, cache, scope, progress):
+        if scope.everything:
+            loads.append(scope)
+        return load_view(database, cache, scope, progress)
+
+    monkeypatch.setattr(store_module, "load_view", counted)
+    return loads
+
+
+class Gate:
+    """Holds up a job on its worker until it is opened."""
+
+    def __init__(self):
+        self.reached = threading.Event()
+        self.opened = threading.Event()
+
+    def wait(self, progress):
+        self.reached.set()
+        while not self.opened.wait(0.01):
+            progress.check()
+
+
+@pytest.fixture
+def training(monkeypatch):
+    """Make the cohort table last until this gate is opened, with an interim result."""
+    gate, analysis = Gate(), analyses()["cohort-table"]
+
+    def compute(records, settings, progress):
+        progress.show(Result("So far"))
+        gate.wait(progress)
+        return replace(analysis.compute(records, settings, progress), verdict=f"Aged {records.cases['age'][CASE]:g}")
+
+    monkeypatch.setitem(analyses(), "cohort-table", replace(analysis, compute=compute))
+    return gate
+
+
+def start_training(user, training):
+    user.press("Analyse")
+    user.desk.analyse.picker.choose("cohort-table")
+    user.desk.analyse.run.click()
+    user.qtbot.waitUntil(training.reached.is_set)
+
+
+def see_changes(user):
+    """Wait until the window has noticed what another desk did."""
+    workspace = user.desk.workspace
+    revision = workspace.study.revision()
+    user.qtbot.waitUntil(lambda: workspace.status.revision >= revision)
+    user.wait()
+
+
+def drag_cut(page, value):
+    handle = page.view.cards["strip"].view.drawn.handle
+    handle.setValue(value)
+    handle.sigDragged.emit(handle)
+    handle.sigPositionChangeFinished.emit(handle)
+
+
+def saved_settings(address):
+    with melgui.open(address) as study:
+        return [study.past_result(summary.id).settings for summary in study.status().results]
+
+
+def captions(page):
+    return [page.past.item(index).text() for index in range(page.past.count())]
+
+
+def test_dragging_a_cut(user, lab, whole_loads):
     best = user.run("cutpoint", marker="breslow_mm").value("cut").value
     page = user.desk.analyse
     handle = page.view.cards["strip"].view.drawn.handle
@@ -17,10 +120,28 @@ def test_dragging_a_cut(user, demo):
     handle.sigPositionChangeFinished.emit(handle)
     user.wait()
     assert (page.shown.settings["cut"], page.shown.result.value("cut").value, page.past.count()) == (1, best, 1)
+    drag_cut(page, 2.0)
+    user.wait()
+    assert [settings["cut"] for settings in saved_settings(lab)] == [2]
+    assert len(whole_loads) == 1
 
 
-def test_a_roc_threshold_changes_the_confusion_matrix(user, demo):
-    user.add(demo / "clinical_lesions.xlsx", demo / "qpcr_plate_1.txt")
+def test_cuts_dragged_while_saving_waits_leave_one_result(user, lab):
+    user.run("cutpoint", marker="breslow_mm")
+    page, gate = user.desk.analyse, Gate()
+    page.workspace.run("A long import", lambda _, progress: gate.wait(progress), lambda _: None, lane="changes")
+    for cut in (1.0, 2.0, 3.0):
+        drag_cut(page, cut)
+        user.qtbot.waitUntil(lambda cut=cut: page.shown.settings["cut"] == cut and not page.view.is_building)
+        assert page.past.count() == 1
+    gate.opened.set()
+    user.wait()
+    assert [settings["cut"] for settings in saved_settings(lab)] == [3]
+    assert (page.past.count(), page.past.currentRow()) == (1, 0)
+
+
+def test_a_roc_threshold_changes_the_confusion_matrix(user, demo, tmp_path):
+    user.open(fill(tmp_path / "lab.melgui", demo / "clinical_lesions.xlsx", demo / "qpcr_plate_1.txt"))
     user.run("roc", marker="miR-21-5p/miR-211-5p", label="diagnosis")
     page = user.desk.analyse
     assert page.form.editors["positive"].count() == 2
@@ -30,8 +151,7 @@ def test_a_roc_threshold_changes_the_confusion_matrix(user, demo):
     assert sum(page.view.tables["confusion"].frame.table.frame.iloc[1, 1:]) <= 1
 
 
-def test_ticking_covariates(user, demo):
-    user.add(demo / "clinical_discovery.xlsx")
+def test_ticking_covariates(user, lab):
     user.press("Analyse")
     user.desk.analyse.picker.choose("cox")
     user.press("Run")
@@ -60,22 +180,21 @@ def test_train_keep_lock_validate_and_export(user):
     user.desk.new_study()
     user.wait()
     user.drop(next(user.folder.iterdir()))
-    assert user.desk.workspace.study.own_models[0].title == "Our grade"
+    assert user.desk.workspace.status.own_models[0].title == "Our grade"
 
 
-def test_the_architecture_pages_example_is_a_whole_analysis(request, demo, monkeypatch):
+def test_the_architecture_pages_example_is_a_whole_analysis(request, monkeypatch):
     page, module = (Path(__file__).parents[2] / "docs/architecture.md").read_text(encoding="utf-8"), {}
     exec(page.split("```python")[1].split("```")[0], module)
     monkeypatch.setitem(analyses(), "median", module["ANALYSIS"])
     user = request.getfixturevalue("user")
-    user.add(demo / "clinical_discovery.xlsx")
+    request.getfixturevalue("lab")
     assert user.run("median").value("median").point > 1
     user.press("PDF report")
     assert "Flow of cases" in pdf_text(user.folder / "Median survival.pdf")
 
 
-def test_a_figure_fills_its_card_whenever_it_is_drawn(user, demo):
-    user.add(demo / "clinical_discovery.xlsx")
+def test_a_figure_fills_its_card_whenever_it_is_drawn(user, lab):
     user.run("validate")
     view = user.desk.analyse.view
     for card in view.cards.values():
@@ -85,3 +204,210 @@ def test_a_figure_fills_its_card_whenever_it_is_drawn(user, demo):
         user.wait()
         assert card.view.drawn.view.height() > 120, card.view.figure.name
     assert len(view.cards) > 3
+
+
+def test_a_correction_does_not_wait_behind_a_training(user, demo, address, training):
+    user.open(fill(address, demo / "clinical_discovery.xlsx"))
+    page, workspace, corrected = user.desk.analyse, user.desk.workspace, []
+    age = workspace.study.snapshot().records.cases["age"][CASE]
+    start_training(user, training)
+    user.qtbot.waitUntil(lambda: page.stack.currentWidget() is page.live)
+
+    def correct(study, _):
+        return [decisions.correction(study.snapshot(Scope(names=(CASE,))).records, CASE, "age", "101", "typo")]
+
+    workspace.change("Correcting", correct, lambda: corrected.append(True))
+    user.qtbot.waitUntil(lambda: bool(corrected))
+    with melgui.open(address) as other_desk:
+        assert other_desk.snapshot().records.cases["age"][CASE] == 101
+        other_desk.import_data(demo / "tma_discovery.csv")
+    # Nor does the list of variables wait.
+    user.qtbot.waitUntil(lambda: "NCOA3" in page.form.offers.lists["numbers"].values(), timeout=20_000)
+    assert workspace.jobs.running_on("analysis") is not None
+    assert (page.stack.currentWidget(), workspace.status.results) == (page.live, [])
+    training.opened.set()
+    user.wait()
+    assert page.shown.result.verdict == f"Aged {age:g}"
+    assert [summary.is_stale for summary in workspace.status.results] == [True]
+    assert (page.stack.currentWidget(), user.sees("The data have changed")) == (page.view, True)
+
+
+def test_a_cancelled_training_leaves_nothing(user, lab, training):
+    start_training(user, training)
+    page = user.desk.analyse
+    user.qtbot.waitUntil(lambda: page.stack.currentWidget() is page.live)
+    user.press("Cancel")
+    user.qtbot.waitUntil(lambda: user.sees("No result yet"))
+    assert saved_settings(lab) == []
+
+
+def test_a_result_is_shown_without_a_connection_and_saved_when_that_is_back(user, lab, training):
+    start_training(user, training)
+    page = user.desk.analyse
+    away = lab.rename(lab.with_name("away"))
+    training.opened.set()
+    user.wait()
+    assert (user.sees("Aged"), user.sees("This result is not saved")) == (True, True)
+    user.run("cutpoint", marker="breslow_mm")
+    drag_cut(page, 2.0)
+    user.wait()
+    assert [caption.startswith("▲ Not saved") for caption in captions(page)] == [True, True]
+    away.rename(lab)
+    user.qtbot.waitUntil(lambda: len(user.desk.workspace.status.results) == 2)
+    user.wait()
+    assert [settings.get("cut") for settings in saved_settings(lab)] == [None, 2]
+    assert (user.sees("not saved"), "Not saved" in str(captions(page)), page.past.currentRow()) == (False, False, 0)
+
+
+def test_a_refused_result_is_tried_again(user, lab, monkeypatch):
+    def refuse(*_):
+        raise InputError("The disk is full.")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Study, "keep_result", refuse)
+        user.run("survival")
+        assert user.sees("This result is not saved. The disk is full.")
+    user.qtbot.waitUntil(lambda: not user.sees("not saved"), timeout=20_000)
+    assert len(saved_settings(lab)) == 1
+
+
+@pytest.fixture
+def read_only_lab(request, monkeypatch):
+    """File permissions do not bind every user, so the study is told that it is read-only."""
+    monkeypatch.setattr(study_module, "_why_read_only", lambda path: "It is." if path and path.stem == "lab" else "")
+    monkeypatch.setattr(Study, "prepare_to_change", lambda *_: None)
+    return request.getfixturevalue("lab")
+
+
+def test_a_read_only_studys_result_is_shown_and_goes_into_a_copy(user, read_only_lab):
+    result = user.run("survival")
+    assert user.sees("This result is not saved. The study is read-only.")
+    user.press("Save a copy to work on…")
+    assert (user.desk.analyse.shown.result is result, user.sees("not saved")) == (True, False)
+    assert (len(saved_settings(read_only_lab)), len(saved_settings(user.folder / "Study.melgui"))) == (0, 1)
+
+
+def test_an_unsaved_result_does_not_follow_into_another_study(user, read_only_lab, tmp_path):
+    user.run("survival")
+    user.open(fill(tmp_path / "other.melgui"))
+    user.press("Analyse")
+    assert (user.desk.analyse.shown, user.desk.analyse.past.count(), user.sees("This needs")) == (None, 0, True)
+    assert saved_settings(tmp_path / "other.melgui") == []
+
+
+def test_past_results_are_read_back_with_their_settings(user, demo, address):
+    with melgui.open(fill(address, demo / "clinical_discovery.xlsx")) as study:
+        study.run("validate", model="risk-grade")
+        study.correct(CASE, "age", 101, "typo")
+        study.run("survival", group="ulceration")
+    user.open(address)
+    user.press("Analyse")
+    page = user.desk.analyse
+    assert [caption.startswith("▲ Out of date") for caption in captions(page)] == [False, True]
+    assert (page.shown.analysis, page.past.currentRow(), page.stale.isVisible()) == ("survival", 0, False)
+    page.past.setCurrentRow(1)
+    user.wait()
+    assert (page.shown.analysis, page.past.currentRow(), page.stale.isVisible()) == ("validate", 1, True)
+    assert page.form.values()["model"].name == "risk-grade"
+
+
+def test_another_desks_changes_leave_the_form_and_the_result(user, lab, demo):
+    user.run("roc", marker="breslow_mm", label="ulceration", positive="no")
+    page = user.desk.analyse
+    form, shown, laid_out = page.form, page.shown, page.view.widget()
+    typing = form.editors["compare"].lineEdit()
+    user.qtbot.keyClicks(typing, "NCOX")
+    typing.setCursorPosition(3)
+    form.editors["compare"].completer().popup().hide()
+    page.view.verticalScrollBar().setValue(100)
+    values = form.values()
+    with melgui.open(lab) as other_desk:
+        other_desk.import_data(demo / "tma_discovery.csv")
+        other_desk.run("survival")
+    see_changes(user)
+    assert (page.form, form.values(), typing.text(), typing.cursorPosition()) == (form, values, "NCOX", 3)
+    assert form.editors["marker"].findText("NCOA3") >= 0
+    assert (page.shown, page.view.widget(), page.view.verticalScrollBar().value()) == (shown, laid_out, 100)
+    assert (page.past.count(), page.past.currentRow(), page.stale.isVisible()) == (2, 1, True)
+
+
+def test_a_chosen_model_stays_chosen_when_another_desk_locks_it(user, lab):
+    name = load_model(OLD_MODEL).name
+    user.drop(OLD_MODEL)
+    user.press("Validate")
+    with melgui.open(lab) as other_desk:
+        other_desk.lock_model(name, "Our grade")
+    see_changes(user)
+    chosen = user.desk.analyse.form.values()["model"]
+    assert (chosen.name, chosen.title) == (name, "Our grade")
+
+
+def test_variables_are_listed_only_for_a_visible_page_and_changed_records(user, lab, whole_loads):
+    with melgui.open(lab) as other_desk:
+        user.press("Models")
+        other_desk.correct(CASE, "age", 101, "typo")
+        see_changes(user)
+        assert len(whole_loads) == 0
+        user.press("Analyse")
+        listed = user.desk.analyse.form.offers.levels
+        other_desk.set_profile(name="Test laboratory")
+        see_changes(user)
+        user.press("Models")
+        user.press("Analyse")
+        assert (len(whole_loads), user.desk.analyse.form.offers.levels is listed) == (1, True)
+        other_desk.correct(CASE, "age", 102, "typo")
+        see_changes(user)
+        assert len(whole_loads) == 2
+
+
+def test_listing_the_variables_holds_up_no_page_and_can_be_cancelled(user, lab, monkeypatch):
+    gate, snapshot, loaded = Gate(), Study.snapshot, []
+
+    def slow_snapshot(study, progress):
+        gate.wait(progress)
+        return snapshot(study, progress=progress)
+
+    monkeypatch.setattr(Study, "snapshot", slow_snapshot)
+    user.window.show_page("Analyse")
+    user.qtbot.waitUntil(gate.reached.is_set)
+    user.desk.workspace.load("Reading", lambda study, _: study.revision(), loaded.append, "a page")
+    user.qtbot.waitUntil(lambda: bool(loaded))
+    user.press("Models")  # which waits for every job, so leaving has cancelled the listing
+    user.window.show_page("Analyse")
+    user.press("Cancel")
+    gate.opened.set()
+    user.press("List the variables")
+    assert user.desk.analyse.run.isEnabled()
+
+
+def test_cards_and_locking_a_new_model_do_not_load_the_study(user, lab, whole_loads):
+    with melgui.open(lab) as other_desk:
+        name = other_desk.run("points-search").model.name
+        see_changes(user)
+        whole_loads.clear()
+        page = user.desk.models
+        page.show_model(name)
+        user.wait()
+        laid_out = page.card.widget()
+        other_desk.correct(CASE, "age", 101, "typo")
+        see_changes(user)
+    assert (page.model.name, page.card.widget()) == (name, laid_out)
+    user.press("Lock…")
+    user.press("Lock")
+    user.press("Validation statement…")
+    user.dialog.text.setText("Validated here.")
+    user.press("Save")
+    assert (page.model.locked, user.sees("Validated here."), len(whole_loads)) == (True, True, 0)
+    assert len(page.model.training.patients.cases) == page.model.training.cases
+    user.press("Remove…")
+    user.press("Remove")
+    assert (user.desk.workspace.status.own_models, page.model.name) == ((), "ajcc8")
+
+
+def test_locking_an_old_model_cleans_it_against_the_records(user, lab, whole_loads):
+    user.drop(OLD_MODEL)
+    whole_loads.clear()
+    user.press("Lock…")
+    user.press("Lock")
+    model = user.desk.models.model
+    assert (model.locked, model.format, model.training.seen, len(whole_loads)) == (True, 2, "", 1)

@@ -3,11 +3,19 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QCompleter, QLineEdit, QListWidget, QListWidgetItem, QPushButton, QSizePolicy
 
+from melgui.models.base import Model
 from melgui.ui.dialogs.dialog import Dialog
 from melgui.ui.widgets.basics import Choice, button, label, literal, tip
+
+
+def latest_version(value: Any, choices: Mapping[Any, str]) -> Any:
+    """Return a chosen value as it is now offered. Only a model differs, once it is locked or validated."""
+    if not isinstance(value, Model):
+        return value
+    return next((model for model in choices if isinstance(model, Model) and model.name == value.name), value)
 
 
 class OneName(Choice):
@@ -26,6 +34,16 @@ class OneName(Choice):
         self.setCurrentIndex(self._values.index(value) if value in self._values else -1)
         if value not in self._values:
             self.setEditText(value or "")
+
+    def set_choices(self, choices: Mapping[Any, str]) -> None:
+        """Offer these, and keep what is chosen or typed, with the cursor's place in it."""
+        line = self.lineEdit()
+        assert line is not None
+        value, position = self.value, line.cursorPosition()
+        self.offer(choices)
+        with QSignalBlocker(self):
+            self.set_value(value)
+        line.setCursorPosition(position)
 
     @property
     def value(self) -> Any:
@@ -47,6 +65,11 @@ class SeveralNames(QPushButton):
         text = ", ".join(self.choices.get(each, each) for each in self.value)
         self.setText(literal(self.fontMetrics().elidedText(text or self.blank, Qt.TextElideMode.ElideRight, 225)))
         self.setToolTip(tip(text))
+
+    def set_choices(self, choices: Mapping[Any, str]) -> None:
+        """Offer these, and keep what is ticked."""
+        self.choices = choices
+        self.set_value([latest_version(value, choices) for value in self.value])
 
 
 class _Ticking(Dialog):

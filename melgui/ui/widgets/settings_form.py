@@ -11,9 +11,17 @@ from melgui.analyses.base import Settings, Shown
 from melgui.analyses.offers import Offers
 from melgui.results.formatting import capitalised
 from melgui.ui.widgets.basics import Choice, button, column, framed, label, literal, tip
-from melgui.ui.widgets.pickers import OneName, SeveralNames
+from melgui.ui.widgets.pickers import OneName, SeveralNames, latest_version
 
 BLANKS = {"subgroups": "All cases", "endpoints": "Automatic", "levels": "Automatic"}
+
+
+def _blank(shown: Shown, field: FieldInfo) -> str:
+    return "Choose…" if field.is_required() else BLANKS.get(shown.offers, "None")
+
+
+def _with_blank(choices: dict[Any, str], shown: Shown, field: FieldInfo) -> dict[Any, str]:
+    return choices if field.is_required() else {None: _blank(shown, field), **choices}
 
 
 class SettingsForm(QWidget):
@@ -23,6 +31,7 @@ class SettingsForm(QWidget):
         """`earlier` are values to start from, where they still can be chosen."""
         super().__init__()
         self.offers = offers
+        self._settings = settings
         self.editors: dict[str, Any] = {}
         self._readers: dict[str, Callable[[], Any]] = {}
         basic, advanced = column(spacing=10), column(spacing=10)
@@ -50,6 +59,26 @@ class SettingsForm(QWidget):
         """A setting that is left blank takes its default."""
         return {name: value for name, read in self._readers.items() if (value := read()) not in (None, "", ())}
 
+    def set_offers(self, offers: Offers) -> None:
+        """Change the lists that differ, in place, so that what is chosen or being typed stays."""
+        fields = self._settings.shown()
+        before = {name: self._choices(shown) for name, shown in fields.items()}
+        self.offers = offers
+        for name, shown in fields.items():
+            choices, editor = self._choices(shown), self.editors[name]
+            if choices == before[name]:
+                continue
+            if isinstance(editor, OneName | SeveralNames):
+                editor.set_choices(choices)
+            else:
+                with_blank = _with_blank(choices, shown, self._settings.model_fields[name])
+                editor.offer(with_blank, latest_version(editor.value, choices))
+
+    def _choices(self, shown: Shown) -> dict[Any, str]:
+        if shown.of:
+            return {level: level for level in self.offers.levels.get(self.editors[shown.of].value, [])}
+        return self.offers.lists.get(shown.offers, {})
+
     def _editor(self, name: str, shown: Shown, field: FieldInfo, value: Any) -> QWidget:
         annotation = field.annotation
         if shown.offers or get_origin(annotation) is Literal:
@@ -76,19 +105,19 @@ class SettingsForm(QWidget):
                 value,
             )
         choices = self.offers.lists.get(shown.offers, {})
-        blank = "Choose…" if field.is_required() else BLANKS.get(shown.offers, "None")
         if get_origin(field.annotation) is tuple:
-            return SeveralNames(shown.label, choices, value or (), "Choose…" if field.is_required() else "Default")
+            ticked = [latest_version(part, choices) for part in value or ()]
+            return SeveralNames(shown.label, choices, ticked, "Choose…" if field.is_required() else "Default")
         if shown.offers in ("models", "endpoints"):
-            return Choice(choices if field.is_required() else {None: blank, **choices}, value)
-        picker = OneName(choices, value, blank)
+            return Choice(_with_blank(choices, shown, field), latest_version(value, choices))
+        picker = OneName(choices, value, _blank(shown, field))
         if shown.of:
             source = self.editors[shown.of]
 
             def offer_levels() -> None:
-                levels = self.offers.levels.get(source.value, [])
+                levels = self._choices(shown)
                 chosen = picker.value
-                picker.offer({level: level for level in levels})
+                picker.offer(levels)
                 picker.set_value(chosen if chosen in levels else None)
 
             source.currentTextChanged.connect(offer_levels)
