@@ -272,11 +272,12 @@ def test_a_refused_result_is_tried_again(user, lab, monkeypatch):
 
 
 @pytest.fixture
-def read_only_lab(request, monkeypatch):
+def read_only_lab(user, demo, tmp_path, monkeypatch):
     """File permissions do not bind every user, so the study is told that it is read-only."""
-    monkeypatch.setattr(study_module, "_why_read_only", lambda path: "It is." if path and path.stem == "lab" else "")
-    monkeypatch.setattr(Study, "prepare_to_change", lambda *_: None)
-    return request.getfixturevalue("lab")
+    lab = fill(tmp_path / "lab.melgui", demo / "clinical_discovery.xlsx")
+    monkeypatch.setattr(study_module, "_why_read_only", lambda path: "It is locked." if path == lab else "")
+    user.open(lab)
+    return lab
 
 
 def test_a_read_only_studys_result_is_shown_and_goes_into_a_copy(user, read_only_lab):
