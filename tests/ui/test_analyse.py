@@ -1,5 +1,6 @@
 """The Analyse and Models pages. Every cohort is simulated."""
 
+import json
 import threading
 from dataclasses import replace
 from pathlib import Path
@@ -13,7 +14,7 @@ from melgui.app import decisions
 from melgui.app import study as study_module
 from melgui.app.study import Study
 from melgui.errors import InputError
-from melgui.models.library import load_model
+from melgui.models.library import hash_of, load_model
 from melgui.results.result import Result
 from melgui.store import store as store_module
 from melgui.study.scope import Scope
@@ -50,6 +51,14 @@ def whole_loads(monkeypatch):
 
     monkeypatch.setattr(store_module, "load_view", counted)
     return loads
+
+
+@pytest.fixture
+def old_model(tmp_path):
+    """Give the file of a model from release 0.2.0 that is not yet locked."""
+    content = json.loads(OLD_MODEL.read_bytes()) | {"locked": False}
+    (tmp_path / "old.json").write_text(json.dumps(content | {"sha256": hash_of(content)}))
+    return tmp_path / "old.json"
 
 
 class Gate:
@@ -116,7 +125,7 @@ def test_dragging_a_cut(user, lab, whole_loads):
     handle = page.view.cards["strip"].view.drawn.handle
     handle.setValue(1.0)
     handle.sigDragged.emit(handle)
-    assert page.view.cards["survival"].view.figure.groups[0].name == "≤ 1.00"
+    assert page.view.cards["survival"].view.figure.groups[0].name == "≤ 1"
     handle.sigPositionChangeFinished.emit(handle)
     user.wait()
     assert (page.shown.settings["cut"], page.shown.result.value("cut").value, page.past.count()) == (1, best, 1)
@@ -222,7 +231,7 @@ def test_a_correction_does_not_wait_behind_a_training(user, demo, address, train
         assert other_desk.snapshot().records.cases["age"][CASE] == 101
         other_desk.import_data(demo / "tma_discovery.csv")
     # Nor does the list of variables wait.
-    user.qtbot.waitUntil(lambda: "NCOA3" in page.form.offers.lists["numbers"].values(), timeout=20_000)
+    user.qtbot.waitUntil(lambda: "Twist" in page.form.offers.lists["numbers"].values(), timeout=20_000)
     assert workspace.jobs.running_on("analysis") is not None
     assert (page.stack.currentWidget(), workspace.status.results) == (page.live, [])
     training.opened.set()
@@ -317,7 +326,7 @@ def test_another_desks_changes_leave_the_form_and_the_result(user, lab, demo):
     page = user.desk.analyse
     form, shown, laid_out = page.form, page.shown, page.view.widget()
     typing = form.editors["compare"].lineEdit()
-    user.qtbot.keyClicks(typing, "NCOX")
+    user.qtbot.keyClicks(typing, "Twix")
     typing.setCursorPosition(3)
     form.editors["compare"].completer().popup().hide()
     page.view.verticalScrollBar().setValue(100)
@@ -326,15 +335,15 @@ def test_another_desks_changes_leave_the_form_and_the_result(user, lab, demo):
         other_desk.import_data(demo / "tma_discovery.csv")
         other_desk.run("survival")
     see_changes(user)
-    assert (page.form, form.values(), typing.text(), typing.cursorPosition()) == (form, values, "NCOX", 3)
-    assert form.editors["marker"].findText("NCOA3") >= 0
+    assert (page.form, form.values(), typing.text(), typing.cursorPosition()) == (form, values, "Twix", 3)
+    assert form.editors["marker"].findText("Twist") >= 0
     assert (page.shown, page.view.widget(), page.view.verticalScrollBar().value()) == (shown, laid_out, 100)
     assert (page.past.count(), page.past.currentRow(), page.stale.isVisible()) == (2, 1, True)
 
 
-def test_a_chosen_model_stays_chosen_when_another_desk_locks_it(user, lab):
-    name = load_model(OLD_MODEL).name
-    user.drop(OLD_MODEL)
+def test_a_chosen_model_stays_chosen_when_another_desk_locks_it(user, lab, old_model):
+    name = load_model(old_model).name
+    user.drop(old_model)
     user.press("Validate")
     with melgui.open(lab) as other_desk:
         other_desk.lock_model(name, "Our grade")
@@ -405,8 +414,8 @@ def test_cards_and_locking_a_new_model_do_not_load_the_study(user, lab, whole_lo
     assert (user.desk.workspace.status.own_models, page.model.name) == ((), "ajcc8")
 
 
-def test_locking_an_old_model_cleans_it_against_the_records(user, lab, whole_loads):
-    user.drop(OLD_MODEL)
+def test_locking_an_old_model_cleans_it_against_the_records(user, lab, old_model, whole_loads):
+    user.drop(old_model)
     whole_loads.clear()
     user.press("Lock…")
     user.press("Lock")
