@@ -221,6 +221,7 @@ class AnalysePage(StudyPage):
 
         def show(result: OpenResult) -> None:
             self._show(result)
+            self.trouble.say(self._lacking, "warning")
             if with_settings:
                 self._show_form(result.past.analysis, result.past.settings)
 
