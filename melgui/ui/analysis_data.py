@@ -66,7 +66,7 @@ class FormData:
 
 
 class VariableLister(QObject):
-    """Lists the variables on a lane of its own, and again only when the records or the models have changed."""
+    """Lists the variables on the lane for bulk reading, and again only when the records or the models have changed."""
 
     listed = Signal()
     # The reason, which is empty if the listing was cancelled.
@@ -108,7 +108,7 @@ class VariableLister(QObject):
                 self._job = None
                 self.interrupted.emit(reason)
 
-        self.workspace.run("Listing the variables", self._list, done, JOB, interrupt, interrupt, lane="variables")
+        self.workspace.run("Listing the variables", self._list, done, JOB, interrupt, interrupt, lane="bulk")
 
     def stop(self) -> None:
         """Cancel any listing that is under way."""

@@ -283,7 +283,8 @@ class AnalysePage(StudyPage):
             self._hide_interim()
             return
         interim = job.progress.interim
-        if job.progress.cancelled or not isinstance(interim, Result) or interim is self._interim:
+        is_wanted = job.key == JOB and not job.progress.cancelled
+        if not is_wanted or not isinstance(interim, Result) or interim is self._interim:
             return
         if self._interim is None:
             self.live.show_result(interim)
