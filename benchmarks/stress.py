@@ -14,8 +14,8 @@ from PySide6.QtWidgets import QDialog
 from window import Watched
 
 from melgui.analyses import analyses
+from melgui.app.study import Study
 from melgui.demo import demo_files
-from melgui.study.history import Redo, Undo
 
 ACTIONS = 5000
 JOBS = {
@@ -53,7 +53,7 @@ def weighted_actions(watched: Watched, chance: random.Random) -> dict[Callable[[
         analyse: 5,
         lambda: window.show_page(chance.choice(list(window.pages))): 20,
         lambda: desk.cases.search.setText(chance.choice(["", "IIB", "SIM-D0", "nothing"])): 8,
-        lambda: workspace.change("Stepping", chance.choice([Undo(), Redo()]), refused=lambda _: None): 3,
+        lambda: workspace.act("Stepping", chance.choice([Study.undo, Study.redo]), refused=lambda _: None): 3,
         workspace.jobs.cancel: 5,
         desk.new_study: 1,
         lambda: watched.run(lambda: None): 6,

@@ -43,9 +43,21 @@ SECOND_IDENTIFIERS = ("name", "birth_date", "patient_id")
 class Overview:
     records: Records
     scores: dict[str, Scores]
-    problems: list[Problem]
     table: Table
     simulated_cases: frozenset[str]
+
+    @cached_property
+    def problems(self) -> list[Problem]:
+        """Those of the records, and the values that a model doubts, the gravest first."""
+        problems = list(self.records.problems)
+        case_ids = self.records.specimens["case_id"]
+        for scores in _own_models_first(self.scores):
+            doubts = scores.spread([" ".join(call.doubts) or None for call in scores.calls], "str").dropna()
+            doubted = dict(zip(case_ids.loc[doubts.index[:MOST_LISTED]], doubts, strict=False))
+            problems += self.records.placed(
+                [Problem("clinical", text, case_id=case_id, level="check") for case_id, text in doubted.items()]
+            )
+        return sorted(problems, key=lambda problem: ("problem", "check", "note").index(problem.level))
 
     @cached_property
     def raw_inputs(self) -> RawInputs:
@@ -127,7 +139,6 @@ class Overview:
 
 def survey(records: Records, models: Sequence[Model], progress: Progress) -> Overview:
     progress.report(0, "Joining the records")
-    problems = list(records.problems)
     scores = {model.name: score(model, records, part) for model, part in progress.parts(models)}
     table = records.by_specimen
     frame = pd.DataFrame({"specimen": table.index, "case_id": table["case_id"]}, index=table.index)
@@ -135,20 +146,17 @@ def survey(records: Records, models: Sequence[Model], progress: Progress) -> Ove
     if table["name"].notna().any():
         frame["name"] = table["name"]
         columns.append(Column("name", "Name", missing=""))
-    # A lab that has a model of its own looks for that call first.
-    for name, each in sorted(scores.items(), key=lambda pair: pair[1].model.training is None):
-        frame[name] = each.spread([call.label if call.tested else None for call in each.calls], "str")
-        if frame[name].notna().any():
-            columns.append(Column(name, each.model.title))
-        doubts = each.spread([" ".join(call.doubts) or None for call in each.calls], "str").dropna()
-        doubted = dict(zip(table["case_id"].loc[doubts.index[:MOST_LISTED]], doubts, strict=False))
-        problems += records.placed(
-            [Problem("clinical", text, case_id=case_id, level="check") for case_id, text in doubted.items()]
-        )
-    problems.sort(key=lambda problem: ("problem", "check", "note").index(problem.level))
-    return Overview(
-        records, scores, problems, Table("calls", "Calls", columns, frame, listing=True), records.simulated_cases
-    )
+    for each in _own_models_first(scores):
+        labels = [call.label if call.tested else None for call in each.calls]
+        frame[each.model.name] = each.spread(labels, "str")
+        if any(label is not None for label in labels):
+            columns.append(Column(each.model.name, each.model.title))
+    return Overview(records, scores, Table("calls", "Calls", columns, frame, listing=True), records.simulated_cases)
+
+
+def _own_models_first(scores: Mapping[str, Scores]) -> list[Scores]:
+    """A lab that has a model of its own looks for that call first."""
+    return sorted(scores.values(), key=lambda each: each.model.training is None)
 
 
 def _outcome(model: Model, call: Call, spread: bool) -> str:

@@ -1,5 +1,7 @@
 """Whom a model is for."""
 
+from weakref import WeakKeyDictionary
+
 import numpy as np
 import pandas as pd
 
@@ -59,8 +61,19 @@ class Population(Part):
         return pd.Series(~np.array(outside, dtype=bool)[which], inputs.index)
 
 
+# Every model asks for the same inputs.
+_INPUTS: WeakKeyDictionary[Records, dict[bool, pd.DataFrame]] = WeakKeyDictionary()
+
+
 def population_inputs(records: Records, of_specimens: bool) -> pd.DataFrame:
     """What `Population.excludes` reads, for a model of specimens or of whole cases."""
+    known = _INPUTS.setdefault(records, {})
+    if of_specimens not in known:
+        known[of_specimens] = _population_inputs(records, of_specimens)
+    return known[of_specimens]
+
+
+def _population_inputs(records: Records, of_specimens: bool) -> pd.DataFrame:
     table = records.by_specimen
     tissue = records.tissues if of_specimens else table["tissue"]
     if not of_specimens and len(table) > len(records.cases):

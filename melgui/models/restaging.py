@@ -16,6 +16,8 @@ def restaging(table: pd.DataFrame) -> pd.DataFrame:
     suspected = treated.astype(bool)
     for field in CATEGORY_FIELDS:
         suspected = suspected | restaged_rows(table[field])
+    if not suspected.any():
+        return pd.DataFrame(index=table.index, columns=["restaged", "recorded_categories"], dtype="str")
     columns = list(dict.fromkeys((*NODE_COLUMNS, *CATEGORY_FIELDS, "t_is_clinical")))
     which, distinct = distinct_rows(table.loc[suspected, columns].assign(treated=treated[suspected]))
     described = pd.DataFrame(

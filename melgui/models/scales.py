@@ -15,6 +15,7 @@ BRIDGED = "The scores were bridged onto this model's scale."
 BRIDGED_UNVERIFIED = (
     "The scores were bridged to a batch that was declared to be on this model's scale. That is unverified."
 )
+NO_SCORES = "no TMA scores for this model's markers"
 
 
 class Scale(Part):
@@ -107,6 +108,10 @@ def undeclared_batches(records: Records, names: list[str], scale: Scale) -> list
 def marker_inputs(records: Records, names: list[str], scale: Scale) -> pd.DataFrame:
     """Each specimen's inputs, with a `fault` where they cannot be used and the cause of each one that is missing."""
     specimens = records.specimens.index
+    if not records.of_kind("tma"):
+        untested = dict.fromkeys(names, np.nan) | {f"{name} fault": "" for name in names}
+        flags = {"tested": False, "declared": False, "cores": 0, "cores dropped": 0, "bridged": False}
+        return pd.DataFrame({**untested, "fault": NO_SCORES, **flags}, specimens)
     cores = _cores_behind(records, names)
     is_on = cores["scale"].isin([batch.key for batch in records.of_kind("tma") if _is_on(records, batch.key, scale)])
     on_scale = cores[is_on]
@@ -131,7 +136,7 @@ def marker_inputs(records: Records, names: list[str], scale: Scale) -> pd.DataFr
     for core in usable[aqua & ~usable["raw_score"].between(*AQUA_RANGE) & scale.raw_aqua].itertuples():
         faults[core.specimen] = f"a {core.feature} score of {core.raw_score:g} is outside AQUA's range of 0 to 255"
     tested = specimens.isin(cores["specimen"])
-    fault = pd.Series(faults, dtype="str").reindex(specimens, fill_value="no TMA scores for this model's markers")
+    fault = pd.Series(faults, dtype="str").reindex(specimens, fill_value=NO_SCORES)
     moved = (
         (on_scale["scale"] != on_scale["batch"]).groupby([on_scale["specimen"], on_scale["feature"]]).transform("all")
     )

@@ -42,9 +42,10 @@ class Scores:
 
 def score(model: Model, records: Records, progress: Progress) -> Scores:
     """Each case is judged by its own row alone, so it scores the same in any batch."""
+    population = population_inputs(records, model.scores_specimens)
+    inputs = model.inputs(records).drop(columns=population.columns, errors="ignore")
     which, distinct = distinct_rows(
-        model.inputs(records).assign(
-            **population_inputs(records, model.scores_specimens),
+        pd.concat([inputs, population], axis=1).assign(
             trained_on=~unseen(records, model),
             simulated=records.specimens["case_id"].isin(records.simulated_cases if model.simulated else ()),
         )

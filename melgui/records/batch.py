@@ -121,7 +121,8 @@ def with_columns(table: pd.DataFrame, columns: Mapping[str, str]) -> pd.DataFram
     lacking = {name: dtype for name, dtype in columns.items() if name not in table}
     # Columns share one blank until written to, which keeps a narrow file of many rows small.
     blanks = {dtype: pd.Series(index=table.index, dtype=dtype) for dtype in set(lacking.values())}
-    return table.assign(**{name: blanks[dtype] for name, dtype in lacking.items()})
+    added = pd.DataFrame({name: blanks[dtype] for name, dtype in lacking.items()}, copy=False)
+    return pd.concat([table, added], axis=1) if lacking else table.copy(deep=False)
 
 
 def place_of(row: Any) -> Place:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cache, cached_property
 
 import pandas as pd
 
@@ -83,6 +83,8 @@ class Records:
 
     @cached_property
     def tma(self) -> Tma:
+        if not self.of_kind("tma"):
+            return _no_cores()
         return check_cores(self.of_kind("tma"), self.roster.links, self.bridges)
 
     @cached_property
@@ -91,6 +93,8 @@ class Records:
 
     @cached_property
     def qpcr(self) -> Qpcr:
+        if not self.of_kind("qpcr"):
+            return _no_wells()
         decisions = WellDecisions(self.excluded_wells, self.reviewed_levels, self.chosen_runs)
         return check_wells(self.of_kind("qpcr"), self.roster.links, decisions)
 
@@ -226,6 +230,16 @@ class Records:
         rows = rows[rows["case_id"].isin({problem.case_id for problem in problems})].drop_duplicates("case_id")
         places = {row.case_id: Place(row.file, row.sheet, int(row.row)) for row in rows.itertuples()}
         return [replace(problem, place=places.get(problem.case_id, Place())) for problem in problems]
+
+
+@cache
+def _no_cores() -> Tma:
+    return check_cores([], {}, {})
+
+
+@cache
+def _no_wells() -> Qpcr:
+    return check_wells([], {}, WellDecisions({}, {}, {}))
 
 
 def _samples(batch: Batch) -> list[str]:

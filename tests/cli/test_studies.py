@@ -1,13 +1,12 @@
 import json
 
 import pytest
-from melgui.study.store import Store
 from openpyxl import load_workbook
 from PySide6.QtGui import QImage
 
+from melgui.app.study import Study
 from melgui.cli import main
 from melgui.export.plain import as_json
-from melgui.progress import Progress
 from tests.helpers import BIOTAB, DANISH, pdf_text, shared
 
 CASES = "Case,Name,DOB,Breslow,Ulceration,N,M\nA,Zoë Ångström,1950-01-13,1.2,no,N0,M0\nB,,,3,no,N0,M0\n"
@@ -87,9 +86,10 @@ def test_a_study_gives_back_its_records_and_results(melgui, demo, tmp_path):
     ]
     result = melgui("run", "validate", "--set", "model=five-marker", *inputs, "--save-study", tmp_path / "s.melgui")
     assert melgui("read", "--study", tmp_path / "s.melgui") == melgui("read", *inputs)
-    _, study = Store.open(tmp_path / "s.melgui", Progress(), to_change=False)
-    assert json.loads(as_json(study.results[0].result)) == result
-    assert not study.is_stale(study.results[0])
+    with Study.open(tmp_path / "s.melgui") as study:
+        (summary,) = study.status().results
+        assert json.loads(as_json(study.past_result(summary.id).result)) == result
+        assert not summary.is_stale
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ import pytest
 from melgui.study.permissions import create_study_file
 
 from melgui.export.files import write_whole
-from melgui.study import recovery
+from melgui.store.unnamed import recoverable, unnamed_path
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="Windows has no modes")
 
@@ -47,7 +47,7 @@ def test_an_export_keeps_the_permissions_of_the_file_that_it_replaces(permission
 
 
 def test_a_new_study_file_has_the_permissions_of_its_origin(tmp_path):
-    unnamed, named, copy, orphan = recovery.unnamed_path(), *(tmp_path / name for name in ("named", "copy", "orphan"))
+    unnamed, named, copy, orphan = unnamed_path(), *(tmp_path / name for name in ("named", "copy", "orphan"))
     create_study_file(unnamed, None)
     create_study_file(named, unnamed)
     assert (mode(unnamed.parent), mode(unnamed), mode(named)) == (0o700, 0o600, 0o644)
@@ -58,8 +58,8 @@ def test_a_new_study_file_has_the_permissions_of_its_origin(tmp_path):
 
 
 def test_unnamed_studies_that_were_left_open_to_others_are_closed():
-    path = recovery.unnamed_path()
+    path = unnamed_path()
     path.touch()
     path.parent.chmod(0o755)
-    assert recovery.recoverable() == [path]
+    assert recoverable() == [path]
     assert (mode(path.parent), mode(path)) == (0o700, 0o600)

@@ -36,7 +36,9 @@ def test_a_server_on_another_computer_needs_tls(address, mode):
     assert connection_options(parse_location(address))["sslmode"] == mode
 
 
-@pytest.mark.parametrize("address", ["postgresql://host/db", "postgresql://a@b:x/db", "postgresql://a@b/c?sslmode=disable"])
+@pytest.mark.parametrize(
+    "address", ["postgresql://host/db", "postgresql://a@b:x/db", "postgresql://a@b/c?sslmode=disable"]
+)
 def test_a_bad_address_is_refused(address):
     with pytest.raises(InputError, match="server's address"):
         parse_location(address)

@@ -1,16 +1,9 @@
 """Corrections, reports and the audit trail when the files beneath them change."""
 
 import pandas as pd
-from melgui.study.history import Redo, Undo, apply_changes
-from melgui.study.study import Study
 
-from melgui.listings.overview import survey
-from melgui.progress import Progress
-from melgui.records.corrections import Correction
-from melgui.records.snapshot import Records
-from melgui.study.decisions import Correct, SameCase
-from melgui.study.reports import NoteDrafts, draft_of
-from tests.helpers import batch, records
+from melgui.app.study import Study
+from melgui.study.reports import ReportRequest, draft_of
 
 LAB = ("--lab-name", "Lab", "--lab-address", "Street")
 HEAD = "Case,Patient ID,Accession,Tissue,Breslow,Ulceration,N,M\n"
@@ -51,11 +44,15 @@ def test_an_amendment_follows_its_specimen_and_keeps_its_tests(melgui, tmp_path)
 
 
 def test_undo_and_redo_record_the_values_that_they_change():
-    study = Study(Records((batch("clinical", "Case,Breslow\nA,0.5\n"),)))
-    fixes = [Correct(("A", "breslow_mm", 0), Correction(str(mm), "", {"breslow_mm": mm})) for mm in (1.5, 3.5)]
-    for change in (*fixes, Undo(), Undo(), Redo()):
-        study = apply_changes(study, [change])
-    assert [(each.old, each.new) for each in study.audit[2:]] == [("3.5", "1.5"), ("1.5", "0.5"), ("0.5", "1.5")]
+    with Study.create() as study:
+        study.import_data(pd.DataFrame({"Case": ["A"], "Breslow": [0.5]}))
+        study.correct("A", "breslow_mm", 1.5)
+        study.correct("A", "breslow_mm", 3.5)
+        study.undo()
+        study.undo()
+        study.redo()
+        steps = study.audit().sort_values("entry")[["old", "new"]].values.tolist()
+    assert steps[3:] == [["3.5", "1.5"], ["1.5", "0.5"], ["0.5", "1.5"]]
 
 
 def test_a_coded_export_codes_shared_names_and_spares_an_earlier_key(melgui, tmp_path):
@@ -68,7 +65,10 @@ def test_a_coded_export_codes_shared_names_and_spares_an_earlier_key(melgui, tmp
 
 
 def test_joining_an_identifier_retires_its_draft():
-    study = Study(records("Case,Breslow\nS24-1,2\ns24 1,2\n"))
-    overview = survey(study.records, study.models, Progress())
-    drafts = NoteDrafts([draft_of(overview.card(name)) for name in ("S24-1", "s24 1")])
-    assert list(apply_changes(study, [drafts, SameCase("s24 1", "S24-1")]).drafts) == ["S24-1"]
+    names = ["S24-1", "s24 1"]
+    with Study.create() as study:
+        study.import_data(pd.DataFrame({"Case": names, "Breslow": 2}))
+        cases = study.reportable(names)
+        study.note_drafts([draft_of(cases.card(ReportRequest(name, name))) for name in names])
+        study.same_case("s24 1", "S24-1")
+        assert study.reports()["specimen"].tolist() == ["S24-1"]
