@@ -3,9 +3,9 @@ import stat
 import sys
 
 import pytest
-from melgui.study.permissions import create_study_file
 
 from melgui.export.files import write_whole
+from melgui.store.permissions import create_study_file
 from melgui.store.unnamed import recoverable, unnamed_path
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="Windows has no modes")

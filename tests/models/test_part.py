@@ -35,7 +35,7 @@ def test_what_threads_share_is_frozen_and_never_compares_arrays(package):
 
 def test_equal_rows_are_judged_once_even_with_missing_values():
     inputs = pd.DataFrame({"age": [70, np.nan, 70, np.nan, 50], "sex": ["male", None, "male", None, "male"]})
-    which, distinct = distinct_rows(inputs)
-    assert which.tolist() == [0, 1, 0, 1, 2]
+    which, distinct = distinct_rows(pd.concat([inputs] * 10, ignore_index=True))
+    assert which.tolist() == [0, 1, 0, 1, 2] * 10
     assert rows_of(distinct) == [{"age": 70, "sex": "male"}, {"age": None, "sex": None}, {"age": 50, "sex": "male"}]
     assert [len(part) for part in distinct_rows(inputs[:0])] == [0, 0]
