@@ -28,7 +28,7 @@ from melgui.store.format_1 import Format1Study
 from melgui.store.formats import study_format
 from melgui.store.history import Others
 from melgui.store.issuing import Issued
-from melgui.store.listings import CaseList, FileSummary, Page, Query
+from melgui.store.listings import AuditList, CaseList, FileSummary, Listing, ListName, Page, Query, ReportList
 from melgui.store.location import Location, Server, parse_location
 from melgui.store.quick_check import quick_check
 from melgui.store.schema import runs
@@ -322,28 +322,47 @@ class Study(StudyOperations):
                 raise InputError(f"There is no report “{number}”.")
             return reports.issued_pdf(connection, report)
 
+    @contextmanager
+    def listing(self, name: ListName, query: Query) -> Iterator[Listing]:
+        """Give one of the long lists. All that is read in the block is of one state of the study, so keep it short."""
+        with self.store.database.reading() as connection:
+            if name == "cases":
+                yield self._case_list(connection, query)
+            else:
+                yield ReportList(connection, query) if name == "reports" else AuditList(connection, query)
+
     def case_page(self, query: Query, start: int = 0, count: int | None = None) -> Page:
         """Return some rows of the list of cases, as they were last scored."""
-        with self.store.database.reading() as connection:
-            return self._case_list(connection, query).page(start, count)
+        with self.listing("cases", query) as rows:
+            return rows.page(start, count)
 
-    def matching_specimens(self, query: Query) -> list[tuple[str, str]]:
-        """Return the case and the name of every specimen that a query of the list of cases matches, in order."""
+    def matching_specimens(self, query: Query, keys: Sequence[int] | None = None) -> list[tuple[str, str]]:
+        """Return the case and the name of the specimens that a query of the list of cases matches, or with `keys`."""
         with self.store.database.reading() as connection:
-            return self._case_list(connection, query).specimens()
+            return self._case_list(connection, query).specimens(keys)
+
+    def cases_by_specimen(self) -> dict[str, str]:
+        """Return the case of every specimen that has been scored."""
+        with self.store.database.reading() as connection:
+            return listings.cases_by_specimen(connection)
 
     def _case_list(self, connection: Connection, query: Query) -> CaseList:
         return CaseList(connection, self.store.models(connection), query)
 
     def report_page(self, query: Query, start: int = 0, count: int | None = None) -> Page:
         """Return some rows of the list of reports and drafts, with their standings as they were last checked."""
+        with self.listing("reports", query) as rows:
+            return rows.page(start, count)
+
+    def listed_reports(self, keys: Sequence[int]) -> list[Report]:
+        """Return the reports and drafts that have these keys in their list."""
         with self.store.database.reading() as connection:
-            return listings.report_page(connection, query, start, count)
+            return ReportList(connection, Query()).reports(keys)
 
     def audit_page(self, query: Query, start: int = 0, count: int | None = None) -> Page:
         """Return some entries of the audit trail."""
-        with self.store.database.reading() as connection:
-            return listings.audit_page(connection, query, start, count)
+        with self.listing("audit", query) as rows:
+            return rows.page(start, count)
 
     def file_list(self, kinds: Sequence[str] = (), search: str = "", count: int | None = None) -> list[FileSummary]:
         """Return the study's files of these kinds or of any, the latest first."""

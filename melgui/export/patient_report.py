@@ -53,7 +53,12 @@ def check_logo(data: bytes) -> bytes:
 
 def draft_stems(records: Records, specimens: list[str]) -> list[str]:
     """Distinct across the whole study, so that one patient's draft never takes the file of another's."""
-    everyone = list(dict.fromkeys([*records.specimens.index, *specimens]))
+    return stems_among(records.specimens.index, specimens)
+
+
+def stems_among(study_specimens: Iterable[str], specimens: list[str]) -> list[str]:
+    """Return these specimens' file names, which none of the study's other specimens has."""
+    everyone = list(dict.fromkeys([*study_specimens, *specimens]))
     stems = dict(zip(everyone, distinct_stems(everyone), strict=True))
     return [stems[specimen] for specimen in specimens]
 

@@ -14,12 +14,15 @@ from melgui.records.snapshot import Records
 from melgui.results.result import Result, Table, Value
 
 
-def result_for(overview: Overview, specimens: Sequence[str]) -> Result:
-    """Return the calls of these specimens, in this order, with the data behind them and nothing of any other."""
+def result_for(overview: Overview, specimens: Sequence[str], is_whole_study: bool = True) -> Result:
+    """Return the calls of these specimens, in this order, with the data behind them and nothing of any other.
+
+    An overview that is not of the whole study must have the whole of each file that they are in.
+    """
     whole = overview.result()
     records = overview.records
     calls = replace(overview.table, frame=overview.table.frame.loc[list(specimens)])
-    if len(specimens) == len(records.specimens):
+    if is_whole_study and len(specimens) == len(records.specimens):
         return replace(whole, tables=[calls if table is overview.table else table for table in whole.tables])
     shown = records.specimens.loc[list(specimens)]
     tables = [calls]

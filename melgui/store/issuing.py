@@ -9,13 +9,14 @@ from melgui.errors import InputError
 from melgui.listings.overview import survey
 from melgui.models.seen import lists_its_training_cases
 from melgui.progress import Progress
+from melgui.records.problems import some_of
 from melgui.results.calls import CaseCard
 from melgui.results.reports import LabProfile, Report
 from melgui.store import history
 from melgui.store.blobs import put_blob
 from melgui.store.history import Others
 from melgui.store.reports import next_number, record_issue, reports_among
-from melgui.store.store import Store
+from melgui.store.store import MODEL, Store
 from melgui.store.views import View
 from melgui.study.reports import Reportable, ReportRequest, check_issuable, draft_of
 from melgui.study.scope import Scope
@@ -58,47 +59,81 @@ def issue_reports(
     """Issue reports under a name. A case's second report amends its first, and needs a `reason`.
 
     They are refused if one of the `others`' changes, which the signer has not seen, bears on their cases.
+    A few are committed at a time, and the progress's `interim` holds those that are, in case it is cancelled.
     """
     if not name.strip():
         raise InputError("Give the name that the reports are issued under.")
     issued = Issued()
-    groups = [
-        requests[start : start + REPORTS_PER_TRANSACTION] for start in range(0, len(requests), REPORTS_PER_TRANSACTION)
-    ]
-    for group, part in progress.parts(groups):
-        with store.transaction(progress) as connection:
-            cases, view = reportable(store, [request.case_id for request in group], part.part(0, 0.2))
-            if not cases.snapshot.profile.is_complete:
-                raise InputError(
-                    "An issued report needs the lab's name and address (--lab-name, --lab-address). "
-                    "Enter them under Reports."
-                )
-            if others is not None:
-                _refuse_unseen_changes(connection, store, view, others)
-            for request in part.part(0.2, 1).each(group, "Issuing reports"):
-                try:
-                    card = cases.card(request)
-                    earlier = cases.issued.get(card.specimen)
-                    report = draft_of(card)
-                    check_issuable(cases, card, earlier, reason)
-                    report = replace(report, number=next_number(connection, report.made), issued_by=name.strip())
-                    if earlier is not None:
-                        report = replace(report, amends=earlier.number, amends_made=earlier.made, reason=reason.strip())
-                    pdf = typeset(card, cases.snapshot.profile, report)
-                except InputError as error:
-                    issued.refusals.append(str(error))
-                    continue
-                report = cases.issued[card.specimen] = replace(report, pdf=put_blob(connection, pdf))
-                record_issue(connection, report)
-                issued.reports.append(report)
+    progress.show(issued)
+    for start, part in progress.parts(range(0, len(requests), REPORTS_PER_TRANSACTION)):
+        group = requests[start : start + REPORTS_PER_TRANSACTION]
+        try:
+            with store.transaction(progress) as connection:
+                cases, view = reportable(store, [request.case_id for request in group], part.part(0, 0.2))
+                if others is not None:
+                    _refuse_unseen_changes(connection, store, view, others)
+                of_group = _issue(connection, cases, group, name.strip(), reason.strip(), typeset, part.part(0.2, 1))
+        except InputError as error:
+            if not issued.reports or store.database.in_transaction:
+                raise
+            # The earlier ones stand, so the caller must hear of them.
+            rest = some_of([request.specimen for request in requests[start:]])
+            issued.refusals.append(f"Issuing stopped before {rest}. {error}")
+            break
+        issued.reports.extend(of_group.reports)
+        issued.refusals.extend(of_group.refusals)
     return issued
+
+
+def _issue(
+    connection: Connection,
+    cases: Reportable,
+    requests: Sequence[ReportRequest],
+    name: str,
+    reason: str,
+    typeset: Typesetter,
+    progress: Progress,
+) -> Issued:
+    if not cases.snapshot.profile.is_complete:
+        raise InputError(
+            "An issued report needs the lab's name and address (--lab-name, --lab-address). Enter them under Reports."
+        )
+    issued = Issued()
+    for request in progress.each(requests, "Issuing reports"):
+        try:
+            card = cases.card(request)
+            earlier = cases.issued.get(card.specimen)
+            _refuse_unseen_report(request, earlier)
+            check_issuable(cases, card, earlier, reason)
+            report = draft_of(card)
+            report = replace(report, number=next_number(connection, report.made), issued_by=name)
+            if earlier is not None:
+                report = replace(report, amends=earlier.number, amends_made=earlier.made, reason=reason)
+            pdf = typeset(card, cases.snapshot.profile, report)
+        except InputError as error:
+            issued.refusals.append(str(error))
+            continue
+        report = cases.issued[card.specimen] = replace(report, pdf=put_blob(connection, pdf))
+        record_issue(connection, report)
+        issued.reports.append(report)
+    return issued
+
+
+def _refuse_unseen_report(request: ReportRequest, earlier: Report | None) -> None:
+    if earlier is not None and request.amends not in (None, earlier.number):
+        raise InputError(
+            f"{earlier.issued_by} issued report {earlier.number} of {request.specimen} first, at {earlier.made[:19]}. "
+            "Look at it before you amend it."
+        )
 
 
 def _refuse_unseen_changes(connection: Connection, store: Store, view: View, others: Others) -> None:
     clashing = []
     for change in others.changes(connection, store.author):
-        touched = history.touched_tokens(connection, store.batches, history.operations_of(connection, change))
-        if touched and (view.tokens is None or not touched.isdisjoint(view.tokens)):
+        operations = history.operations_of(connection, change)
+        touched = history.touched_tokens(connection, store.batches, operations)
+        changes_data = touched and (view.tokens is None or not touched.isdisjoint(view.tokens))
+        if changes_data or any(operation.kind == MODEL for operation in operations):
             clashing.append(change)
     if clashing:
         raise history.conflict_with(clashing, "That may bear on the report. Look at it again before you issue it.")

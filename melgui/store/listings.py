@@ -1,23 +1,40 @@
 """The long lists of a study, read a page at a time: its cases, reports, audit trail and files."""
 
 import json
+from abc import ABC, abstractmethod
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 import pandas as pd
-from sqlalchemy import ColumnElement, Connection, Row, Select, case, false, func, or_, select
+from sqlalchemy import Column as StoredColumn
+from sqlalchemy import ColumnElement, Connection, Row, Select, case, exists, false, func, or_, select
 
 from melgui.models.base import Model
 from melgui.records.identifiers import token_of
 from melgui.results.reports import Report
 from melgui.results.result import Column, Table
 from melgui.store.blobs import unpacked
+from melgui.store.cache import is_from_earlier_release, pending_count
+from melgui.store.head import read_head
 from melgui.store.reports import report_of, report_subject
-from melgui.store.rows import is_among, is_intact, rows_among, storable
-from melgui.store.schema import audit, blobs, cases, files, outdated_reports, reports, specimen_results, specimens
+from melgui.store.rows import intact, is_among, is_intact, rows_among, storable
+from melgui.store.schema import (
+    HAS_NAME,
+    REPORT_ORDER,
+    audit,
+    blobs,
+    cases,
+    files,
+    outdated_reports,
+    reports,
+    specimen_results,
+    specimens,
+)
 
-Standing = Literal["current", "outdated", "replaced", "damaged"]
+ListName = Literal["cases", "reports", "audit"]
+Standing = Literal["current", "unchecked", "outdated", "replaced", "damaged"]
 REPORT_COLUMNS = {
     "number": "Report",
     "specimen": "Case",
@@ -53,47 +70,127 @@ class Query:
 
 @dataclass(frozen=True, eq=False)
 class Page:
-    """The rows of a list from the place `start` on. The query matched `matching` rows of the `total`."""
+    """The rows of a list from the place `start` on. The query matched `matching` rows of the `total`.
+
+    A row's key stays the same through any change to the study. `noun` says what a row is.
+    """
 
     table: Table
     start: int
     matching: int
     total: int
-
-
-def _count(connection: Connection, rows: Select) -> int:
-    return connection.scalar(select(func.count()).select_from(rows.order_by(None).subquery())) or 0
-
-
-def _ordered(rows: Select, query: Query, by: ColumnElement | None, *usual: ColumnElement) -> Select:
-    if by is None:
-        return rows.order_by(*usual)
-    return rows.order_by((by.desc() if query.descending else by.asc()).nulls_last(), *usual)
+    keys: Sequence[int] = ()
+    noun: str = "row"
 
 
 def _containing(search: str, *columns: ColumnElement) -> ColumnElement[bool]:
     return or_(*(column.icontains(storable(search.strip()), autoescape=True) for column in columns))
 
 
-class CaseList:
-    """The rows of the Cases page: a row a specimen, and a column for each model that has a result for any."""
+class Listing(ABC):
+    """The rows of one list that a query matches. Only their keys are sorted, and only the rows asked for are read."""
+
+    _key: StoredColumn
+
+    def __init__(self, connection: Connection, query: Query) -> None:
+        self._connection = connection
+        self._query = query
+
+    @abstractmethod
+    def _matching(self) -> Select:
+        """Return the statement that selects the matching keys."""
+
+    @abstractmethod
+    def _sort_key(self, name: str) -> ColumnElement | None:
+        """Return what a column is sorted by."""
+
+    @abstractmethod
+    def _details(self) -> Select:
+        """Return the statement that selects whole rows, with their keys as `id`."""
+
+    @abstractmethod
+    def _table(self, rows: Sequence[Row]) -> Table:
+        """Lay out whole rows."""
+
+    @abstractmethod
+    def _noun(self, total: int) -> str:
+        """Say what a row is."""
+
+    def _usual_order(self) -> Sequence[ColumnElement]:
+        return [self._key]
+
+    def _ordered(self, rows: Select) -> Select:
+        sort_key = self._sort_key(self._query.sort)
+        if sort_key is None:
+            return rows.order_by(*self._usual_order())
+        direction = sort_key.desc() if self._query.descending else sort_key.asc()
+        if sort_key is self._key:
+            return rows.order_by(direction)  # any more would keep PostgreSQL from its index
+        return rows.order_by(direction.nulls_last(), *self._usual_order())
+
+    def _rows(self, keys: Sequence[int]) -> list[Row]:
+        by_key = {row.id: row for row in rows_among(self._connection, self._details(), self._key, keys)}
+        return [by_key[key] for key in keys if key in by_key]
+
+    @cached_property
+    def counts(self) -> tuple[int, int]:
+        """How many rows match, and how many there are."""
+        total = self._connection.scalar(select(func.count()).select_from(self._key.table)) or 0
+        matching = self._matching()
+        if matching.whereclause is None:
+            return total, total
+        return self._connection.scalar(select(func.count()).select_from(matching.subquery())) or 0, total
+
+    def keys(self, start: int = 0, count: int | None = None) -> list[int]:
+        """Return the keys of some of the matching rows or of all, in order."""
+        return list(self._connection.scalars(self._ordered(self._matching()).offset(start).limit(count)).all())
+
+    def table(self, keys: Sequence[int]) -> Table:
+        """Return the rows that have these keys, in this order, but for any that have gone."""
+        return self._table(self._rows(keys))
+
+    def page(self, start: int, count: int | None) -> Page:
+        """Return some of the matching rows."""
+        rows = self._rows(self.keys(start, count))
+        matching, total = self.counts
+        return Page(self._table(rows), start, matching, total, [row.id for row in rows], self._noun(total))
+
+
+def _distinct_calls(connection: Connection) -> Sequence[str]:
+    """Return each combination of results, by stepping through their index. DISTINCT would read every case."""
+    calls = specimen_results.c.calls
+    steps = select(func.min(calls).label("calls")).cte("steps", recursive=True)
+    following = select(func.min(calls)).where(calls > steps.c.calls).scalar_subquery()
+    steps = steps.union_all(select(following).where(steps.c.calls.is_not(None)))
+    return connection.scalars(select(steps.c.calls).where(steps.c.calls.is_not(None))).all()
+
+
+class CaseList(Listing):
+    """The rows of the Cases page: a row a specimen, and a column for each model that has a result for any.
+
+    A table's frame is indexed by specimen, and also has each one's `case_id`.
+    """
+
+    _key = specimen_results.c.id
 
     def __init__(self, connection: Connection, models: Sequence[Model], query: Query) -> None:
-        self._connection = connection
+        super().__init__(connection, query)
         # However many cases there are, they share a few combinations of results.
-        self._calls = {
-            text: json.loads(text) for text in connection.scalars(select(specimen_results.c.calls).distinct())
-        }
+        self._calls = {text: json.loads(text) for text in _distinct_calls(connection)}
         used = {name for calls in self._calls.values() for name in calls}
         # A lab that has a model of its own looks for that result first.
         ordered = sorted(models, key=lambda model: model.training is None)
         self._models = [model for model in ordered if model.name in used]
-        rows = select(specimen_results.c.id).join(specimens, specimens.c.id == specimen_results.c.id)
-        self._matching = rows.where(*self._conditions(query))
-        self._is_narrowed = bool(query.search.strip()) or query.cases is not None
-        self._rows = _ordered(self._matching, query, self._sort_key(query.sort), specimen_results.c.id)
 
-    def _conditions(self, query: Query) -> list[ColumnElement[bool]]:
+    def _matching(self) -> Select:
+        query = self._query
+        rows = select(self._key).where(*self._conditions)
+        needs_specimens = query.cases is not None or query.sort == "specimen"
+        return rows.join(specimens, specimens.c.id == self._key) if needs_specimens else rows
+
+    @cached_property
+    def _conditions(self) -> list[ColumnElement[bool]]:
+        query = self._query
         conditions = []
         if search := storable(query.search.strip().casefold()):
             in_text = specimen_results.c.search.contains(search, autoescape=True)
@@ -126,13 +223,11 @@ class CaseList:
             else None
         )
 
-    def page(self, start: int, count: int | None) -> Page:
-        """Return some rows. The frame is indexed by specimen, and also has each one's `case_id`."""
-        keys = self._connection.scalars(self._rows.offset(start).limit(count)).all()
+    def _details(self) -> Select:
         details = select(specimen_results, specimens.c.label, cases.c.identifier).select_from(specimen_results)
-        details = details.join(specimens, specimens.c.id == specimen_results.c.id).join(cases)
-        by_key = {row.id: row for row in rows_among(self._connection, details, specimen_results.c.id, keys)}
-        rows = [by_key[key] for key in keys]
+        return details.join(specimens, specimens.c.id == self._key).join(cases)
+
+    def _table(self, rows: Sequence[Row]) -> Table:
         values = {
             "specimen": [row.label for row in rows],
             "case_id": [row.identifier for row in rows],
@@ -140,18 +235,19 @@ class CaseList:
             **{model.name: [self._calls[row.calls].get(model.name) for row in rows] for model in self._models},
         }
         columns = [Column("specimen", "Case")]
-        if self._connection.scalar(select(specimen_results.c.id).where(specimen_results.c.name != "").limit(1)):
+        if self._connection.scalar(select(self._key).where(HAS_NAME).limit(1)):
             columns.append(Column("name", "Name", missing=""))
         columns += [Column(model.name, model.title) for model in self._models]
         frame = pd.DataFrame(values, index=values["specimen"], dtype="str")
-        total = _count(self._connection, select(specimen_results.c.id))
-        matching = _count(self._connection, self._matching) if self._is_narrowed else total
-        return Page(Table("calls", "Calls", columns, frame, listing=True), start, matching, total)
+        return Table("calls", "Calls", columns, frame, listing=True)
 
-    def specimens(self) -> list[tuple[str, str]]:
-        """Return the case and the name of every matching specimen, in order."""
-        names = self._rows.join(cases).with_only_columns(cases.c.identifier, specimens.c.label)
-        return [tuple(row) for row in self._connection.execute(names)]
+    def _noun(self, total: int) -> str:
+        case_count = self._connection.scalar(select(func.count()).select_from(cases).where(cases.c.present))
+        return "case" if case_count == total else "specimen"
+
+    def specimens(self, keys: Sequence[int] | None = None) -> list[tuple[str, str]]:
+        """Return the case and the name of the specimens with these keys, or of all that match, in order."""
+        return [(row.identifier, row.label) for row in self._rows(self.keys() if keys is None else keys)]
 
 
 @dataclass(frozen=True)
@@ -169,77 +265,115 @@ class ListedReport:
             return "Data have changed: " + ("amend it" if self.report and self.report.number else "make it again")
         return {
             "current": "Up to date",
+            "unchecked": "Being checked",
             "replaced": f"Replaced by {self.replaced_by}",
             "damaged": "Damaged: not as it was issued",
         }[self.standing]
 
 
-def report_page(connection: Connection, query: Query, start: int, count: int | None) -> Page:
-    """Return some reports, the latest first and then the drafts. The frame's column `listed` has each in full.
+_later = reports.alias("later")
+_REPLACED_BY = select(func.max(_later.c.number)).where(_later.c.amends == reports.c.number).scalar_subquery()
+_IS_OUTDATED = exists().where(outdated_reports.c.id == reports.c.id)
 
-    Each issued PDF is checked against its hash.
+
+class ReportList(Listing):
+    """The reports, the latest first and then the drafts. A frame's column `listed` has each in full.
+
+    The PDF of each row that is read is checked against its hash. While cases wait to be scored, none is up to date.
     """
-    is_outdated = reports.c.id.in_(select(outdated_reports.c.id))
-    later = reports.alias("later")
-    replaced_by = select(func.max(later.c.number)).where(later.c.amends == reports.c.number).scalar_subquery()
-    rows = select(reports, is_outdated.label("outdated"), replaced_by.label("replaced_by"))
-    matching = select(reports.c.id)
-    if query.search.strip():
-        found = _containing(query.search, reports.c.number, reports.c.specimen, reports.c.issued_by, reports.c.calls)
-        rows, matching = rows.where(found), matching.where(found)
-    sort_keys: dict[str, ColumnElement] = {
-        "status": case((reports.c.number.is_(None), 1), (reports.c.amends != "", 0), else_=2),
-        "standing": case((replaced_by.is_not(None), 1), (is_outdated, 0), else_=2),
-        **{name: reports.c[name] for name in ("number", "specimen", "made", "issued_by", "calls")},
-    }
-    rows = _ordered(rows, query, sort_keys.get(query.sort), reports.c.number.is_(None), reports.c.id.desc())
-    cells = []
-    for row in connection.execute(rows.offset(start).limit(count)).all():
-        listed = _listed(connection, row)
-        status = listed.report.status if listed.report else ""
-        cells.append(
-            (
-                row.number or "",
-                row.specimen,
-                status,
-                listed.standing_text,
-                row.made[:16],
-                row.issued_by,
-                row.calls,
-                listed,
+
+    _key = reports.c.id
+
+    def _matching(self) -> Select:
+        rows = select(self._key)
+        if search := self._query.search.strip():
+            texts = (reports.c.number, reports.c.specimen, reports.c.made, reports.c.issued_by, reports.c.calls)
+            rows = rows.where(_containing(search, *texts))
+        return rows
+
+    def _usual_order(self) -> Sequence[ColumnElement]:
+        return REPORT_ORDER
+
+    def _sort_key(self, name: str) -> ColumnElement | None:
+        if name == "status":
+            return case((reports.c.number.is_(None), 1), (reports.c.amends != "", 0), else_=2)
+        if name == "standing":
+            return case((_REPLACED_BY.is_not(None), 1), (_IS_OUTDATED, 0), else_=2)
+        return reports.c[name] if name in REPORT_COLUMNS else None
+
+    def _details(self) -> Select:
+        return select(reports, _IS_OUTDATED.label("outdated"), _REPLACED_BY.label("replaced_by"))
+
+    def _noun(self, total: int) -> str:
+        return "report"
+
+    def _table(self, rows: Sequence[Row]) -> Table:
+        cells = []
+        for row in rows:
+            listed = self._listed(row)
+            status = listed.report.status if listed.report else ""
+            made = str(row.made)[:16]
+            cells.append(
+                (row.number or "", row.specimen, status, listed.standing_text, made, row.issued_by, row.calls, listed)
             )
-        )
-    frame = pd.DataFrame(cells, columns=[*REPORT_COLUMNS, "listed"])
-    table = Table("reports", "Reports", [Column(*pair) for pair in REPORT_COLUMNS.items()], frame)
-    return Page(table, start, _count(connection, matching), _count(connection, select(reports.c.id)))
+        frame = pd.DataFrame(cells, columns=[*REPORT_COLUMNS, "listed"])
+        return Table("reports", "Reports", [Column(*pair) for pair in REPORT_COLUMNS.items()], frame)
 
+    @cached_property
+    def _is_scored(self) -> bool:
+        return not pending_count(self._connection) and not is_from_earlier_release(read_head(self._connection))
 
-def _listed(connection: Connection, row: Row) -> ListedReport:
-    if not is_intact(reports, row):
-        return ListedReport(None, "damaged")
-    report = report_of(row)
-    if report.number:
-        stored = connection.scalar(select(blobs.c.data).where(blobs.c.sha256 == report.pdf))
-        entry = select(audit.c.id).where(audit.c.subject == report_subject(report.number, report.pdf))
-        if unpacked(report.pdf, stored) is None or connection.scalar(entry.limit(1)) is None:
+    def _listed(self, row: Row) -> ListedReport:
+        if not is_intact(reports, row):
+            return ListedReport(None, "damaged")
+        report = report_of(row)
+        if report.number and not self._is_as_issued(report):
             return ListedReport(report, "damaged")
-    if row.replaced_by:
-        return ListedReport(report, "replaced", row.replaced_by)
-    return ListedReport(report, "outdated" if row.outdated else "current")
+        if row.replaced_by:
+            return ListedReport(report, "replaced", row.replaced_by)
+        if row.outdated:
+            return ListedReport(report, "outdated")
+        return ListedReport(report, "current" if self._is_scored else "unchecked")
+
+    def _is_as_issued(self, report: Report) -> bool:
+        """Say whether the PDF has its hash, and the audit trail has that hash for this report."""
+        is_audited = exists().where(audit.c.subject == report_subject(report.number, report.pdf))
+        stored = self._connection.scalar(select(blobs.c.data).where(blobs.c.sha256 == report.pdf, is_audited))
+        return unpacked(report.pdf, stored) is not None
+
+    def reports(self, keys: Sequence[int]) -> list[Report]:
+        """Return the reports that have these keys, in this order, without reading their PDFs."""
+        return [report_of(intact(self._connection, reports, row)) for row in self._rows(keys)]
 
 
-def audit_page(connection: Connection, query: Query, start: int, count: int | None) -> Page:
-    """Return some entries of the audit trail, the oldest first."""
-    columns = {"entry": audit.c.id, "when": audit.c.time} | {name: audit.c[name] for name in list(AUDIT_COLUMNS)[2:]}
-    rows = select(*columns.values())
-    if query.search.strip():
-        rows = rows.where(_containing(query.search, *list(columns.values())[1:]))
-    ordered = _ordered(rows, query, columns.get(query.sort), audit.c.id)
-    cells = [tuple(row) for row in connection.execute(ordered.offset(start).limit(count))]
-    frame = pd.DataFrame(cells, columns=list(AUDIT_COLUMNS))
-    table = Table("audit", "Audit trail", [Column(*pair) for pair in AUDIT_COLUMNS.items()], frame, listing=True)
-    total = _count(connection, select(audit.c.id))
-    return Page(table, start, _count(connection, rows) if query.search.strip() else total, total)
+class AuditList(Listing):
+    """The entries of the audit trail, the oldest first."""
+
+    _key = audit.c.id
+    _texts = (audit.c.time, audit.c.who, audit.c.what, audit.c.old, audit.c.new, audit.c.reason)
+
+    def _matching(self) -> Select:
+        rows = select(self._key)
+        return rows.where(_containing(self._query.search, *self._texts)) if self._query.search.strip() else rows
+
+    def _sort_key(self, name: str) -> ColumnElement | None:
+        return dict(zip(AUDIT_COLUMNS, (self._key, *self._texts), strict=True)).get(name)
+
+    def _details(self) -> Select:
+        return select(self._key, *self._texts)
+
+    def _noun(self, total: int) -> str:
+        return "entry"
+
+    def _table(self, rows: Sequence[Row]) -> Table:
+        frame = pd.DataFrame([tuple(row) for row in rows], columns=list(AUDIT_COLUMNS))
+        return Table("audit", "Audit trail", [Column(*pair) for pair in AUDIT_COLUMNS.items()], frame, listing=True)
+
+
+def cases_by_specimen(connection: Connection) -> dict[str, str]:
+    """Return the case of every specimen that has been scored, in the order in which the study first had them."""
+    rows = select(specimens.c.label, cases.c.identifier).join(cases).where(specimens.c.present)
+    return {row.label: row.identifier for row in connection.execute(rows.order_by(specimens.c.id))}
 
 
 @dataclass(frozen=True)

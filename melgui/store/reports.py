@@ -11,6 +11,7 @@ from melgui.results.calls import Basis, Reported
 from melgui.results.reports import Report
 from melgui.store.audit import append_entries
 from melgui.store.blobs import get_blob
+from melgui.store.cache import mark_pending
 from melgui.store.head import read_head, update_head
 from melgui.store.rows import delete_among, insert_row, intact, is_intact, rows_among
 from melgui.store.schema import cases, outdated_reports, reports, specimens
@@ -128,4 +129,6 @@ def record_drafts(connection: Connection, drafts: Sequence[Report]) -> None:
     """Store drafts, and their entry in the audit trail."""
     for draft in drafts:
         add_report(connection, draft)
+    # Their data may have changed while they were being made.
+    mark_pending(connection, {token_of(draft.anchor[0]) for draft in drafts})
     append_entries(connection, [Entry("Make draft reports", new=", ".join(draft.specimen for draft in drafts))])

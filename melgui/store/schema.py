@@ -9,11 +9,13 @@ from sqlalchemy import (
     Boolean,
     Column,
     ForeignKey,
+    Index,
     Integer,
     LargeBinary,
     MetaData,
     Table,
     Text,
+    literal_column,
 )
 
 APPLICATION_ID = 0x4D656C47  # "MelG", in a SQLite file's header
@@ -134,6 +136,9 @@ reports = Table(
     *_texts("specimen", "case_identifier", "accession", "block", "made", "issued_by", "amends_made", "reason"),
     *_texts("models", "calls", "basis", "pdf", "checksum"),
 )
+# As they are listed: the latest first, and the drafts after the issued.
+REPORT_ORDER = (reports.c.number.is_(None), reports.c.id.desc())
+Index("ix_reports_order", *REPORT_ORDER)
 
 # Which identifiers occur together, and in which file. `file_id` is 0 for a link that only the joined records show.
 identifiers = Table(
@@ -154,6 +159,8 @@ specimen_results = Table(
     *_texts("name", "search"),
     Column("calls", Text, nullable=False, index=True),
 )
+HAS_NAME = specimen_results.c.name != literal_column("''")
+Index("ix_specimen_results_named", specimen_results.c.id, sqlite_where=HAS_NAME, postgresql_where=HAS_NAME)
 # The reports whose inputs or results have changed.
 outdated_reports = Table("outdated_reports", metadata, _key())
 

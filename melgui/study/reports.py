@@ -17,12 +17,14 @@ class ReportRequest:
     """A specimen to report. `chosen` says which models the user has put on its report, or taken off.
 
     With a `model`, the report has that test and no other, except those of the report that it amends.
+    `amends` is the number of the last report that the signer knows of, and empty if they know that there is none.
     """
 
     case_id: str
     specimen: str
     chosen: Mapping[str, bool] = field(default_factory=dict)
     model: str = ""
+    amends: str | None = None
 
 
 class Reportable:

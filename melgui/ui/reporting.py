@@ -1,148 +1,197 @@
 """Making, previewing and issuing patient reports from the window."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QWidget
+from shiboken6 import isValid
 
+from melgui.app import reporting
+from melgui.app.reporting import Document, Signing
 from melgui.app.study import Study
 from melgui.errors import InputError
-from melgui.export.files import write_whole
-from melgui.export.patient_report import Written, draft_stems, issued_name, patient_report, write_drafts
+from melgui.export.patient_report import Written
 from melgui.progress import Progress
-from melgui.records.problems import some_of
-from melgui.results.calls import CaseCard
 from melgui.results.formatting import counted
 from melgui.results.reports import Report
-from melgui.study.reports import draft_of
+from melgui.store.issuing import Issued
 from melgui.ui.dialogs import files
 from melgui.ui.dialogs.issue import IssueDialog
 from melgui.ui.dialogs.preview import show_preview
+from melgui.ui.selections import Reportees
+from melgui.ui.selections import Selection as Selection
 from melgui.ui.workspace import Workspace
 
+MAX_FAILURES_LISTED = 10
+ISSUING = "issue"
+PREPARING = "prepare to issue"
 
-@dataclass(frozen=True)
-class Selection:
-    """`chosen` says, by specimen, which models the user has put on or taken off its report."""
 
-    specimens: list[str]
-    chosen: Mapping[str, Mapping[str, bool]]
+def _listed(failures: Sequence[str]) -> str:
+    lines = list(failures[:MAX_FAILURES_LISTED])
+    if len(failures) > len(lines):
+        lines.append(f"… and {len(failures) - len(lines):,} more.")
+    return "\n".join(lines)
 
 
 class Reporter(QObject):
+    """Asks what it must, and then makes the reports in a job."""
+
     def __init__(self, window: QWidget, workspace: Workspace) -> None:
         super().__init__(window)
-        self.window, self.workspace = window, workspace
+        self.window = window
+        self.workspace = workspace
 
-    def _card(self, selection: Selection, specimen: str) -> CaseCard:
-        overview = self.workspace.overview
-        if overview is None or specimen not in overview.records.specimens.index:
-            raise InputError(f"{specimen} is no longer in the study.")
-        chosen = {**self.workspace.study.kept_tests(specimen), **selection.chosen.get(specimen, {})}
-        return overview.card(specimen, overview.report_models(specimen, chosen))
+    def preview(self, selection: Reportees) -> None:
+        """Show the first specimen's draft."""
 
-    def _draft(self, selection: Selection, study: Study) -> tuple[bytes, Report]:
-        card = self._card(selection, selection.specimens[0])
-        return patient_report(card, study.profile, draft_of(card)), draft_of(card)
+        def make(study: Study, progress: Progress) -> Document:
+            request = selection.requests(study, progress.part(0, 0.2))[0]
+            return reporting.draft_document(study, request, progress.part(0.2, 1))
 
-    def _issued_pdf(self, report: Report) -> bytes:
-        assert self.workspace.store is not None and report.pdf is not None
-        return self.workspace.store.fetch(report.pdf)
-
-    def preview(self, selection: Selection) -> None:
-        show_preview(
-            self.window, self.workspace, selection.specimens[0], lambda study: self._draft(selection, study)[0]
-        )
+        show_preview(self.window, self.workspace, make)
 
     def preview_issued(self, report: Report) -> None:
-        show_preview(self.window, self.workspace, issued_name(report), lambda _: self._issued_pdf(report))
+        """Show a report as it was issued."""
+        show_preview(self.window, self.workspace, lambda study, _: reporting.issued_document(study, report))
 
-    def save_drafts(self, selection: Selection) -> None:
-        specimens = selection.specimens
+    def save_drafts(self, selection: Reportees) -> None:
+        """Save one draft as a file, or several in a folder."""
+        is_one = selection.count == 1
 
-        def one(path: Path, study: Study, _: Progress) -> Written:
-            data, draft = self._draft(selection, study)
-            write_whole(path, data)
-            return Written([draft], [])
+        def work(target: Path, study: Study, progress: Progress) -> Written:
+            requests = selection.requests(study, progress.part(0, 0.05))
+            if is_one and len(requests) > 1:
+                raise InputError("More cases have been added to the list. Save the drafts again, in a folder.")
+            paths = [target] if is_one else reporting.draft_paths(study, requests, target)
+            return reporting.save_drafts(study, requests, paths, progress.part(0.05, 1))
 
-        def several(folder: Path, study: Study, progress: Progress) -> Written:
-            cards = (self._card(selection, specimen) for specimen in specimens)
-            return write_drafts(
-                draft_stems(study.records, specimens),
-                ((card, draft_of(card)) for card in cards),
-                study.profile,
-                folder,
-                progress,
-            )
-
-        if len(specimens) == 1:
-            self._write(files.choose_target(self.window, "Save the draft report", specimens[0], files.PDF), one)
+        if is_one:
+            self._write(files.choose_target(self.window, "Save the draft report", selection.first, files.PDF), work)
         else:
-            self._write(
-                files.choose_folder(self.window, f"Choose a folder for {counted(len(specimens), 'report')}"), several
-            )
+            self._write(self._choose_folder(selection.count), work)
 
-    def save_issued(self, reports: list[Report]) -> None:
-        def work(folder: Path, _: Study, progress: Progress) -> Written:
-            for report in progress.each(reports, "Saving reports"):
-                write_whole(folder / f"{issued_name(report)}.pdf", self._issued_pdf(report))
-            return Written(reports, [])
+    def save_listed(self, keys: Sequence[int]) -> None:
+        """Save rows of the Reports page in a folder: the issued as they were, and the drafts made again."""
 
-        self._write(files.choose_folder(self.window, f"Choose a folder for {counted(len(reports), 'report')}"), work)
+        def work(folder: Path, study: Study, progress: Progress) -> Written:
+            reports = study.listed_reports(keys)
+            issued = [report for report in reports if report.number]
+            drafts = [report for report in reports if not report.number]
+            saved = reporting.save_issued(study, issued, folder, progress.part(0, 0.5))
+            requests = reporting.requests_again(study, drafts, progress.part(0.5, 0.55))
+            paths = reporting.draft_paths(study, requests, folder)
+            made = reporting.save_drafts(study, requests, paths, progress.part(0.55, 1))
+            return Written(saved.reports + made.reports, saved.failures + made.failures)
+
+        self._write(self._choose_folder(len(keys)), work)
+
+    def _choose_folder(self, count: int | None) -> Path | None:
+        reports = "the reports" if count is None else counted(count, "report")
+        return files.choose_folder(self.window, f"Choose a folder for {reports}")
 
     def _write(self, target: Path | None, work: Callable[[Path, Study, Progress], Written]) -> None:
+        if target is None:
+            return
+        workspace = self.workspace
+        secret = workspace.status.secret
+
         def done(written: Written) -> None:
-            self.workspace.announced.emit(f"Saved {counted(len(written.reports), 'report')}: {target}", target)
-            if not self.workspace.read_only:
-                self.workspace.change(
-                    "Noting the drafts", NoteDrafts([report for report in written.reports if not report.number])
+            if written.reports:
+                workspace.announced.emit(f"Saved {counted(len(written.reports), 'report')}: {target}", target)
+            drafts = [report for report in written.reports if not report.number]
+            if drafts and not workspace.read_only and workspace.status.secret == secret:
+                workspace.act(
+                    "Noting the drafts", lambda study, progress: study.note_drafts(drafts, progress), lasting=True
                 )
-            self._tell(written.failures)
+            if written.failures:
+                workspace.refused.emit(_listed(written.failures))
 
-        if target is not None:
-            self.workspace.run("Making reports", lambda study, progress: work(target, study, progress), done)
+        workspace.run("Making reports", partial(work, target), done, lane="output")
 
-    def _tell(self, failures: list[str]) -> None:
-        if failures:
-            self.workspace.refused.emit(
-                "\n".join(failures[:10]) + (f"\n… and {len(failures) - 10:,} more." if len(failures) > 10 else "")
+    def issue(self, selection: Reportees) -> None:
+        """Show what would be issued, and issue it under the name that is given."""
+        # Taken now, since a change that arrives while the dialog is being prepared may not be in it.
+        since = self.workspace.seen_revision
+
+        def prepare(study: Study, progress: Progress) -> Signing:
+            requests = selection.requests(study, progress.part(0, 0.2))
+            return reporting.prepare_signing(study, requests, progress.part(0.2, 1))
+
+        def ask(signing: Signing) -> None:
+            SignOut(self, IssueDialog(self.window, signing), since).dialog.open()
+
+        self.workspace.run("Checking the cases", prepare, ask, PREPARING)
+
+
+class SignOut:
+    """Issues the reports that a dialog shows. They are refused if others changed them after revision `since`."""
+
+    def __init__(self, reporter: Reporter, dialog: IssueDialog, since: int) -> None:
+        self.dialog = dialog
+        self._reporter = reporter
+        self._workspace = reporter.workspace
+        self._since = since
+        self._progress = Progress()
+        # These functions keep it alive for as long as the dialog.
+        dialog.submitted.connect(lambda name, reason: self._submit(name, reason))
+        dialog.rejected.connect(lambda: self._stop())
+
+    def _stop(self) -> None:
+        self._workspace.jobs.cancel(ISSUING)
+        self._workspace.jobs.cancel(PREPARING)
+
+    def _submit(self, name: str, reason: str) -> None:
+        requests = self.dialog.signing.requests
+        self._progress = Progress()
+
+        def work(study: Study, progress: Progress) -> Issued:
+            self._progress = progress
+            issued = study.issue_reports(requests, name, reason, progress, self._since)
+            if not issued.reports:
+                raise InputError(_listed(issued.refusals))
+            return issued
+
+        self._workspace.act("Issuing", work, self._done, key=ISSUING, refused=self._refused, cancelled=self._cancelled)
+
+    def _done(self, issued: Issued) -> None:
+        if isValid(self.dialog):
+            self.dialog.accept()
+        text = f"Issued {counted(len(issued.reports), 'report')}. They are kept under Reports."
+        self._workspace.announced.emit(text, None)
+        if issued.refusals:
+            self._workspace.refused.emit(_listed(issued.refusals))
+        elif len(issued.reports) == 1:
+            self._reporter.preview_issued(issued.reports[0])
+
+    def _refused(self, message: str) -> None:
+        """Say why, and show the reports as they would be now, before they can be submitted again."""
+        if not isValid(self.dialog):
+            return
+        shown = self.dialog.signing
+        self.dialog.error.say(message)
+
+        def show(signing: Signing) -> None:
+            if isValid(self.dialog):
+                self.dialog.show_signing(signing)
+
+        self._workspace.run(
+            "Checking the cases",
+            lambda study, progress: reporting.prepare_signing(study, shown.requests, progress),
+            show,
+            PREPARING,
+            refused=lambda _: show(shown),
+            cancelled=lambda: show(shown),
+        )
+
+    def _cancelled(self) -> None:
+        if isValid(self.dialog):
+            self.dialog.confirm.setEnabled(True)
+        issued = self._progress.interim
+        if isinstance(issued, Issued) and issued.reports:
+            self._workspace.look_for_changes()
+            self._workspace.refused.emit(
+                f"Issuing was stopped after {counted(len(issued.reports), 'report')}. Those are kept under Reports."
             )
-
-    def _about(self, selection: Selection) -> str:
-        specimens = selection.specimens
-        if len(specimens) > 1 or specimens[0] not in self.workspace.study.records.specimens.index:
-            return some_of(specimens, 8)
-        card = self._card(selection, specimens[0])
-        return f"{' · '.join(filter(None, (card.specimen, card.second_identifier)))}\n{draft_of(card).calls}"
-
-    def issue(self, selection: Selection) -> None:
-        study = self.workspace.study
-        amending = study.current_reports.keys() & set(selection.specimens)
-        dialog = IssueDialog(self.window, len(selection.specimens), len(amending), self._about(selection))
-        refusals: list[str] = []
-
-        def submit(name: str, reason: str) -> None:
-            def work(study: Study, progress: Progress) -> list[Issue]:
-                cards = [self._card(selection, specimen) for specimen in selection.specimens]
-                issues, refusals[:] = issue_reports(study, cards, name, reason, patient_report, progress)
-                if not issues:
-                    raise InputError("\n".join(refusals[:6]))
-                return issues
-
-            self.workspace.change("Issuing", work, done, key="issue", refused=dialog.error.say)
-
-        def done() -> None:
-            dialog.accept()
-            issued = self.workspace.study.issued[len(study.issued) :]
-            self.workspace.announced.emit(
-                f"Issued {counted(len(issued), 'report')}. They are kept under Reports.", None
-            )
-            if len(issued) == 1 and not refusals:
-                self.preview_issued(issued[0])
-            self._tell(refusals)
-
-        dialog.submitted.connect(submit)
-        dialog.rejected.connect(lambda: self.workspace.jobs.cancel("issue"))
-        dialog.open()

@@ -1,24 +1,36 @@
 """What leaves the window is what it shows."""
 
 import json
+import re
 
 import pandas as pd
 from openpyxl import load_workbook
 
+import melgui
+from melgui.analyses import analyses
 from melgui.models.seen import training_cases
 from tests.export.test_coded import leaks, planted_files
+from tests.helpers import pdf_text
 
 
-def add_planted_lab(user, folder, kinds):
-    for kind in kinds:
-        (folder / f"Zq {kind}.csv").write_text(planted_files()[kind])
-        user.add(folder / f"Zq {kind}.csv")
+def planted_lab(folder, kinds):
+    with melgui.create(folder / "lab.melgui") as study:
+        for kind in kinds:
+            (folder / f"Zq {kind}.csv").write_text(planted_files()[kind])
+            study.import_data(folder / f"Zq {kind}.csv")
+    return folder / "lab.melgui"
+
+
+def workbook_text(path):
+    return " ".join(sheet.to_csv() for sheet in pd.read_excel(path, None, dtype=str, engine="calamine").values())
 
 
 def test_a_search_narrows_every_sheet_of_the_export(user, tmp_path):
-    add_planted_lab(user, tmp_path, ("clinical", "tma", "qpcr"))
+    lab = planted_lab(tmp_path, ("clinical", "tma", "qpcr"))
     (tmp_path / "Other patient.csv").write_text("Case,Breslow\nZQ-900,thick\n")
-    user.add(tmp_path / "Other patient.csv")
+    with melgui.open(lab) as study:
+        study.import_data(tmp_path / "Other patient.csv")
+    user.open(lab)
     user.press("Cases")
     page = user.desk.cases
     page.search.setText("Zqname117")
@@ -43,16 +55,64 @@ def test_a_search_narrows_every_sheet_of_the_export(user, tmp_path):
     user.qtbot.waitUntil(lambda: not page.excel.isEnabled())
 
 
+def test_a_search_that_shows_a_whole_file_still_exports_nothing_else(user, tmp_path):
+    (tmp_path / "one.csv").write_text("Case,Name,Breslow\nA1,Zqfirst,1.5\n,Zqnobody,2\n")
+    (tmp_path / "two.csv").write_text("Case,Name,Breslow\nB1,Zqsecond,3\n")
+    with melgui.create(tmp_path / "lab.melgui") as study:
+        study.import_data(tmp_path / "one.csv")
+        study.import_data(tmp_path / "two.csv")
+    user.open(tmp_path / "lab.melgui")
+    user.press("Excel")
+    assert all(name in workbook_text(user.folder / "Cases and scores.xlsx") for name in ("Zqfirst", "Zqsecond"))
+    user.desk.cases.search.setText("A1")
+    user.press("Excel")
+    text = workbook_text(user.folder / "Cases and scores.xlsx")
+    assert "Only the cases that were shown" in text
+    assert set(re.findall(r"Zq\w+|\w+\.csv", text)) == {"Zqfirst", "one.csv"}
+
+
+def test_a_past_result_is_coded_only_while_its_data_stand(user, tmp_path):
+    lab = planted_lab(tmp_path, ("clinical",))
+    user.open(lab)
+    exporter = user.desk.exporter
+    with melgui.open(lab) as study:
+        analysis = analyses()["survival"]
+        past, _ = study.analyse(analysis, analysis.settings_from({}))
+        exporter.excel("Before", lambda: past.result, True, past)
+        user.wait()
+        assert leaks(user.folder / "Before coded.xlsx") == []
+        study.correct("ZQ-117", "age", 33, "read again")
+    exporter.excel("After", lambda: past.result, False, past)
+    exporter.excel("After", lambda: past.result, True, past)
+    user.wait()
+    assert user.sees("Run it again")
+    assert [path.name for path in user.folder.glob("After*")] == ["After.xlsx"]
+
+
+def test_a_cohort_report_has_the_labs_name_and_its_figure_is_saved(user, tmp_path):
+    lab = planted_lab(tmp_path, ("clinical",))
+    with melgui.open(lab) as study:
+        study.set_profile(name="Test laboratory")
+        result = study.run("survival").result
+    user.open(lab)
+    user.desk.exporter.cohort_pdf(result)
+    assert user.desk.workspace.jobs.running.lane == "output"
+    user.desk.exporter.figure(result.figures[0])
+    user.wait()
+    assert "Test laboratory" in pdf_text(next(user.folder.glob("*.pdf")))
+    assert next(user.folder.glob("*.png")).read_bytes().startswith(b"\x89PNG")
+
+
 def test_a_kept_model_knows_its_patients_and_its_export_does_not_name_them(user, tmp_path):
-    add_planted_lab(user, tmp_path, ("clinical",))
+    user.open(planted_lab(tmp_path, ("clinical",)))
     user.run("points-search")
     user.desk.analyse.excel.menu().actions()[1].trigger()
     user.wait()
     assert leaks(next(user.folder.glob("* coded.xlsx"))) == []
     user.press("Keep the model")
     user.press("Export…")
-    study = user.desk.workspace.study
-    (model,) = study.own_models
-    assert set(model.training.patients.cases["case_id"]) == training_cases(study.records, model) != set()
+    snapshot = user.desk.workspace.study.snapshot()
+    (model,) = snapshot.own_models
+    assert set(model.training.patients.cases["case_id"]) == training_cases(snapshot.records, model) != set()
     file = (user.folder / f"{model.name}.json").read_text(encoding="utf-8")
     assert ("ZQ" in file, json.loads(file)["sha256"]) == (False, model.sha256)

@@ -4,8 +4,10 @@ from functools import partial
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QCheckBox, QGridLayout, QLineEdit, QTabWidget, QWidget
+from shiboken6 import isValid
 
 from melgui.app.study import Study
+from melgui.importers.text import identifier
 from melgui.importers.typed import typed_batches
 from melgui.models.library import published_models
 from melgui.models.ratios import RatiosModel
@@ -16,6 +18,7 @@ from melgui.records.fields import FIELDS
 from melgui.records.problems import Kind
 from melgui.study.changes import AddBatch, Change
 from melgui.study.decisions import DeclareScale
+from melgui.study.scope import Scope
 from melgui.ui.dialogs.dialog import Dialog
 from melgui.ui.widgets.basics import Choice, Notice, column, framed, label
 from melgui.ui.workspace import Workspace
@@ -73,9 +76,7 @@ class NewCaseDialog(Dialog):
         intro = label(
             text
             + (
-                " In the demonstration lab, the case will be marked as simulated."
-                if workspace.study.records.simulated
-                else ""
+                " In the demonstration lab, the case will be marked as simulated." if workspace.status.simulated else ""
             ),
             "muted",
         )
@@ -91,24 +92,39 @@ class NewCaseDialog(Dialog):
             kind: {name: text for name, editor in editors.items() if (text := _text(editor))}
             for kind, editors in self.editors.items()
         }
-        if self.workspace.study.records.simulated:
-            typed["clinical"] |= (
-                {"case_id": "SIM-" + name.removeprefix("SIM-")} if (name := typed["clinical"].get("case_id")) else {}
-            )
-        changes = partial(_changes, typed, self.scale if self.same_scale.isChecked() else None)
-        self.workspace.change("Adding the case", changes, self._added, key="new case", refused=self.error.say)
+        if self.workspace.status.simulated and (name := typed["clinical"].get("case_id")):
+            typed["clinical"]["case_id"] = "SIM-" + name.removeprefix("SIM-")
+        work = partial(_add_case, typed, self.scale if self.same_scale.isChecked() else None)
+        self.confirm.setEnabled(False)
+        self.workspace.act(
+            "Adding the case",
+            work,
+            self._added,
+            key="new case",
+            refused=self._refused,
+            cancelled=lambda: self._refused(""),
+        )
 
-    def _added(self) -> None:
-        self.added.emit(self.workspace.study.records.of_kind("clinical")[-1].table["case_id"].iat[0])
-        self.accept()
+    def _added(self, case_id: str) -> None:
+        if isValid(self):  # it may have been closed too late to stop the job
+            self.added.emit(case_id)
+            self.accept()
+
+    def _refused(self, message: str) -> None:
+        if isValid(self):
+            self.error.say(message)
+            self.confirm.setEnabled(True)
 
 
-def _changes(typed: dict[Kind, dict[str, str]], scale: str | None, study: Study, progress: Progress) -> list[Change]:
-    batches = typed_batches(typed, study.records, progress)
-    return [
-        *map(AddBatch, batches),
-        *(DeclareScale(batch.key, scale) for batch in batches if batch.kind == "tma" and scale),
-    ]
+def _add_case(typed: dict[Kind, dict[str, str]], scale: str | None, study: Study, progress: Progress) -> str:
+    """Add the case and return its identifier, which nobody else can take between the check and the change."""
+    case_id = identifier(typed["clinical"].get("case_id", "")) or ""
+    with study.transaction(progress):
+        batches = typed_batches(typed, study.snapshot(Scope(names=(case_id,))).records, progress)
+        changes: list[Change] = [AddBatch(batch) for batch in batches]
+        changes += [DeclareScale(batch.key, scale) for batch in batches if batch.kind == "tma" and scale]
+        study.apply(changes, progress)
+    return case_id
 
 
 def _editor(name: str) -> QWidget:

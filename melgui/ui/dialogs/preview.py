@@ -7,6 +7,7 @@ from PySide6.QtGui import QImage, QPainter, QPixmap
 from PySide6.QtPrintSupport import QPrintDialog, QPrinter
 from PySide6.QtWidgets import QLabel, QWidget
 
+from melgui.app.reporting import Document
 from melgui.app.study import Study
 from melgui.export.pdf import page_images
 from melgui.progress import Progress
@@ -19,16 +20,18 @@ SCREEN_PPI = 100
 PRINT_PPI = 300
 
 
-def show_preview(parent: QWidget, workspace: Workspace, name: str, make: Callable[[Study], bytes]) -> None:
-    scale = parent.devicePixelRatioF()
+def show_preview(parent: QWidget, workspace: Workspace, make: Callable[[Study, Progress], Document]) -> None:
+    """Make a PDF in a job, and show its pages."""
+    ppi = round(SCREEN_PPI * parent.devicePixelRatioF())
 
-    def work(study: Study, _: Progress) -> tuple[bytes, list[bytes]]:
-        pdf = make(study)
-        return pdf, page_images(pdf, round(SCREEN_PPI * scale))
+    def work(study: Study, progress: Progress) -> tuple[str, bytes, list[bytes]]:
+        name, pdf = make(study, progress)
+        return name, pdf, page_images(pdf, ppi)
 
-    workspace.run(
-        "Making the preview", work, lambda made: PreviewDialog(parent, workspace, name, *made).open(), "preview"
-    )
+    def show(made: tuple[str, bytes, list[bytes]]) -> None:
+        PreviewDialog(parent, workspace, *made).open()
+
+    workspace.run("Making the preview", work, show, "preview", lane="output")
 
 
 class PreviewDialog(Dialog):
@@ -81,5 +84,5 @@ class PreviewDialog(Dialog):
             painter.end()
             workspace.announced.emit("Sent to the printer.", None)
 
-        workspace.run("Printing", lambda *_: page_images(pdf, PRINT_PPI), send)
+        workspace.run("Printing", lambda *_: page_images(pdf, PRINT_PPI), send, lane="output")
         self.accept()

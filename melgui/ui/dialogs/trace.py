@@ -7,6 +7,7 @@ from melgui.app.study import Study
 from melgui.importers.opening import read_sheets
 from melgui.listings.cells import cells_table
 from melgui.progress import Progress
+from melgui.records.snapshot import Records
 from melgui.results.result import Table
 from melgui.ui.dialogs import files
 from melgui.ui.dialogs.dialog import Dialog
@@ -19,10 +20,12 @@ ROWS_AROUND = 200
 
 
 class TraceDialog(Dialog):
-    def __init__(self, parent: QWidget, workspace: Workspace, table: Table) -> None:
+    """Lists the origins in a `table`, and shows each in its file. The table was made from the `records`."""
+
+    def __init__(self, parent: QWidget, workspace: Workspace, records: Records, table: Table) -> None:
         super().__init__(parent, "Sources")
         self.workspace = workspace
-        self.records = workspace.study.records
+        self.records = records
         self._sheets: dict[str, list] = {}
         self.origins = TableView(table, whole_rows=True)
         self.cells = TableView()

@@ -3,7 +3,7 @@
 import csv
 import html
 import io
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from PySide6.QtCore import QMimeData
@@ -12,15 +12,32 @@ from PySide6.QtGui import QGuiApplication
 from melgui.results.formatting import MISSING
 
 
+class Copied(NamedTuple):
+    """Cells in the two forms that the clipboard offers."""
+
+    text: str
+    html: str
+
+
 def copy_cells(lines: list[list[tuple[Any, str]]]) -> None:
     """Each cell is its value and its text as shown."""
+    put_on_clipboard(for_clipboard(lines))
+
+
+def for_clipboard(lines: list[list[tuple[Any, str]]]) -> Copied:
+    """Write out cells, each a value and its text as shown. It needs no Qt, so a job may do it."""
     cells = [[_for_excel(*cell) for cell in line] for line in lines]
     text = io.StringIO()
     csv.writer(text, dialect="excel-tab", lineterminator="\n").writerows([plain for plain, _ in line] for line in cells)
     rows = "".join(f"<tr>{''.join(marked for _, marked in line)}</tr>" for line in cells)
+    return Copied(text.getvalue(), f"<table>{rows}</table>")
+
+
+def put_on_clipboard(copied: Copied) -> None:
+    """Offer cells for pasting."""
     data = QMimeData()
-    data.setText(text.getvalue())
-    data.setHtml(f"<table>{rows}</table>")
+    data.setText(copied.text)
+    data.setHtml(copied.html)
     QGuiApplication.clipboard().setMimeData(data)
 
 

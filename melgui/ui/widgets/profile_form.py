@@ -1,13 +1,18 @@
 """The lab's name, address and logo, as reports show them."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from typing import Any
 
 from PySide6.QtCore import QBuffer, QSize, Qt
 from PySide6.QtGui import QImage, QPixmap
 from PySide6.QtWidgets import QFormLayout, QLabel, QLineEdit, QPlainTextEdit, QWidget
 
+from melgui.app.study import Study
+from melgui.progress import Progress
 from melgui.results.reports import LabProfile
 from melgui.study.changes import SetProfile
+from melgui.study.scope import Scope
 from melgui.ui.dialogs import files
 from melgui.ui.preferences import remember_profile
 from melgui.ui.widgets.basics import Choice, Notice, button, card, column, label, row
@@ -16,11 +21,21 @@ from melgui.ui.workspace import Workspace
 LOGO_SIZE = QSize(600, 200)
 
 
+def _as_form_values(profile: LabProfile) -> dict[str, Any]:
+    address = "\n".join(profile.address.strip().splitlines())
+    return {"name": profile.name.strip(), "address": address, "logo": profile.logo, "paper": profile.paper}
+
+
 class ProfileForm(QWidget):
+    """Follows the study's profile, except in the fields that the user has edited and not yet saved."""
+
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self.workspace, self.logo = workspace, b""
-        self._shown: LabProfile | None = None
+        self._saved = _as_form_values(LabProfile())
+        # The last revision before someone else changed a field that was being edited here.
+        self._before_clash: int | None = None
+        self._revision = 0
         self.name = QLineEdit()
         self.address = QPlainTextEdit()
         self.picture = QLabel()
@@ -41,15 +56,39 @@ class ProfileForm(QWidget):
         )
         body.setMaximumWidth(680)
         self.setLayout(column(body, None))
+        self._show_logo(b"")
+        workspace.opened.connect(self._start_again)
 
     def refresh(self) -> None:
-        profile = self.workspace.study.profile
-        if profile is not self._shown:
-            self._shown = profile
-            self.name.setText(profile.name)
-            self.address.setPlainText(profile.address)
-            self.paper.choose(profile.paper)
-            self._show_logo(profile.logo)
+        """Show the study's profile in the fields that have not been edited."""
+        saved = _as_form_values(self.workspace.status.profile)
+        edited = self._edited()
+        clashes = any(saved[name] not in (self._saved[name], value) for name, value in edited.items())
+        if clashes and self._before_clash is None:
+            self._before_clash = self._revision
+        self._fill({name: value for name, value in saved.items() if name not in edited and value != self._saved[name]})
+        self._saved = saved
+        self._revision = self.workspace.status.revision
+
+    def _start_again(self) -> None:
+        self._saved = _as_form_values(self.workspace.status.profile)
+        self._before_clash = None
+        self._fill(self._saved)
+        self.error.say("")
+
+    def _fill(self, values: dict[str, Any]) -> None:
+        setters: dict[str, Callable[[Any], None]] = {
+            "name": self.name.setText,
+            "address": self.address.setPlainText,
+            "logo": self._show_logo,
+            "paper": self.paper.choose,
+        }
+        for name, value in values.items():
+            setters[name](value)
+
+    def _edited(self) -> dict[str, Any]:
+        typed = LabProfile(self.name.text(), self.address.toPlainText(), self.logo, self.paper.value)
+        return {name: value for name, value in _as_form_values(typed).items() if value != self._saved[name]}
 
     def _show_logo(self, logo: bytes) -> None:
         self.logo = logo
@@ -80,16 +119,17 @@ class ProfileForm(QWidget):
                 self._show_logo(bytes(buffer.data().data()))
 
     def _save(self) -> None:
-        profile = replace(
-            self.workspace.study.profile,
-            name=self.name.text().strip(),
-            address=self.address.toPlainText().strip(),
-            logo=self.logo,
-            paper=self.paper.value,
-        )
+        edited = self._edited()
+        since = self._revision if self._before_clash is None else self._before_clash
 
-        def done() -> None:
-            remember_profile(profile)
+        def work(study: Study, progress: Progress) -> None:
+            profile = replace(study.snapshot(Scope()).profile, **edited)
+            study.apply([SetProfile(profile)], progress, since)
+
+        def done(_: None) -> None:
+            self._before_clash = None
+            self.error.say("")
+            remember_profile(self.workspace.status.profile)
             self.workspace.announced.emit("The lab's profile is saved.", None)
 
-        self.workspace.change("Saving the profile", SetProfile(profile), done, refused=self.error.say)
+        self.workspace.act("Saving the profile", work, done, refused=self.error.say, lasting=True)

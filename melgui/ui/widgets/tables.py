@@ -1,6 +1,6 @@
 """Any table on screen: sorted, searched and pasted into Excel, at any size."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 
 import numpy as np
 import pandas as pd
@@ -15,18 +15,19 @@ from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableView
 
 from melgui.results.result import Table
 from melgui.ui.widgets.clipboard import copy_cells
-from melgui.ui.widgets.table_model import FrameModel
+from melgui.ui.widgets.table_model import FrameModel, TableModel
 
 ROW_HEIGHT = 28
+MAX_COLUMN_WIDTH = 340
 # For a column's width. The last rows are the newest.
 MOST_MEASURED = 1000
 
 
-class TableView(QTableView):
-    def __init__(self, table: Table | None = None, whole_rows: bool = False) -> None:
-        super().__init__()
-        self.frame = FrameModel(self)
-        self.setModel(self.frame)
+class BaseTable(QTableView):
+    """The look, the keys and the menu that all tables share."""
+
+    def _set_up(self, model: TableModel, whole_rows: bool) -> None:
+        self.setModel(model)
         self.setShowGrid(False)
         self.setWordWrap(False)
         self.setAlternatingRowColors(True)
@@ -45,8 +46,6 @@ class TableView(QTableView):
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
         self.add_action("Copy", lambda: self.copy(whole=False), QKeySequence(QKeySequence.StandardKey.Copy))
         self.add_action("Copy all the rows shown", lambda: self.copy(whole=True))
-        if table is not None:
-            self.set_table(table)
 
     def add_action(self, text: str, action: Callable[[], None], keys: QKeySequence | None = None) -> QAction:
         entry = QAction(text, self)
@@ -55,6 +54,37 @@ class TableView(QTableView):
         entry.triggered.connect(lambda: action())
         self.addAction(entry)
         return entry
+
+    def copy(self, whole: bool) -> None:
+        """Put the selected cells on the clipboard, or the `whole` table."""
+        raise NotImplementedError
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        # Entering from Python takes the GIL once. Otherwise every call to the model queues behind a job.
+        super().paintEvent(event)
+
+    def _spans(self) -> list[QItemSelectionRange]:
+        selection = self.selectionModel().selection()
+        return [selection.at(index) for index in range(selection.count())]
+
+    def _selected_columns(self) -> list[int]:
+        return sorted({column for span in self._spans() for column in range(span.left(), span.right() + 1)})
+
+    def _width_for(self, heading: str, texts: Iterable[str], is_marked: bool) -> int:
+        longest = sorted(texts, key=len)[-3:]
+        widths = [self.fontMetrics().horizontalAdvance(text[:200]) for text in (heading + "  ", *longest)]
+        return max(widths) + 24 + 18 * is_marked
+
+
+class TableView(BaseTable):
+    """A table that is all in memory."""
+
+    def __init__(self, table: Table | None = None, whole_rows: bool = False) -> None:
+        super().__init__()
+        self.frame = FrameModel(self)
+        self._set_up(self.frame, whole_rows)
+        if table is not None:
+            self.set_table(table)
 
     def set_table(self, table: Table, marks: Mapping[tuple[int, str], str] | None = None) -> None:
         same_columns = list(table.columns) == list(self.frame.table.columns)
@@ -76,11 +106,8 @@ class TableView(QTableView):
             texts = {self.frame.text(row, index) for row in sample}
             if (cells := table.frame[column.name]).dtype == "str":
                 texts.update(cells.iloc[-MOST_MEASURED:].dropna().tolist())
-            longest = sorted(texts, key=len)[-3:]
-            widths = [self.fontMetrics().horizontalAdvance(text) for text in (column.label + "  ", *longest)]
-            self.setColumnWidth(
-                index, min(max(widths) + 24 + 18 * (column.name in marked), 720 if column.name == "message" else 340)
-            )
+            width = self._width_for(column.label, texts, column.name in marked)
+            self.setColumnWidth(index, min(width, 720 if column.name == "message" else MAX_COLUMN_WIDTH))
             self.setColumnHidden(index, column.name == "sheet" and not table.frame["sheet"].fillna("").any())
         header.setStretchLastSection(bool(table.columns) and not table.is_numeric(table.columns[-1]))
 
@@ -99,18 +126,10 @@ class TableView(QTableView):
             self.setRowHeight(row, max(self.sizeHintForRow(row) + 8, ROW_HEIGHT))
         self.setFixedHeight(sum(map(self.rowHeight, rows)) + 46)
 
-    def paintEvent(self, event: QPaintEvent) -> None:
-        # Entering from Python takes the GIL once. Otherwise every call to the model queues behind a job.
-        super().paintEvent(event)
-
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
         if self.wordWrap() and event.size().width() != event.oldSize().width():
             self._fit()
-
-    def _spans(self) -> list[QItemSelectionRange]:
-        selection = self.selectionModel().selection()
-        return [selection.at(index) for index in range(selection.count())]
 
     def selected_positions(self) -> np.ndarray:
         spans = [self.frame.rows[span.top() : span.bottom() + 1] for span in self._spans()]
@@ -141,7 +160,7 @@ class TableView(QTableView):
     def copy(self, whole: bool) -> None:
         model, spans = self.frame, [] if whole else self._spans()
         rows = sorted({row for span in spans for row in range(span.top(), span.bottom() + 1)})
-        columns = sorted({column for span in spans for column in range(span.left(), span.right() + 1)})
+        columns = self._selected_columns()
         if not spans:
             rows = list(range(model.rowCount()))
             columns = list(range(model.columnCount()))
