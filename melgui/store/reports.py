@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Collection, Sequence
+from typing import Any
 from uuid import uuid4
 
 from sqlalchemy import Connection, Row, select
@@ -74,36 +75,41 @@ def next_number(connection: Connection, made: str) -> str:
     return f"{made[:4]}-{read_head(connection).reports_issued + 1:04}-{uuid4().hex[:6].upper()}"
 
 
-def add_report(connection: Connection, report: Report) -> int:
-    """Store a report or a draft in place of its specimen's draft, and return its key. Its PDF must be stored first."""
+def report_columns(report: Report, specimen_id: int | None) -> dict[str, Any]:
+    """Return a report as a row of the table `reports`, without its key and its checksum."""
     case, accession, block = report.anchor
-    token = token_of(case)
-    of_specimen = (reports.c.token == token, reports.c.specimen == report.specimen, reports.c.number.is_(None))
-    drafts = connection.scalars(select(reports.c.id).where(*of_specimen)).all()
-    specimen = select(specimens.c.id).join(cases).where(cases.c.token == token, specimens.c.label == report.specimen)
     results = {
         name: {"call": result.call, "qualifier": result.qualifier, "score": result.score}
         for name, result in report.basis.results.items()
     }
+    return {
+        "number": report.number or None,
+        "amends": report.amends,
+        "token": token_of(case),
+        "specimen_id": specimen_id,
+        "specimen": report.specimen,
+        "case_identifier": case,
+        "accession": accession,
+        "block": block,
+        "made": report.made,
+        "issued_by": report.issued_by,
+        "amends_made": report.amends_made,
+        "reason": report.reason,
+        "models": json.dumps(dict(report.models)),
+        "calls": report.calls,
+        "basis": canonical({"inputs": report.basis.inputs, "digest": report.basis.digest, "results": results}),
+        "pdf": report.pdf,
+    }
+
+
+def add_report(connection: Connection, report: Report) -> int:
+    """Store a report or a draft in place of its specimen's draft, and return its key. Its PDF must be stored first."""
+    token = token_of(report.anchor[0])
+    of_specimen = (reports.c.token == token, reports.c.specimen == report.specimen, reports.c.number.is_(None))
+    drafts = connection.scalars(select(reports.c.id).where(*of_specimen)).all()
+    specimen = select(specimens.c.id).join(cases).where(cases.c.token == token, specimens.c.label == report.specimen)
     key = insert_row(
-        connection,
-        reports,
-        number=report.number or None,
-        amends=report.amends,
-        token=token,
-        specimen_id=connection.scalar(specimen.where(specimens.c.present)),
-        specimen=report.specimen,
-        case_identifier=case,
-        accession=accession,
-        block=block,
-        made=report.made,
-        issued_by=report.issued_by,
-        amends_made=report.amends_made,
-        reason=report.reason,
-        models=json.dumps(dict(report.models)),
-        calls=report.calls,
-        basis=canonical({"inputs": report.basis.inputs, "digest": report.basis.digest, "results": results}),
-        pdf=report.pdf,
+        connection, reports, **report_columns(report, connection.scalar(specimen.where(specimens.c.present)))
     )
     delete_among(connection, reports, drafts)
     delete_among(connection, outdated_reports, [*drafts, key])

@@ -57,6 +57,15 @@ def insert_row(connection: Connection, table: Table, **values: Any) -> int:
     return row["id"]
 
 
+def insert_rows(connection: Connection, table: Table, rows: Sequence[Mapping[str, Any]]) -> range:
+    """Add many rows with their checksums, and return their keys."""
+    first = next_key(connection, table)
+    sealed = [_sealed(table, {"id": key, **values}) for key, values in enumerate(rows, first)]
+    if sealed:
+        connection.execute(table.insert(), sealed)
+    return range(first, first + len(rows))
+
+
 def update_row(connection: Connection, table: Table, row_id: int, **values: Any) -> None:
     """Change some columns of a row, and its checksum."""
     row = intact(connection, table, connection.execute(select(table).where(table.c.id == row_id)).one())
