@@ -17,9 +17,6 @@ from melgui.importers.questions import Answers
 from melgui.importers.reading import Reading
 from melgui.importers.text import folded
 from melgui.importers.words import PARSERS
-from melgui.listings.overview import Overview
-from melgui.models.base import Model
-from melgui.models.scoring import score
 from melgui.progress import Progress
 from melgui.records.batch import Batch, with_columns
 from melgui.records.clinical import COLUMNS
@@ -28,10 +25,6 @@ from melgui.records.fields import EXTRA, FIELDS, bound_of
 from melgui.records.prefixes import CATEGORY_FIELDS
 from melgui.records.problems import Place, Problem, some_of
 from melgui.records.snapshot import Records
-from melgui.results.calls import CaseCard
-from melgui.results.reports import Report, digest_of
-from melgui.results.result import Table
-from melgui.study.study import Step, Study, specimen_of
 
 STAGING_FIELDS = (*CATEGORY_FIELDS, "neoadjuvant", "staged_before_treatment")
 REGISTRY_FIELDS = ("site", "subtype", "breslow_mm", "ulceration", "nodes_examined", "positive_nodes")
@@ -42,46 +35,11 @@ PREFIX_IN_TEXT = re.compile(
     rb"(?:[yr][ )-]{0,2}[pc]?|\ba[pc]?|\bc) ?(?:t(?:[0-4x]|is|nm|\b)|[0-4]|i[iv]*[a-d]?\b)"
     rb"|(?:[yr][ )-]{0,2}[pc]?|\ba[pc]?) ?(?:[nm](?:[0-3x]|\b)|stage)|clinical[ _](?:t|stage)|neo.?adj|preoperative"
 )
-# The fingerprint of a result whose data can no longer be had.
-SUPERSEDED = "superseded"
 
 
-def upgrade_study(study: Study, progress: Progress) -> Study:
-    """Return the study with its staging read again, in its records and in all that undo and redo lead to."""
-    old_batches = {id(batch): batch for records in study.every_records for batch in records.of_kind("clinical")}
-    batches = {key: _upgrade_batch(batch, progress) for key, batch in old_batches.items()}
-    misread = {key for key, batch in batches.items() if _changed_rows(old_batches[key], batch).any()}
-    upgraded: dict[int, Records] = {}
-    fingerprints: dict[str, str] = {}
-    for old in study.every_records:
-        progress.check()
-        new = upgraded[id(old)] = _upgrade_records(old, batches)
-        same_data = misread.isdisjoint(map(id, old.batches)) and _corrected_values(old) == _corrected_values(new)
-        if new is not old:
-            fingerprints[old.fingerprint] = new.fingerprint if same_data else SUPERSEDED
-    if not fingerprints:
-        return study
-
-    def upgrade_steps(steps: tuple[Step, ...]) -> tuple[Step, ...]:
-        return tuple(replace(step, records=upgraded[id(step.records)]) for step in steps)
-
-    results = tuple(
-        replace(past, fingerprint=fingerprints.get(past.fingerprint, past.fingerprint)) for past in study.results
-    )
-    new_study = replace(
-        study,
-        records=upgraded[id(study.records)],
-        undo=upgrade_steps(study.undo),
-        redo=upgrade_steps(study.redo),
-        results=results,
-    )
-    if fingerprints.get(study.records.fingerprint) == SUPERSEDED and (study.issued or study.drafts):
-        return _keep_unchanged_reports(new_study, study.records, progress)
-    return new_study
-
-
-def _upgrade_batch(batch: Batch, progress: Progress) -> Batch:
-    if batch.importer_version >= IMPORTER_VERSION or not _has_staging(batch):
+def upgrade_batch(batch: Batch, progress: Progress) -> Batch:
+    """Return a batch with its staging as it is read today."""
+    if batch.kind != "clinical" or batch.importer_version >= IMPORTER_VERSION or not _has_staging(batch):
         return batch
     current = replace(batch, importer_version=IMPORTER_VERSION)
     if not _may_be_misread(batch):
@@ -136,13 +94,13 @@ def _with_staging_read_again(batch: Batch, progress: Progress) -> Batch:
         origins={**{field: fresh.origins[field] for field in fields}, **batch.origins},
         headers={**{field: fresh.headers[field] for field in fields}, **batch.headers},
     )
-    if cases := batch.table["case_id"][_changed_rows(batch, upgraded)].unique().tolist():
+    if cases := batch.table["case_id"][changed_rows(batch, upgraded)].unique().tolist():
         text = f"The staging of {some_of(cases, 20)} was read again from this file, since MelGUI 0.2.0 had misread it."
         problems.append(Problem("clinical", text, Place(batch.name), level="note"))
     return replace(upgraded, problems=tuple(problems))
 
 
-def _changed_rows(old: Batch, new: Batch) -> pd.Series:
+def changed_rows(old: Batch, new: Batch) -> pd.Series:
     """Mark the rows whose values differ, leaving out `staged_before_treatment`, which keeps results as they were."""
     if new.table is old.table:
         return pd.Series(False, old.table.index)
@@ -156,8 +114,8 @@ def _differs(before: pd.DataFrame, after: pd.DataFrame) -> pd.Series:
     return ~same.astype(bool).all(axis=1)
 
 
-def _upgrade_records(old: Records, batches: dict[int, Batch]) -> Records:
-    new_batches = tuple(batches.get(id(batch), batch) for batch in old.batches)
+def upgrade_records(old: Records, new_batches: tuple[Batch, ...]) -> Records:
+    """Return the records with their upgraded batches, and with corrections that hold as they did."""
     corrections = {target: _parsed_again(target[1], correction) for target, correction in old.corrections.items()}
     if new_batches == old.batches and corrections == old.corrections:
         return old
@@ -188,51 +146,3 @@ def _parsed_again(field: str, correction: Correction) -> Correction:
     if not value or value == correction.values[field]:
         return correction
     return replace(correction, values={**correction.values, field: value})
-
-
-def _corrected_values(records: Records) -> list[object]:
-    return [correction.values for correction in records.corrections.values()]
-
-
-def _keep_unchanged_reports(study: Study, misread: Records, progress: Progress) -> Study:
-    """Keep up to date each report whose results stand, though its inputs are now shown more fully."""
-    old, new = replace(misread), replace(study.records)
-    specimens = old.specimens.index.intersection(new.specimens.index)
-    columns = [*CATEGORY_FIELDS, "t_is_clinical", "neoadjuvant", *REGISTRY_FIELDS]
-    changed = specimens[_differs(old.by_specimen.loc[specimens, columns], new.by_specimen.loc[specimens, columns])]
-    reports = [report for report in (*study.issued, *study.drafts.values()) if specimen_of(report, new) in changed]
-    models = [model for model in study.models if any(model.name in report.models for report in reports)]
-    before, after = (_scored(records, models, progress) for records in (old, new))
-
-    def carried_over(report: Report) -> Report:
-        if specimen_of(report, new) not in changed:
-            return report
-        old_card, new_card = _card(report, before), _card(report, after)
-        if old_card is None or new_card is None or digest_of(old_card) != report.fingerprint:
-            return report
-        if _results(old_card) != _results(new_card):
-            return report
-        return replace(report, fingerprint=digest_of(new_card))
-
-    return replace(
-        study,
-        issued=tuple(map(carried_over, study.issued)),
-        drafts={specimen: carried_over(draft) for specimen, draft in study.drafts.items()},
-    )
-
-
-def _scored(records: Records, models: list[Model], progress: Progress) -> Overview:
-    """Return only as much of an overview as a case's card needs."""
-    scores = {model.name: score(model, records, progress) for model in models}
-    return Overview(records, scores, [], Table.of_rows("calls", "Calls", [], []), frozenset())
-
-
-def _card(report: Report, overview: Overview) -> CaseCard | None:
-    specimen = specimen_of(report, overview.records)
-    if specimen not in overview.records.specimens.index or report.models.keys() - overview.scores.keys():
-        return None
-    return overview.card(specimen, report.models)
-
-
-def _results(card: CaseCard) -> dict[str, tuple[str, float | None]]:
-    return {finding.model: (finding.call.label, finding.call.score) for finding in card.findings}

@@ -1,0 +1,88 @@
+"""Finding the state that the records were in when a report was made."""
+
+from collections import Counter, defaultdict
+from functools import cached_property
+from typing import NamedTuple
+
+from melgui.store.format_1.parts import Parts, Unreadable
+from melgui.store.format_1.states import State, States
+from melgui.store.format_1.trail import Fact, Trail, facts_of
+
+
+class _Candidate(NamedTuple):
+    order: int
+    sha256: str
+
+
+class PastStates:
+    """Gives the state of each of the trail's versions.
+
+    Those that undo and redo lead to are `known`. Any other is sought among the stored states: it has exactly the files
+    that the trail says it had, and the decisions that agree best.
+    """
+
+    def __init__(self, parts: Parts, states: States, trail: Trail) -> None:
+        self._parts = parts
+        self._states = states
+        self._trail = trail
+        self.known: dict[int, State] = {}
+        self._found: dict[tuple[int, bool], State | None] = {}
+
+    def find(self, version: int, saved_before: float | None) -> State | None:
+        """Return a version's state, or None if it is no longer there.
+
+        Of several that agree equally well it is the last that was `saved_before` that row of the table `parts`. Where
+        no row is known it is the first, so that no later change is missed.
+        """
+        if version in self.known:
+            return self.known[version]
+        has_bound = saved_before is not None
+        if (version, has_bound) not in self._found:
+            best = self._best_candidates(version, saved_before)
+            state = self._states.read_whole(best[-1 if has_bound else 0].sha256) if best else None
+            self._found[version, has_bound] = state
+        return self._found[version, has_bound]
+
+    def _best_candidates(self, version: int, saved_before: float | None) -> list[_Candidate]:
+        """Return the states that agree best with the trail, the first saved first."""
+        outline = self._trail.outline(version, self._sheets)
+        if outline is None:
+            return []
+        files = outline.files
+        if self._states.lost_files:
+            files = Counter({source: count for source, count in files.items() if source in self._sheets})
+        expected = outline.facts + _file_facts(files)
+        by_disagreement: dict[tuple[int, int], list[_Candidate]] = defaultdict(list)
+        for candidate in self._by_sources.get(hash(frozenset(files)), ()):
+            if saved_before is not None and candidate.order > saved_before:
+                break
+            state = self._states.read_whole(candidate.sha256)
+            facts = facts_of(state) + _file_facts(self._sources(state))
+            by_disagreement[(expected - facts).total(), (facts - expected).total()].append(candidate)
+        return by_disagreement[min(by_disagreement)] if by_disagreement else []
+
+    def _sources(self, state: State) -> Counter[str]:
+        return Counter(self._states.batches[sha256].source.sha256 for sha256 in state.files)
+
+    @cached_property
+    def _sheets(self) -> Counter[str]:
+        """The number of batch keys that each source file has given."""
+        sources = {batch.key: batch.source.sha256 for batch in self._states.batches.values()}
+        return Counter(sources.values())
+
+    @cached_property
+    def _by_sources(self) -> dict[int, list[_Candidate]]:
+        """Every whole state, by the hash of its set of source files. The sets themselves would fill the memory."""
+        candidates = defaultdict(list)
+        for sha256 in self._parts.of_kind("records"):
+            try:
+                sources = frozenset(self._sources(self._states.read_whole(sha256)))
+            except Unreadable:
+                continue
+            candidates[hash(sources)].append(_Candidate(self._parts.rows[sha256].order, sha256))
+        return candidates
+
+
+def _file_facts(files: Counter[str]) -> Counter[Fact]:
+    """Return a fact for each batch that a source file has besides its first."""
+    return Counter({("sheet", source): count - 1 for source, count in files.items() if count > 1})
