@@ -167,7 +167,8 @@ class Database:
                 self._current.is_writing = writer is not None
                 try:
                     yield connection
-                    connection.exec_driver_sql("COMMIT")
+                    # SQLite refuses a commit even to a reader, once that has met a damaged page.
+                    connection.exec_driver_sql("ROLLBACK" if writer is None and self.is_sqlite else "COMMIT")
                 except BaseException:
                     self._roll_back(connection)
                     raise
