@@ -138,7 +138,7 @@ def _overwrite(file: Connection, source: Database, backup: Path) -> None:
     """
     with driver_of(file) as target, source.outside_transaction() as connection, driver_of(connection) as pages:
         target.execute("PRAGMA locking_mode = EXCLUSIVE")
-        target.execute("COMMIT")
+        target.execute("ROLLBACK")  # it has written nothing
         target.execute("PRAGMA locking_mode = NORMAL")
         try:
             _copy_pages(pages, target)
