@@ -11,15 +11,13 @@ from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
-from melgui.listings.overview import Overview
+from melgui.listings.overview import Overview, survey
 from melgui.models.base import Model
-from melgui.models.scoring import score
 from melgui.progress import Progress
 from melgui.records.sites import site_key
 from melgui.records.snapshot import Records
 from melgui.results.calls import Basis, Call, Reported
 from melgui.results.reports import Report
-from melgui.results.result import Table
 from melgui.store.format_1.contents import Contents, is_identity_of
 from melgui.store.format_1.groups import Groups
 from melgui.store.format_1.states import SUPERSEDED, State
@@ -107,11 +105,10 @@ class _Scorer:
         return self._groups.changed_cases(state, {report.anchor[0] for report in reports})
 
     def overview(self, records: Records, reports: Sequence[Report], progress: Progress) -> Overview:
-        """Return as much of an overview as these reports' bases need."""
+        """Score only these reports' cases, by only their models."""
         part = self._groups.records_of(records, {report.anchor[0] for report in reports})
         names = {name for report in reports for name in report.models}
-        scores = {name: score(self.now.scores[name].model, part, progress) for name in names if len(part.specimens)}
-        return Overview(part, scores, [], Table.of_rows("calls", "Calls", [], []), frozenset())
+        return survey(part, [scores.model for name, scores in self.now.scores.items() if name in names], progress)
 
 
 class _ScoredState:
