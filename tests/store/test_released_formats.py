@@ -224,7 +224,7 @@ def test_numbering_continues_and_an_amendment_links_to_the_old_report(history, q
 def test_files_that_were_removed_long_ago_are_kept_for_a_purge(history):
     history.prepare_to_change(Progress())
     removed = {name for (name,) in sql(history.location, "SELECT name FROM files WHERE NOT active")}
-    assert removed == {f"{era}-{name}.csv" for era in ("old", "new") for name in ("removed", "revised-1")}
+    assert removed == {f"{era}-{name}.csv" for era in ("old", "new") for name in ("removed", "revised-1", "blank-m")}
 
 
 def test_a_report_of_a_model_that_has_since_been_updated_stays_out_of_date(tmp_path):

@@ -31,17 +31,26 @@ class PastStates:
     def find(self, version: int, saved_before: float | None) -> State | None:
         """Return a version's state, or None if it is no longer there.
 
-        Of several that agree equally well it is the last that was `saved_before` that row of the table `parts`. Where
-        no row is known it is the first, so that no later change is missed.
+        Of several that agree equally well it is the last that was `saved_before` that row of the table `parts`, if
+        that is known.
         """
         if version in self.known:
             return self.known[version]
         has_bound = saved_before is not None
         if (version, has_bound) not in self._found:
             best = self._best_candidates(version, saved_before)
-            state = self._states.read_whole(best[-1 if has_bound else 0].sha256) if best else None
-            self._found[version, has_bound] = state
+            states = [self._states.read_whole(candidate.sha256) for candidate in (best[-1:] if has_bound else best)]
+            self._found[version, has_bound] = self._first_with_its_readings(version, states) if states else None
         return self._found[version, has_bound]
+
+    def _first_with_its_readings(self, version: int, states: list[State]) -> State:
+        """Return the first state, so that no later change is missed, of those whose files were read as the version's.
+
+        The trail does not tell two readings of a file apart. But if none came later, the version has the last.
+        """
+        if self._trail.sources_imported_after(version).isdisjoint(self._sources(states[0])):
+            return next(state for state in states if state.files == states[-1].files)
+        return states[0]
 
     def _best_candidates(self, version: int, saved_before: float | None) -> list[_Candidate]:
         """Return the states that agree best with the trail, the first saved first."""

@@ -134,6 +134,10 @@ class Trail:
         """Return the last entry that imported each source file, by its hash."""
         return {effect.added: self.entries[place] for place, effect in self.effects.items() if effect and effect.added}
 
+    def sources_imported_after(self, version: int) -> set[str]:
+        """Return the hashes of the source files that were imported after a version was first reached."""
+        return {effect.added for place, effect in self.effects.items() if effect and place > version}
+
     def model_identities(self) -> list[str]:
         """Return the identities of the study's own models, in the order in which they were added."""
         identities = {}
