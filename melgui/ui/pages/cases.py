@@ -98,7 +98,7 @@ class CasesPage(StudyPage):
         split = QSplitter(Qt.Orientation.Horizontal, handleWidth=12, childrenCollapsible=False)
         split.addWidget(framed(column(row(self.search, self.count), self.narrowed, self.table, self.scoring)))
         split.addWidget(self.card)
-        split.setSizes([620, 500])
+        split.setSizes([690, 448])
         self.card.setMinimumWidth(440)
         first_steps = (
             button("Import files…", self.importer.choose, role="primary"),

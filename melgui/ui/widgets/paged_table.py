@@ -20,6 +20,7 @@ from melgui.ui.widgets.tables import MAX_COLUMN_WIDTH, ROW_HEIGHT, BaseTable
 from melgui.ui.workspace import Workspace
 
 Flag = QItemSelectionModel.SelectionFlag
+MIN_NARROWED_WIDTH = 180
 
 
 class PagedTable(BaseTable):
@@ -60,7 +61,8 @@ class PagedTable(BaseTable):
         self._revision: int | None = None
         self._request: PageRequest | None = None
         self._is_adopting = False
-        self._fitted_widths: dict[str, int] = {}
+        self._wanted_widths: dict[int, int] = {}
+        self._fitted_widths: dict[int, int] = {}
         self._set_up(self.frame, whole_rows)
         self.horizontalHeader().setStretchLastSection(True)
         self.horizontalHeader().sortIndicatorChanged.connect(self._sort)
@@ -134,7 +136,7 @@ class PagedTable(BaseTable):
     def _forget(self) -> None:
         """Drop the rows of the study that was open, whose keys mean nothing in the new one."""
         self._shown_query = self._request = self._focus = self.first_row = None
-        self._selected = {}
+        self._selected, self._wanted_widths = {}, {}
         self._is_adopting = True
         self.frame.set_page(Page(Table("", "", [], pd.DataFrame()), 0, 0, 0))
         self._is_adopting = False
@@ -156,6 +158,7 @@ class PagedTable(BaseTable):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
+        self._fit_columns()
         self._load_if_needed()
 
     def _note_selection(self) -> None:
@@ -209,7 +212,7 @@ class PagedTable(BaseTable):
         self.frame.set_page(page, marks)
         names = [column.name for column in table.columns]
         if is_reset:
-            self._fitted_widths = {}
+            self._wanted_widths, self._fitted_widths = {}, {}
             self.setAccessibleName(table.title)
             order = Qt.SortOrder.DescendingOrder if self.query.descending else Qt.SortOrder.AscendingOrder
             section = names.index(self.query.sort) if self.query.sort in names else -1
@@ -217,14 +220,24 @@ class PagedTable(BaseTable):
         marked = {name for _, name in marks}
         for index, column in enumerate(table.columns):
             texts = {self.frame.text(row, index) for row in range(page.start, page.start + len(page.keys))}
-            width = min(self._width_for(column.label, texts, column.name in marked), MAX_COLUMN_WIDTH)
-            # A column widens for a longer text, unless the user has given it a width.
-            fitted = self._fitted_widths.get(column.name)
-            if fitted is None or (fitted < width and fitted == self.columnWidth(index)):
-                self._fitted_widths[column.name] = width
-                self.setColumnWidth(index, width)
+            width = self._width_for(column.label, texts, column.name in marked)
+            self._wanted_widths[index] = max(width, self._wanted_widths.get(index, 0))
+        self._fit_columns()
         self.viewport().update()
         return is_reset
+
+    def _fit_columns(self) -> None:
+        """Narrow the widest columns until all are in view, if they can be. A width that the user has given stays."""
+        wanted = self._wanted_widths
+        limits = range(MAX_COLUMN_WIDTH, MIN_NARROWED_WIDTH, -4)
+        room = self.viewport().width()
+        fitting = (limit for limit in limits if sum(min(width, limit) for width in wanted.values()) <= room)
+        limit = next(fitting, MIN_NARROWED_WIDTH)
+        for index, width in wanted.items():
+            is_stretched = index == len(wanted) - 1
+            if is_stretched or self._fitted_widths.get(index) in (None, self.columnWidth(index)):
+                self._fitted_widths[index] = min(width, limit)
+                self.setColumnWidth(index, min(width, limit))
 
     def _select(self, rows: Sequence[int], columns: Sequence[int]) -> None:
         left, right = (columns[0], columns[-1]) if columns else (0, self.frame.columnCount() - 1)

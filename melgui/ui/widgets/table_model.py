@@ -69,7 +69,7 @@ class TableModel(QAbstractTableModel):
             return QColor(theme.current().caution) if mark else None
         text = self.text(index.row(), index.column())
         if role == TOOL_TIP:
-            return tip(mark or (text if len(text) > 30 else ""))
+            return tip(mark or (text if len(text) > 20 else ""))
         return f"▲ {text}" if mark else text
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = DISPLAY) -> Any:
