@@ -9,6 +9,7 @@ from melgui.errors import InputError
 from melgui.listings.overview import survey
 from melgui.models.seen import lists_its_training_cases
 from melgui.progress import Progress
+from melgui.records.identifiers import token_of
 from melgui.records.problems import some_of
 from melgui.results.calls import CaseCard
 from melgui.results.reports import LabProfile, Report
@@ -35,16 +36,20 @@ class Issued:
 
 
 def reportable(store: Store, cases: Sequence[str], progress: Progress) -> tuple[Reportable, View]:
-    """Score these cases, with their earlier reports."""
-    view = store.view(Scope(names=tuple(cases)), progress.part(0, 0.3))
+    """Score these cases, with their earlier reports. A card that follows a correction shares that one's scoring."""
+    scope = Scope(names=tuple(cases))
+    # What is issued, under the write lock, is always scored afresh.
+    scored = None if store.database.in_transaction else store.just_scored(set(map(token_of, cases)))
+    view, overview = scored or (store.view(scope, progress.part(0, 0.3)), None)
     snapshot = store.snapshot_of(view)
     if not all(map(lists_its_training_cases, snapshot.own_models)):
         # Such a model knows the patients that it was trained on only by their files.
-        view = store.view(Scope(names=tuple(cases), whole_files=True), progress.part(0.3, 0.3))
+        view, overview = store.view(replace(scope, whole_files=True), progress.part(0.3, 0.3)), None
         snapshot = store.snapshot_of(view)
     with store.database.reading() as connection:
         reports = list(reports_among(connection, view.tokens).values())
-    return Reportable(snapshot, survey(view.records, snapshot.models, progress.part(0.3, 1)), reports), view
+    overview = overview or survey(view.records, snapshot.models, progress.part(0.3, 1))
+    return Reportable(snapshot, overview, reports), view
 
 
 def issue_reports(

@@ -1,7 +1,7 @@
 """A study in its database: its state, views of its records, and the transactions that change it."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import reduce
@@ -12,7 +12,7 @@ from uuid import uuid4
 from sqlalchemy import Connection, Row, func, select
 
 from melgui.errors import InputError
-from melgui.listings.overview import survey
+from melgui.listings.overview import Overview, survey
 from melgui.models.base import Model
 from melgui.models.library import published_models
 from melgui.progress import Progress
@@ -42,6 +42,8 @@ from melgui.study.snapshot import Snapshot
 # What may be set by one person at a time, but is not undone.
 PROFILE = "profile"
 MODEL = "model"
+# A round of scoring stays in memory for the cards of its cases, if it has no more identifiers than this.
+MAX_KEPT_IDENTIFIERS = 200
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,6 +111,7 @@ class Store:
         self.batches = BatchCache(database)
         self._library = Library()
         self._known_head: Row | None = None
+        self._last_scored: tuple[View, Overview] | None = None
 
     def _head_with_history(self, connection: Connection, known: Row | None) -> Row:
         """Return the study's row, unless it has lost the history up to a head `known` before this transaction."""
@@ -272,6 +275,14 @@ class Store:
             cache.mark_all_pending(connection, self.batches)
         return operations
 
+    def just_scored(self, tokens: Set[int]) -> tuple[View, Overview] | None:
+        """Return the last round of scoring, if it had these identifiers and nobody has changed the study since."""
+        scored = self._last_scored
+        if scored is None or not tokens <= (scored[0].tokens or set()):
+            return None
+        with self.database.reading() as connection:
+            return scored if read_head(connection).audit_hash == scored[0].head.audit_hash else None
+
     def rebuild_cache(self, progress: Progress) -> None:
         """Drop all that follows from the files and decisions, and work it out again."""
         with self.transaction(progress) as connection:
@@ -296,6 +307,8 @@ class Store:
             part = progress.part(1 - left / total, 1 - (left - len(tokens)) / total)
             view = self.view(Scope(tokens=frozenset(tokens)), part.part(0, 0.3))
             overview = survey(view.records, self.snapshot_of(view).models, part.part(0.3, 0.9))
+            is_small = view.tokens is not None and len(view.tokens) <= MAX_KEPT_IDENTIFIERS
+            self._last_scored = (view, overview) if is_small else None
             with self.database.reading() as connection:
                 reports = reports_among(connection, view.tokens)
             standings = {key: has_changed(report, overview) for key, report in reports.items()}

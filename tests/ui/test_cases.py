@@ -101,6 +101,17 @@ def test_a_colleagues_change_is_shown_in_place(user, address):
     assert sorted(file.name for file in user.folder.iterdir()) == ["S0192.pdf", "S0194.pdf"]
 
 
+def test_a_card_shares_a_corrections_scoring_only_until_the_next_change(path):
+    with make_lab(path) as study, melgui.open(path) as colleague:
+        study.correct("S0000", "breslow_mm", 3, "read again")
+        overview = study.reportable(["S0000"]).overview
+        assert overview is study.reportable(["S0000"]).overview
+        assert overview.scores["ajcc8"].of("S0000").call == "IIA"
+        assert study.reportable(["S0001"]).overview.scores["ajcc8"].of("S0001").call == "IB"
+        colleague.correct("S0000", "ulceration", "yes", "deeper levels")
+        assert study.reportable(["S0000"]).overview.scores["ajcc8"].of("S0000").call == "IIB"
+
+
 def test_the_page_says_that_cases_are_being_scored(user, path, monkeypatch):
     with make_lab(path) as colleague:
         colleague.scores_at_once = False
