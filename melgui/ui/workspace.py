@@ -253,7 +253,10 @@ class Workspace(QObject):
             if is_back:
                 self.report(None)
                 self._scored_revision = -1
-            if is_back or status.revision > self.status.revision:
+            # A change of the user's own is about to be scored and shown. Doing that twice would double the wait.
+            own = self.jobs.running_on("changes")
+            is_about_to_show = own is not None and own.seconds_spent < WATCH_INTERVAL_MS / 1000
+            if is_back or (status.revision > self.status.revision and not is_about_to_show):
                 self._show(status)
 
         def failed(error: BaseException) -> None:
