@@ -16,6 +16,7 @@ from melgui.progress import Progress
 from melgui.store import issuing
 from melgui.store.listings import Query
 from melgui.study.reports import ReportRequest
+from tests.export.test_coded import planted_files
 from tests.helpers import pdf_text
 from tests.ui.labs import catch_up, cell, cells, make_lab, select, selected_rows, sign
 
@@ -86,6 +87,20 @@ def test_a_change_to_another_case_does_not_hold_up_a_report(user, path):
         colleague.correct("S0001", "breslow_mm", 5, "read again")
         sign(user)
         assert colleague.reports()["specimen"].tolist() == ["S0000"]
+
+
+def test_a_model_added_behind_the_dialog_holds_up_a_report(user, path, tmp_path):
+    (tmp_path / "cohort.csv").write_text(planted_files()["clinical"])
+    with melgui.create() as elsewhere:
+        elsewhere.import_data(tmp_path / "cohort.csv")
+        model = elsewhere.run("points-search").model
+    with make_lab(path) as colleague:
+        user.open(path)
+        user.press("Issue…")
+        colleague.add_model(model)
+        sign(user)
+        assert user.sees("Add the model")
+        assert colleague.reports().empty
 
 
 def test_a_report_issued_behind_the_dialog_is_not_amended_unseen(user, path):
