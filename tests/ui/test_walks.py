@@ -1,5 +1,6 @@
 """A lab's week, as each of its people works through it."""
 
+import hashlib
 from importlib.metadata import version
 
 import pytest
@@ -65,6 +66,7 @@ def test_a_registrar_builds_a_staging_system(user, lab, qtbot):
 
 def correct(user, field, value):
     user.desk.data.show_kind("clinical")
+    user.wait()
     user.desk.data.panels["clinical"].table.go_to(0, field)
     user.press("Correct…")
     user.dialog.value.setText(value)
@@ -96,6 +98,7 @@ def test_a_technicians_morning(user, melgui, tmp_path):
     user.press("Apply")
     correct(user, "breslow_mm", "1.5")
     user.desk.data.show_kind("qpcr")
+    user.wait()
     user.desk.data.panels["qpcr"].table.go_to(90, "ct")
     user.press("Exclude well…")
     user.dialog.reason.setText("bubble")
@@ -122,7 +125,7 @@ def issued(user, melgui, tmp_path):
     user.enter_profile()
     issue(user)
     reopen(user, tmp_path / "s.melgui")
-    return user.desk.workspace.study.issued[0]
+    return user.desk.workspace.study.reports()["number"].item()
 
 
 def test_a_pathologist_issues_and_later_amends(user, issued):
@@ -132,7 +135,7 @@ def test_a_pathologist_issues_and_later_amends(user, issued):
     issue(user, "Ulceration on deeper levels")
     first, second = map(pdf_text, sorted(user.folder.iterdir()))
     assert "IIA" in first
-    assert all(part in second for part in ("IIB", issued.number, "deeper levels"))
+    assert all(part in second for part in ("IIB", issued, "deeper levels"))
 
 
 def test_a_quality_manager_traces_a_printed_number(user, issued, tmp_path):
@@ -140,7 +143,8 @@ def test_a_quality_manager_traces_a_printed_number(user, issued, tmp_path):
     (tmp_path / "c.csv").unlink()
     user.press("Sources")
     assert user.sees("The cell is C2")
-    assert any(issued.pdf.sha256 in entry.new for entry in user.desk.workspace.study.audit)
+    digest = hashlib.sha256(next(user.folder.iterdir()).read_bytes()).hexdigest()
+    assert user.desk.workspace.study.audit()["new"].str.contains(digest).any()
 
 
 def test_a_fellow_goes_from_raw_arrays_to_a_locked_panel_and_its_figures(user, lab):
@@ -158,6 +162,6 @@ def test_a_fellow_goes_from_raw_arrays_to_a_locked_panel_and_its_figures(user, l
     for text in ("PDF report", "Keep the model", "Lock…", "Lock", "Validate", "Run", "PDF report", "Excel"):
         user.press(text)
     assert user.desk.analyse.shown.result.value("cases").value == 246
-    model = user.desk.workspace.study.own_models[0]
+    model = user.desk.workspace.status.own_models[0]
     assert user.run("cox", covariates=(model.name, "breslow_mm")).value("cases").value <= 246
     assert (model.locked, len(list(user.folder.iterdir()))) == (True, 3)

@@ -37,14 +37,14 @@ def test_questions_hold_the_import_until_answered(user):
     dialog.mapping.mapped.emit("year", "(leave out)")
     user.wait()
     user.press("Import")
-    records = user.desk.workspace.study.records
+    records = user.desk.workspace.study.snapshot().records
     assert records.endpoints.tables["recorded"]["event"].sum() == 57
     assert "extra:year" not in records.cases
 
 
 def test_bad_cancelled_and_repeated_imports_change_nothing(user, demo, tmp_path):
     user.add(demo / "qpcr_plate_1.txt")
-    before = user.desk.workspace.study
+    before = user.desk.workspace.study.revision()
     (tmp_path / "bad.xlsx").write_bytes(b"PK\x03\x04 cut")
     user.drop(tmp_path / "bad.xlsx")
     assert user.sees("bad.xlsx is damaged")
@@ -53,17 +53,17 @@ def test_bad_cancelled_and_repeated_imports_change_nothing(user, demo, tmp_path)
     user.press("Cancel")
     user.add(demo / "qpcr_plate_1.txt")
     assert user.sees("Nothing was added")
-    assert user.desk.workspace.study is before
+    assert user.desk.workspace.study.revision() == before
 
 
 def test_a_scale_is_declared_after_seeing_the_quartiles(user, demo):
     user.add(demo / "clinical_discovery.xlsx", demo / "tma_discovery.csv")
-    assert not user.desk.workspace.overview.scores["five-marker"].frame()["made"].any()
+    assert not user.desk.workspace.study.cases()["five-marker"].isin(["low", "high"]).any()
     user.run("validate", model="AJCC 8 stage")
     user.press("Data")
     user.press("Check the scale…")
     user.press("Declare it the same scale")
-    assert user.desk.workspace.overview.scores["five-marker"].frame()["made"].sum() > 180
+    assert user.desk.workspace.study.cases()["five-marker"].isin(["low", "high"]).sum() > 180
     user.press("Analyse")
     assert user.sees("The data have changed")
 
@@ -104,6 +104,7 @@ def test_the_demonstration_lab(user):
     cases.search.setText("sim-d00")
     user.qtbot.waitUntil(lambda: cases.table.frame.rowCount() == 9)
     cases.table.sortByColumn(0, Qt.SortOrder.DescendingOrder)
+    user.wait()
     assert cases.table.frame.text(0, 0) == "SIM-D009"
     user.press("PDFs for 9 shown")
     assert len(list(user.folder.iterdir())) == 9
@@ -115,6 +116,7 @@ def test_the_demonstration_lab(user):
     assert "At 5.0 years" in view.drawn.read(5, 0.5)
     place = view.mapFromScene(view.drawn.view.mapViewToScene(QPointF(5, group.curve.at(5).value)))
     user.qtbot.mouseClick(view.viewport(), Qt.MouseButton.LeftButton, pos=place)
+    user.wait()
     assert cases.isVisible()
     assert cases.table.frame.rowCount() == len(group.cases)
 
@@ -143,7 +145,7 @@ def test_each_job_ends_one_way_and_off_the_gui_thread(user):
             progress.report(0.5)
 
     def submit(work, key):
-        workspace.run("Work", work, ends.append, key, cancelled=lambda: ends.append("cancelled"))
+        workspace.run("Work", work, ends.append, key, cancelled=lambda: ends.append("cancelled"), lane="output")
 
     submit(endless, "same")
     submit(lambda *_: threading.current_thread() is threading.main_thread(), "same")
@@ -177,4 +179,4 @@ def test_the_frame_shows_without_the_slow_libraries():
     script = "import sys, melgui.cli, melgui.ui.application; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
     assert "melgui.ui.window" in loaded
-    assert not {"pandas", "pydantic", "pyqtgraph", "openpyxl", "numba", "typst"} & {*loaded}
+    assert not {"pandas", "pydantic", "pyqtgraph", "openpyxl", "numba", "typst", "sqlalchemy"} & {*loaded}

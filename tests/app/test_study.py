@@ -1,0 +1,68 @@
+import re
+import runpy
+import subprocess
+import sys
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import melgui
+from tests.helpers import pdf_text
+
+PAGE = Path(__file__).parents[2] / "docs/python.md"
+
+
+def test_the_pages_example_runs(demo, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("lab").symlink_to(demo)
+    Path("example.py").write_text(re.search(r"```python\n(.*?)```", PAGE.read_text(encoding="utf-8"), re.S)[1])
+    names = runpy.run_path("example.py")
+    assert names["stages"][["case_id", "call"]].values.tolist() == [["SIM-D001", "IIIC"]]
+    assert "Summary" in pd.ExcelFile("cox.xlsx").sheet_names
+
+
+def test_a_run_gives_what_the_command_line_gives(demo, request, tmp_path):
+    path = demo / "clinical_discovery.xlsx"
+    expected = request.getfixturevalue("melgui")("run", "cox", "--clinical", path, "--set", "covariates=age,sex")
+    with melgui.create() as study:
+        study.import_data(path)
+        result = study.run("cox", covariates=["age", "sex"])
+    assert result.values == expected["values"]
+    assert result.tables["terms"]["hr"].tolist() == [row["hr"] for row in expected["tables"]["terms"]]
+    result.to_pdf(tmp_path / "cox.pdf")
+    assert "Cox model" in pdf_text(tmp_path / "cox.pdf")
+
+
+def test_answers_are_keywords_and_bad_input_changes_nothing():
+    table = pd.DataFrame({"id": ["A", "B"], "time": [365.25, 730.5], "status": ["dead", "alive"]})
+    with melgui.create() as study:
+        for mistake in (
+            lambda: study.import_data(table),
+            lambda: study.import_data(table, time_units="days"),
+            lambda: study.import_data("absent.csv"),
+            lambda: study.correct("A", "age", 50),
+            lambda: study.score("no-such-model"),
+            lambda: study.run("no-such-analysis"),
+        ):
+            with pytest.raises(melgui.InputError):
+                mistake()
+        assert study.audit().empty
+        study.import_data(table, time_unit="days")
+        assert study.read().tables["cases"]["time_months"].tolist() == pytest.approx([12, 24])
+
+
+def test_a_transaction_is_kept_whole_or_not_at_all(address):
+    with melgui.create(address) as study:
+        study.import_data(pd.DataFrame({"case": ["A"], "age": [50]}))
+        with pytest.raises(melgui.InputError), study.transaction():
+            study.correct("A", "age", 51)
+            study.correct("A", "age", "old")
+        assert study.read().tables["cases"]["age"].tolist() == [50]
+
+
+def test_the_api_loads_no_qt():
+    script = "import sys, melgui; melgui.create().cases(); print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
+    assert "melgui.app.study" in loaded
+    assert "PySide6" not in loaded
