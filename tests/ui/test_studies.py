@@ -79,12 +79,13 @@ def test_another_desks_change_is_shown_unasked(user, address, tmp_path):
 @pytest.mark.parametrize("fate", ["deleted", "replaced"])
 def test_a_lost_file_is_noticed_and_its_study_saved_elsewhere(user, tmp_path, fate):
     path = saved_study(tmp_path / "s.melgui", tmp_path)
-    earlier = shutil.copy(path, tmp_path / "earlier.melgui")
+    earlier = tmp_path / "earlier.melgui"
+    shutil.copy(path, earlier)
     with Study.open(path) as study:
         study.correct("A", "ulceration", "yes")
     user.open(path)
     assert user.sees("Every change is saved")
-    path.unlink() if fate == "deleted" else os.replace(earlier, path)
+    path.unlink() if fate == "deleted" else earlier.replace(path)
     user.qtbot.waitUntil(lambda: user.sees("Changes cannot be saved"), timeout=60_000)
     assert user.sees(fate)
     user.press("Save the study elsewhere…")
