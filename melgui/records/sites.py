@@ -76,13 +76,17 @@ def _plain_words(text: str) -> str:
     return " ".join(re.findall(r"[^\W_]+", "".join(letters)))
 
 
+def _is_bordered_by_skin(term: str) -> bool:
+    return any(re.fullmatch(f"(?:{pattern})s?", term) for pattern in load_toml("sites")["bordered_by_skin"])
+
+
 def _classify_words(site: str) -> SiteKind:
     text = _plain_words(site)
-    matched = set()
+    matched: dict[str, list[str]] = {}
     for name, pattern in _patterns().items():
-        text, count = pattern.subn("|", text)
-        if count:
-            matched.add(name)
+        if terms := [match[0] for match in pattern.finditer(text)]:
+            matched[name] = terms
+            text = pattern.sub("|", text)
     if "denies_skin" in matched:
         return "not skin"
     if "mucosa" in matched:
@@ -92,16 +96,21 @@ def _classify_words(site: str) -> SiteKind:
     if "not_skin" in matched and re.search(r"\b(?:and|or)\b|[&/]", site.casefold()):
         # "Skin of anus" is one site, but "skin and conjunctiva" are two.
         return "unconfirmed"
+    if not all(map(_is_bordered_by_skin, matched.get("not_skin", []))):
+        # Some labs start every specimen's site with "Skin".
+        return "unconfirmed"
     if "names_skin" in matched:
         return "skin"
     if "spread" in matched:
         return "uninformative"
     if "organ" in matched:
         return "organ"
+    if "ambiguous" in matched:
+        return "unconfirmed"
     unknown_words = set(text.replace("|", " ").split())
     if "denies_mucosa" in matched and unknown_words <= {"lip", "lips", "nasal", "genital"}:
         # These have both a mucosal and a cutaneous surface.
         return "skin"
-    if matched & {"skin", "skin_phrases", "landmark"} and unknown_words <= SPECIMEN_LETTERS:
+    if matched.keys() & {"skin", "skin_phrases", "landmark"} and unknown_words <= SPECIMEN_LETTERS:
         return "skin"
     return "unconfirmed" if unknown_words else "uninformative"

@@ -17,17 +17,19 @@ SITES = {
         Corner of the mouth / Post-auricular / Scalp vertex / Back, 3 cm left of midline at T4
         Left breast, 3 o'clock / Skin and soft tissue, left thigh / Back; left arm / Décolleté / Right temple
         Helix of left ear / Lower limb, including hip / Skin: zygion / Antecubital fossa / Acral
+        Lower lid, left eye / Left eye, upper eyelid / Medial canthus of right eye / Skin, buccal cheek / Inner thigh
+        Left ear, lower lobe / Skin, left upper jaw / Cheek, inner canthus
     """,
     "not skin": """
         C21.0-Anus, NOS / C31.0-Maxillary sinus / C69.6-Orbit, NOS / C00.3 / C00.9-Lip, NOS / C52.9 / C70.0
         Hard palate / Gingiva / Non-cutaneous / noncutaneous / Not skin / Extracutaneous / Back of tongue
         Cheek mucosa / Inner lower lip / Lip, mucosal / Head and neck, nasal cavity / Nose, septum / Left eye
         Eyelid conjunctiva / Floor of mouth / Anus / Anal canal / Vagina / Oesophagus / Meninges / Choroid, left
-        Mucosal / Sinonasal / Gums / Tongue; liver
+        Mucosal / Sinonasal / Gums / Tongue; liver / Cheek, inner / Cheek, left (inside) / Left eye, lid and conjunctiva
     """,
     "organ": """
         Lung / Liver / Small bowel / Head of pancreas / Left frontal lobe / Soft tissue of thigh / C34.1 / C50.4
-        C49.2 / Connective, subcutaneous and other soft tissues of lower limb and hip
+        Lung, right upper lobe / C49.2 / Connective, subcutaneous and other soft tissues of lower limb and hip
     """,
     "uninformative": """
         Other / Other Specify / 3 / 2.0 / Multiple and NOS / Left / Unknown primary / C80.9 / C77.3
@@ -38,6 +40,8 @@ SITES = {
         Skin and conjunctiva
         Lip / Upper lip / Zygion / Rücken / спина / Genital / Nasal / Neck, Waldeyer ring / Trunk|Anus / C44.5, C21.0
         C76.0 / Lip, skin and mucosa / Throat / Q
+        Skin, conjunctiva / Skin, hard palate, biopsy / Skin, floor of mouth / Inner nose / Ear, middle / Upper jaw
+        Right lower lobe / Left side of mouth / Sinus tract, back
     """,
 }
 
