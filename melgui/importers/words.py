@@ -49,7 +49,8 @@ def is_excluded(text: str, column_says: Literal["omit", "include"]) -> bool:
 
 
 def joined_prefixes(text: str) -> str:
-    """Close up the ways of setting a prefix apart, so that "(y) pT2" reads as "ypt2"."""
+    """Close up the ways of setting a prefix apart, so that "(y) pT2" and "yp T2" read as "ypt2"."""
+    text = re.sub(r"(?<![a-z\d])\(?((?:y?r|r?y)?[pc])\)?[ :-]*(?=[tnm](?:[0-4x]|is))", r"\1", text)
     return re.sub(r"(?<![a-z\d])\(?([yr])\)?[ -]?(?=[pc]? ?[tnm]?(?:[0-4x]|is\b))", r"\1", text)
 
 

@@ -7,6 +7,7 @@ import pandas as pd
 
 from melgui.importers import own_export
 from melgui.importers.clinical.derived import (
+    apply_descriptors,
     at_last_visit,
     blank_m,
     born_before_diagnosis,
@@ -147,6 +148,7 @@ def _read_table(reading: Reading, table: Table) -> tuple[Table, pd.DataFrame, di
             if pd.notna(array).any():
                 values[name] = pd.Series(values[name]).fillna(pd.Series(array)).array if name in values else array
                 origins.setdefault(name, column)
+    apply_descriptors(table, values, origins)
     if "birth_date" in values and "diagnosis_date" in values:
         values["birth_date"] = born_before_diagnosis(reading, table, origins["birth_date"], values)
     if layout and layout.visits:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -25,6 +26,16 @@ ABOUT_M = re.compile(
 SPREAD = re.compile(r"^(?!no\b|not\b|neg).*(m ?1|distant|lung|liver|brain|bone|visceral|cns)")
 TNM_PART = re.compile(rf"({PREFIX})(t(?:is|x|0|[1-4][ab]?)|n(?:x|0|[1-3][abc]?)|m(?:x|0|1[a-d]?))")
 TNM_HEADER = re.compile(rf"{PREFIX}tnm(stage|classification)?")
+# A remark in a TNM cell that stands for the prefix y.
+AFTER_TREATMENT = re.compile(r"\(y\)|\b(post|after)[ -]?(neo-?adjuvant|treatment|therapy)")
+# The CAP's protocols and cancer registries record a prefix in a field of its own, as in "y (post-treatment)".
+DESCRIPTOR_HEADER = re.compile(
+    r"(p?tnm|ajcc|stage|staging)(path|clin)?(descriptors?|prefix(es)?)|modifiedclassification"
+)
+DESCRIPTORS = {
+    "y": re.compile(r"(^|[,;] ?)(y[pc]?\b|post[ -]?(neo-?adjuvant|treatment|therapy))"),
+    "r": re.compile(r"(^|[,;] ?)(r[pc]?\b|recurren)"),
+}
 FIRST_NAMES = {squashed(EXTRA + name) for name in ("first name", "given name", "forename")}
 
 
@@ -91,11 +102,32 @@ def join_first_name(values: dict[str, Any]) -> None:
         values["name"] = (pd.Series(values.pop(first_name)) + " " + surname).fillna(surname).array
 
 
+def apply_descriptors(table: Table, values: dict[str, Any], origins: dict[str, Column]) -> None:
+    """Give T and N the y or r that a column of TNM descriptors records. A case with neither gets it on NX."""
+    for column in table.columns:
+        if not DESCRIPTOR_HEADER.fullmatch(squashed(column.title)):
+            continue
+        for prefix, pattern in DESCRIPTORS.items():
+            marked = column.spread([bool(pattern.search(text)) for text in column.folded], bool)
+            if not marked.any():
+                continue
+            t, n = (pd.Series(values.get(field), range(len(table)), dtype="str") for field in "tn")
+            n = n.mask(marked & t.isna() & n.isna(), "NX")
+            for field, categories in (("t", t), ("n", n)):
+                prefixed = categories.map(partial(with_prefix, prefix=prefix), na_action="ignore")
+                if prefixed[marked].notna().any():
+                    values[field] = categories.mask(marked, prefixed).array
+                    origins.setdefault(field, column)
+
+
 def _tnm_parts(text: str, header_prefix: str) -> list[tuple[str, str]]:
     """Split a TNM cell into prefixes and categories. The prefix of a T holds for the N and M after it."""
     parts = []
+    text = joined_prefixes(text)
+    if AFTER_TREATMENT.search(text):
+        header_prefix = with_prefix("y", header_prefix)
     carried = header_prefix
-    for prefix, category in TNM_PART.findall(joined_prefixes(text)):
+    for prefix, category in TNM_PART.findall(text):
         if category.startswith("t"):
             carried = with_prefix(prefix, header_prefix)
         parts.append((with_prefix(prefix, carried), category))
