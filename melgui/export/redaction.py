@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 
+from melgui.assets import load_toml
 from melgui.export import sources
 from melgui.export.codes import Codes
 from melgui.export.vocabulary import NUMBER, TOKEN, Phrase, is_known_word, phrase_of
@@ -123,12 +124,12 @@ class Redactor:
         if AFTER_A_COUNT.match(after) or BEFORE_A_COUNT.search(before) or BEFORE_A_P_VALUE.search(before):
             return None
         if caution == Caution.ALL_VALUES:
-            return self._codes.code(token[0])
+            return self._codes.number_code(token[0])
         number = float(word.replace(",", "").replace("−", "-"))
         return f"({OVER_OLDEST_AGE})" if caution == Caution.OLD_AGES and self.could_be_old_age(number) else None
 
     def _learn_safe_names(self, records: Records, models: Sequence[Model]) -> None:
-        for name in sources.assay_names(records, models):
+        for name in (*load_toml("coded_export")["method_names"], *sources.assay_names(records, models)):
             self._replace(name, None)
         for model in published_models().values():
             for text in (model.source, *model.evidence, *model.limits, *map(str, model.outcomes.values())):

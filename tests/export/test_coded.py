@@ -216,3 +216,23 @@ def test_what_is_not_known_to_be_safe_is_not_exported(tmp_path):
     header, row = load_workbook(path).worksheets[1].values
     assert (header, row[1]) == (("case_id", "score"), 2)
     assert CODE.fullmatch(row[0])
+
+
+def test_the_wording_around_a_code_does_not_give_it_away(tmp_path):
+    rows = [
+        f"{case},{('Cox', 'Young')[case % 2]},{51 + case * 37 % 61 / 100},{case * 13 % 59 + 1},{int(case % 3 > 0)}"
+        for case in range(1, 61)
+    ]
+    records = Records((batch("clinical", "\n".join(["Case,Surgeon,Latitude,OS (months),Death", *rows])),))
+
+    def coded_book(analysis, **settings):
+        book = load_workbook(coded(run(analysis, records, **settings), tmp_path / "r.xlsx", records))
+        return book, " ".join(row[0] for row in book["Summary"].values if row[0])
+
+    book, summary = coded_book("survival", group="Surgeon")
+    assert "from Cox regression" in summary
+    assert not {"Cox", "Young"} & {row[0] for row in book["Overall survival"].values}
+    book, summary = coded_book("cutpoint", marker="Latitude")
+    repeats = re.search(r"over (\w+) repeats", summary)[1]
+    assert CODE.fullmatch(repeats)
+    assert repeats not in {row[0] for row in book["Each patient"].values}
