@@ -202,10 +202,7 @@ def _patients_table(cohort: SurvivalCohort, label: str, marker: np.ndarray) -> T
 
 def _methods(cohort: SurvivalCohort, settings: CutSettings, p: float, cross_validated: bool) -> str:
     candidates = "cut" if settings.groups == 2 else f"pair among at most {MOST_IN_TRIANGLE} cuts"
-    if cohort.delayed:
-        null = "resamples in which each event was given to a random member of its risk set"
-    else:
-        null = "permutations"
+    null = "permutations of the patients within risk sets" if cohort.delayed else "permutations"
     methods = (
         f"Every {candidates} that left {settings.least_share:.0%} of patients in each group was tried by the log-rank "
         f"test. P was corrected by repeating the search on {SHUFFLES} {null}."

@@ -276,6 +276,8 @@ def at_threshold(result: Result, threshold: float) -> Result:
         f"{called[truth].sum():.0f} of {truth.sum()} positives found; "
         f"{called[~truth].sum():.0f} of {(~truth).sum()} negatives wrongly called."
     )
+    if "risk" in frame:
+        counts = f"As observed, before the weighting for delayed entry: {counts}"
     chart = replace(chart, series=[*(each for each in chart.series if each.kind != "points"), point], caption=counts)
     return Result(
         "",

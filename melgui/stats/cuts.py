@@ -35,7 +35,7 @@ class LogRankTerms:
         return self.event - (self.hazard[self.last] - self.hazard[self.first])
 
     def resampled(self, random: np.random.Generator) -> "LogRankTerms":
-        """Return the terms with each event given to a random member of its risk set.
+        """Return the terms with patients exchanged at random within the risk sets.
 
         Unlike permuting the marker, this keeps any association between the marker and the time of entry.
         """

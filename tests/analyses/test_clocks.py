@@ -83,6 +83,13 @@ def test_a_marker_that_only_goes_with_entry_shows_nothing():
     assert run("roc", study, marker="Marker").value("auc").value.p > 0.05
 
 
+def test_the_text_says_what_was_done_for_delayed_entry(null_study):
+    assert "permutations of the patients within risk sets" in run("cutpoint", null_study, marker="marker").methods
+    for entry in ("delayed", "from-specimen"):
+        caption = run("roc", null_study, marker="marker", threshold=0, entry=entry).figures[1].caption
+        assert caption.startswith("As observed") == (entry == "delayed")
+
+
 def test_a_dragged_cut_or_threshold_keeps_the_clock():
     study = records(delayed_entry(1, effect=0.5).to_csv(index=False))
     for name, setting in (("cutpoint", "cut"), ("roc", "threshold")):
