@@ -1,5 +1,7 @@
 """Cases whose categories are not those of an untreated first diagnosis, which is what the models were made on."""
 
+import re
+
 import pandas as pd
 
 from melgui.models.categories import NODE_COLUMNS, has_node_pathology
@@ -8,16 +10,20 @@ from melgui.records.prefixes import CATEGORY_FIELDS, RESTAGING_PREFIXES, prefix_
 from melgui.results.formatting import in_words
 
 RESTAGING_SOURCES = (*CATEGORY_FIELDS, "neoadjuvant", "staged_before_treatment")
+RECURRENT = re.compile(r"(?<!non-)(?<!non )(?<!not )(?<!no )\brecurrent\b", re.IGNORECASE)
 
 
 def restaging(table: pd.DataFrame) -> pd.DataFrame:
     """Return, for each restaged row of `Records.by_specimen`, when it was `restaged` and its `recorded_categories`."""
     treated = table["neoadjuvant"].fillna(False) & ~table["staged_before_treatment"].fillna(False)
-    suspected = treated.astype(bool)
+    diagnoses = table["diagnosis"]
+    recurrent = diagnoses.isin([text for text in diagnoses.dropna().unique() if RECURRENT.search(text)])
+    suspected = treated.astype(bool) | recurrent
     for field in CATEGORY_FIELDS:
         suspected = suspected | restaged_rows(table[field])
     columns = list(dict.fromkeys((*NODE_COLUMNS, *CATEGORY_FIELDS, "t_is_clinical")))
-    which, distinct = distinct_rows(table.loc[suspected, columns].assign(treated=treated[suspected]))
+    inputs = table[columns].assign(treated=treated, recurrent=recurrent)
+    which, distinct = distinct_rows(inputs[suspected])
     described = pd.DataFrame(
         [_describe(row) for row in rows_of(distinct)], columns=["restaged", "recorded_categories"], dtype="str"
     )
@@ -34,6 +40,8 @@ def _describe(row: Row) -> tuple[str | None, str | None]:
             categories["n"] = f"yp{categories['n']}"
         elif "n" not in categories:
             categories["n"] = "ypN"
+    if not occasions and row["recurrent"]:
+        return RESTAGING_PREFIXES["r"], "Recurrent melanoma"
     if not occasions:
         return None, None
     if row["t_is_clinical"]:

@@ -41,6 +41,7 @@ STAGING_HEADER = re.compile(r"tnm|neo.?adj|preoperative|^\W*(clinical|ajcc clini
 PREFIX_IN_TEXT = re.compile(
     rb"(?:[yr][ )-]{0,2}[pc]?|\ba[pc]?|\bc) ?(?:t(?:[0-4x]|is|nm|\b)|[0-4]|i[iv]*[a-d]?\b)"
     rb"|(?:[yr][ )-]{0,2}[pc]?|\ba[pc]?) ?(?:[nm](?:[0-3x]|\b)|stage)|clinical[ _](?:t|stage)|neo.?adj|preoperative"
+    rb"|tnm|descriptor|prefix|modified.?classification"
 )
 # The fingerprint of a result whose data can no longer be had.
 SUPERSEDED = "superseded"

@@ -253,3 +253,17 @@ def test_no_figure_is_said_to_be_unpublished_and_risk_grade_gives_no_survival(me
     assert "not published" not in text.lower()
     assert model_card(published_models()["risk-grade"]).tables[-1].frame.empty
     assert not any("not published" in note for model in published_models().values() for note in model_card(model).notes)
+
+
+@pytest.mark.parametrize(
+    ("diagnosis", "expected"),
+    [
+        ("Recurrent melanoma", "not applicable"),
+        ("Melanoma, locally recurrent", "not applicable"),
+        ("Non-recurrent melanoma", "IB"),
+        ("Melanoma, no recurrence", "IB"),
+    ],
+)
+def test_a_recurrent_melanoma_is_not_staged_as_a_first_diagnosis(diagnosis, expected):
+    cases = records(f'Case,Diagnosis,T,N,M\nA,"{diagnosis}",T2a,N0,M0\n')
+    assert call("ajcc8", cases).call == expected

@@ -92,7 +92,7 @@ def validate_classes(records: Records, settings: ValidateSettings, progress: Pro
     outcomes = class_outcomes(truth, called, model.calls, "a validation cohort")
     return Result(
         f"Validation of {model.title}",
-        verdict,
+        verdict + independence.caveat(model),
         [auc, *accuracy, *sizes],
         [*([confusion_table(truth, called, names)] if makes_calls else []), cohort.flow_table()],
         figures,

@@ -23,6 +23,10 @@ class Independence:
     verified: bool
     note: str
 
+    def caveat(self, model: Model) -> str:
+        """Return what a verdict on a lab's own model must add, with a leading space, or nothing."""
+        return "" if self.verified or model.training is None else f" {NOT_VERIFIED}"
+
 
 def check_independence(records: Records, model: Model) -> Independence:
     """Return whether a validation on these records may say that the model never saw its patients."""

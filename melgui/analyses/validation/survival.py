@@ -135,11 +135,12 @@ def validate_survival(records: Records, settings: ValidateSettings, progress: Pr
     if shares_origin(model, called):
         outcomes = survival_outcomes(called, calls, settings.horizon, "a validation cohort")
     file = with_validation(model, records, text, works, outcomes)
-    notes = [*found.notes, *entered.notes, *model.remarks(records), check_independence(records, model).note]
+    independence = check_independence(records, model)
+    notes = [*found.notes, *entered.notes, *model.remarks(records), independence.note]
     tables = [*found.tables, called.flow_table()]
     return Result(
         entered.titled(f"Validation of {model.title}"),
-        verdict,
+        verdict + independence.caveat(model),
         found.values,
         tables,
         found.figures,
