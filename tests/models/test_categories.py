@@ -58,6 +58,8 @@ def test_full_findings_give_one_n():
         ({"clinical_n": "cN0"}, "N0", False),
         ({"clinical_n": "cN1"}, "N1a N1b N1c", False),
         ({"clinical_n": "cN1", "positive_nodes": 0, "satellites": False}, "N0", False),
+        ({"n": "N0", "nodes_examined": 0, "clinical_n": "cN2b"}, "N2b", False),
+        ({"n": "N1b", "nodes_examined": 0, "clinical_n": "cN0"}, "N1b", False),
         ({"n": "N2"}, "N2a N2b N2c", False),
         ({"n": "N2", "ajcc_edition": 7}, "N1c N2a N2b", False),
         ({"n": "N1", "ajcc_edition": 6}, "N1a N1b", False),

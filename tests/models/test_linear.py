@@ -6,6 +6,7 @@ from scipy.special import expit
 
 from melgui.models.expression import Library, Profile, Quantiles
 from melgui.models.linear import LinearModel, Term, beyond_regional_nodes, clinical_values
+from melgui.models.population import MELANOMA
 from melgui.models.scoring import score
 from melgui.progress import Progress
 from melgui.records.expression import Assay
@@ -164,3 +165,13 @@ def test_a_model_for_regional_nodes_refuses_matted_nodes_no_nodes_and_visceral_d
     assert beyond_regional_nodes(study.by_specimen).tolist() == [False, True, True, True, False, False]
     assert call(linear(for_regional_nodes=True), study, "B").call == "not applicable"
     assert call(linear(), study, "B").call == "low"
+
+
+def test_a_case_is_scored_by_its_specimens_tissue_and_ranked_only_among_those_that_belong():
+    primaries = {f"S{number}": [number, 5] for number in range(10)}
+    clinical = csv(*({"case": case, "tissue": "primary"} for case in primaries), {"case": "N", "tissue": "nevus"})
+    study = records(clinical, expression=matrix(N=[9.25, 5], **primaries))
+    model = linear(profile=None, population=MELANOMA)
+    assert model.scores_specimens
+    assert call(model, study, "N").call == "not applicable"
+    assert call(model, study, "S9").score == approx(0.5 * 4.5 / np.arange(10).std(ddof=1))

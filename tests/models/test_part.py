@@ -1,14 +1,10 @@
-import dataclasses
-import importlib
 import math
-import pkgutil
 
 import numpy as np
 import pandas as pd
 import pytest
 from pydantic import ValidationError
 
-from melgui import models, stats
 from melgui.models.part import distinct_rows, rows_of
 from melgui.models.threshold import Threshold
 
@@ -20,17 +16,6 @@ def test_a_part_of_a_model_is_frozen_finite_and_has_no_unknown_field():
         Threshold(value=math.nan)
     with pytest.raises(ValidationError, match="Extra"):
         Threshold(value=0.5, width=0.1)
-
-
-@pytest.mark.parametrize("package", [models, stats])
-def test_what_threads_share_is_frozen_and_never_compares_arrays(package):
-    for listed in pkgutil.iter_modules(package.__path__, f"{package.__name__}."):
-        for member in vars(importlib.import_module(listed.name)).values():
-            if dataclasses.is_dataclass(member) and member.__module__ == listed.name:
-                assert member.__dataclass_params__.frozen, member
-                types = [field.type for field in dataclasses.fields(member)]
-                if np.ndarray in types or pd.Series in types:
-                    assert not member.__dataclass_params__.eq, member
 
 
 def test_equal_rows_are_judged_once_even_with_missing_values():

@@ -60,6 +60,8 @@ def test_a_complete_case_has_the_forests_score_beside_each_classs_range():
     result = call(model, lesion(24, 27, 25))
     assert (result.call, result.score, model.scale(result).position) == ("melanoma", 0.8, 8)
     assert (result.evidence[0].threshold, result.evidence[0].effect) == ("−1.0 to 1.2", "3.0 to 5.0")
+    assert (result.reason, result.notes) == (model.threshold.judge(0.8, model.calls)[1], [])
+    assert not model.ends_in_result
     assert model.evidence_columns()[2:] == ("nevus", "melanoma")
     assert "Mean Ct: miR-21-5p 24.00, miR-211-5p 27.00" in result.qc
     assert call(classifier(votes=(0.5, 0.5)), lesion(24, 27, 25)).call == "indeterminate"
@@ -121,7 +123,9 @@ def test_a_specimen_on_both_platforms_is_read_on_the_models_own(platform, expect
     wells = "Sample,Target,Ct\nA,miR-21-5p,24\nA,miR-211-5p,27\nA,miR-100-5p,25\n"
     study = records(qpcr=wells, expression="mirna,A,B\nmiR-21-5p,500,400\nmiR-211-5p,900,800\nmiR-100-5p,700,600\n")
     model = classifier(platform=platform)
-    assert call(model, study).call == expected
+    result = call(model, study)
+    assert result.call == expected
+    assert ("Mean Ct: miR-21-5p 24.00" if platform == QPCR else "Levels: miR-21-5p 500,") in result.qc
     assert model.platform_of(study, study.specimens.index[:1]) == platform
 
 

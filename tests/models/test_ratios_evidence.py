@@ -2,7 +2,7 @@
 
 from melgui.models.library import published_models
 from tests.helpers import call, records
-from tests.models.test_ratios import UNDETECTED, ratios
+from tests.models.test_ratios import CTS, UNDETECTED, ratios
 
 MODEL = published_models()["mirna-ratios"]
 
@@ -41,3 +41,17 @@ def test_the_card_gives_each_mirnas_role_and_the_adequacy_limit():
     assert table.frame["role"].tolist() == ["enriched"] * 2 + ["depleted"] * 4
     assert "miR-21-5p must be detected by Ct 35" in table.caption
     assert MODEL.scores_specimens
+
+
+def test_omitted_wells_are_named_and_an_omitted_reference_leaves_adequacy_unknown():
+    def with_omitted(target, *omitted):
+        wells = [(name, ct, "false") for name, (ct,) in CTS.items() if name != target]
+        wells += [(target, 28, flag) for flag in omitted]
+        lines = "".join(f"A,{name},{ct},{flag}\n" for name, ct, flag in wells)
+        return call(MODEL, records(qpcr=f"Sample,Target,Ct,Omit\n{lines}"))
+
+    whole = with_omitted("miR-100", "true")
+    assert whole.reason.startswith("6 of 8 ratios known. The wells of miR-100-5p were left out")
+    assert whole.evidence[3].threshold == "30.00 / left out"
+    assert with_omitted("miR-100", "true", "false").notes[0].startswith("miR-100-5p: a well was left out")
+    assert "adequacy is unknown" in with_omitted("miR-21", "true").reason

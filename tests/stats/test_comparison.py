@@ -42,6 +42,11 @@ def test_scores_that_rank_alike_cannot_be_compared(delayed):
         compare_c(follow_up, predictors[:, 0], np.exp(predictors[:, 0]))
 
 
+def test_four_patients_are_enough():
+    first, second = np.array([3, 2, 1, 0]), np.array([0, 3, 2, 1])
+    assert compare_c(FollowUp([1, 2, 3, 4], [1, 1, 1, 1]), first, second).value == approx(1 - 0.5)
+
+
 @pytest.mark.parametrize("events", [[1, 1, 1], [0, 0, 0, 0, 1]])
 def test_the_test_needs_four_patients_and_a_comparable_pair(events):
     order = np.arange(len(events))

@@ -4,9 +4,10 @@ from pytest import approx
 from scipy import stats
 
 from melgui.errors import NotEstimable
-from melgui.stats.cox import PartialLikelihood, cox, hazard_ratio, proportional_hazards, ridge_cox
+from melgui.stats.cox import PartialLikelihood, cox, cox_with_spline, hazard_ratio, proportional_hazards, ridge_cox
 from melgui.stats.followup import FollowUp
 from melgui.stats.kaplan_meier import kaplan_meier
+from melgui.stats.splines import rank_spline
 from tests.stats.definitions import derivatives, efron_log_likelihood, simulate
 
 
@@ -61,6 +62,25 @@ def test_a_model_that_cannot_be_fitted_gives_its_cause(predictors, cause):
 def test_one_group_has_no_hazard_ratio():
     with pytest.raises(NotEstimable, match="only one group"):
         hazard_ratio(FollowUp([1, 2], [1, 1]), np.array([True, True]))
+
+
+@pytest.mark.parametrize(("max_terms", "terms"), [(0, 1), (1, 1), (3, 3)])
+def test_a_spline_comes_after_the_other_predictors(max_terms, terms):
+    follow_up, predictors = simulate(0)
+    design, fit = cox_with_spline(follow_up, predictors[:, 0], max_terms, predictors[:, 1])
+    assert design == approx(np.column_stack([predictors[:, 1], rank_spline(predictors[:, 0], terms)]))
+    assert fit.coefficients == approx(cox(follow_up, design).coefficients)
+
+
+@pytest.mark.parametrize("estimable", [1, 2, 3])
+def test_a_spline_that_cannot_be_fitted_loses_one_term_at_a_time(estimable):
+    follow_up, predictors = simulate(0)
+    values = predictors[:, 0]
+    # Each of these repeats a term of one of the larger splines.
+    repeats = [rank_spline(values, terms)[:, -1] for terms in range(estimable + 1, 5)]
+    assert cox_with_spline(follow_up, values, 4, *repeats)[0].shape[1] == len(repeats) + estimable
+    with pytest.raises(NotEstimable, match="repeat one another"):
+        cox_with_spline(follow_up, values, 4, rank_spline(values, 1))
 
 
 @pytest.mark.parametrize("penalty", [0.5, 20])

@@ -220,3 +220,10 @@ def test_progress_only_rises_and_ends_near_1():
     differences(counts, is_case, 0.05, Progress(lambda fraction, text: reports.append(round(fraction, 9))))
     assert reports == sorted(reports)
     assert (reports[0], reports[-1]) == (0, 1)
+
+
+def test_counts_with_no_overdispersion_have_no_spread_about_the_trend():
+    counts = np.outer([100.0, 200, 400], np.ones(8))
+    fit = deseq._Fit(counts, np.ones(8), np.arange(8) < 4, Progress())
+    assert fit.spread == 0
+    assert (fit.log2_change, fit.p) == (approx(0), approx(1))

@@ -1,0 +1,102 @@
+import json
+
+import pytest
+
+from melgui.errors import InputError
+from melgui.models import library
+from melgui.models.library import (
+    find_model,
+    is_same_model,
+    is_same_version,
+    load_model,
+    model_file,
+    parse_model,
+    revised,
+)
+from melgui.models.rules import Condition
+from melgui.models.sharing import sealed_with_cases, shareable_file
+from tests.helpers import records
+from tests.models.built import grade, training
+
+STUDY = "case,age\nA,70\nB,50\n"
+
+
+def rehashed(**changes):
+    content = json.loads(model_file(grade())) | changes
+    return json.dumps(content | {"sha256": library.hash_of(content)}).encode()
+
+
+def test_a_file_is_readable_and_its_hash_ignores_spacing_and_order():
+    model = grade(Condition(input="age", label="Âge", cut=60))
+    text = model_file(model).decode()
+    assert '\n "name": "small",' in text
+    assert "Âge" in text
+    assert "on_reports" not in text
+    reordered = dict(reversed(json.loads(text).items()))
+    assert parse_model(json.dumps(reordered).encode(), "m.json") == model
+
+
+@pytest.mark.parametrize(
+    ("data", "message"),
+    [
+        (lambda: b"{", "or is damaged"),
+        (lambda: b"[]", "not a MelGUI model file"),
+        (lambda: b'{"format": "1"}', "not a MelGUI model file"),
+        (lambda: rehashed(format=3), "newer version"),
+        (lambda: rehashed(points_met="many"), "not a usable model: rules.points_met"),
+    ],
+)
+def test_a_bad_file_is_refused_with_its_reason(data, message):
+    with pytest.raises(InputError, match=message):
+        parse_model(data(), "m.json")
+
+
+def test_a_file_over_the_size_limit_is_not_read(tmp_path, monkeypatch):
+    path = tmp_path / "m.json"
+    size = path.write_bytes(model_file(grade()))
+    monkeypatch.setattr(library, "LARGEST_FILE", size)
+    assert load_model(path) == grade()
+    monkeypatch.setattr(library, "LARGEST_FILE", size - 1)
+    with pytest.raises(InputError, match="too large"):
+        load_model(path)
+
+
+def test_a_model_is_found_by_name_title_or_path(tmp_path):
+    own = grade(title="Our grade")
+    assert find_model("AJCC8").name == "ajcc8"
+    assert find_model("our GRADE", [own]) is find_model("small", [own]) is own
+    with pytest.raises(InputError, match="There is no model"):
+        find_model(str(tmp_path / "absent.json"))
+
+
+def test_a_file_of_a_studys_own_model_knows_that_models_patients(tmp_path):
+    study = records(STUDY)
+    own = sealed_with_cases(grade(training=training(cases=2), locked=False), study, ["A", "B"])
+    path = tmp_path / "m.json"
+    path.write_bytes(shareable_file(own, study))
+    assert find_model(str(path), [own]) is own
+    stranger = find_model(str(path))
+    assert stranger.training.patients is None
+    assert (type(model_file(stranger)), model_file(own).patients) == (bytes, own.training.patients)
+    path.write_bytes(shareable_file(own, study, lock=True))
+    locked = find_model(str(path), [own])
+    assert locked.locked
+    assert locked.training.patients is own.training.patients
+
+
+def test_versions_of_one_model_share_their_parameters():
+    for model in (grade(), grade(training=training())):
+        assert is_same_version(model, model)
+        assert is_same_model(model, revised(model, title="Other"))
+        assert not is_same_version(model, revised(model, title="Other"))
+        assert not is_same_model(model, revised(model, points_met=2))
+        assert not is_same_model(model, revised(model, name="other"))
+    assert not is_same_model(grade(), grade(training=training()))
+    assert not is_same_model(grade(training=training()), grade())
+
+
+def test_only_a_trained_model_of_format_1_has_its_recurrence_free_endpoint_renamed():
+    record = json.loads(training().model_dump_json())
+    cases = [{"format": 1, "training": record}, {"format": 2, "training": record}, {"format": 1}]
+    endpoints = [parse_model(rehashed(endpoint="recurrence-free", **case), "m.json").endpoint for case in cases]
+    assert endpoints == ["recurrence", "recurrence-free", "recurrence-free"]
