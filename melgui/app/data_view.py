@@ -6,12 +6,12 @@ lists is therefore limited to its own files and cases, for which the records are
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import Literal
 
 import pandas as pd
 
 from melgui.app.study import Study
+from melgui.caching import cached_property
 from melgui.listings.overview import survey
 from melgui.models.base import Model
 from melgui.progress import Progress

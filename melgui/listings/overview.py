@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import pandas as pd
 
+from melgui.caching import cached_property
 from melgui.listings.raw_inputs import RawInputs
 from melgui.listings.records import clinical_table, cores_table, problems_table, wells_table
 from melgui.listings.scores import scores_table

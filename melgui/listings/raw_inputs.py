@@ -4,11 +4,11 @@ import hashlib
 import json
 from collections import defaultdict
 from collections.abc import Iterable
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
+from melgui.caching import cached_property
 from melgui.models.scales import features_behind
 from melgui.records.fields import EXTRA, FIELDS, bound_of
 from melgui.records.snapshot import Records

@@ -3,12 +3,12 @@
 import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from melgui.caching import cached_property
 from melgui.records.problems import Kind, Place, Problem
 
 KIND_TITLES: dict[Kind, str] = {

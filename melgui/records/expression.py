@@ -3,11 +3,11 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
+from melgui.caching import cached_property
 from melgui.records.batch import Batch
 from melgui.records.problems import Problem
 

@@ -2,10 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from functools import cache, cached_property
+from functools import cache
 
 import pandas as pd
 
+from melgui.caching import cached_property
 from melgui.errors import InputError
 from melgui.records.batch import Batch
 from melgui.records.bridging import BridgeRule

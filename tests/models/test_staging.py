@@ -114,6 +114,14 @@ def test_a_confirmation_on_the_command_line_is_kept_in_the_study(melgui, tmp_pat
         ({"TNM": "ypT2aN0"}, "ypT2a ypN0 M0"),
         ({"TNM": "cT2a cN2b, ypT0 ypN1a"}, "ypT0 ypN1a M0"),
         ({"ypTNM": "T2a N0"}, "ypT2a ypN0 M0"),
+        ({"TNM": "yp T2a N0"}, "ypT2a ypN0 M0"),
+        ({"TNM": "(y) p T2a N0"}, "ypT2a ypN0 M0"),
+        ({"TNM": "rp: T2a N0"}, "rpT2a rpN0 M0"),
+        ({"TNM": "pT2a N0 (y)"}, "ypT2a ypN0 M0"),
+        ({"TNM": "pT2a N0, post-neoadjuvant"}, "ypT2a ypN0 M0"),
+        ({"TNM descriptors": "m (multiple), y (post-treatment)", "T": "pT2a", "N": "pN0"}, "yT2a yN0 M0"),
+        ({"Modified classification": "r (recurrence)", "Breslow": 1.5, "Sentinel node": "negative"}, "rNX M0"),
+        ({"T": "T2a", "N": "pN0", "Neoadjuvant": "Dab/tram"}, "T2a ypN0 M0"),
         ({"T": "T2a", "N": "pN0", "Neoadjuvant": "yes"}, "T2a ypN0 M0"),
         ({"T": "T2a", "Positive nodes": 0, "Satellites": "no", "Neoadjuvant": "Pembrolizumab"}, "T2a ypN M0"),
     ],
@@ -148,6 +156,9 @@ def test_a_restaged_case_is_not_a_first_diagnosis(model, fields, shown):
         ({"Breslow": 0.9, "N": "cN0"}, "IA"),
         ({"Breslow": 0.9, "N": "N0"}, "IA"),
         ({"TNM": "pT2aN0"}, "IB"),
+        ({"TNM": "p T3a c N0"}, "IIA (clinical)"),
+        ({"TNM descriptors": "m (multiple)", "T": "pT2a", "N": "pN0"}, "IB"),
+        ({"TNM descriptors": "Not applicable", "T": "pT2a", "N": "pN0"}, "IB"),
         ({"cTNM": "T1b N0", "pTNM": "T2a N1a"}, "IIIA"),
         ({"T": "T2a", "N": "cN1b", "Neoadjuvant": "yes"}, "III (clinical)"),
         ({"T": "T2a", "N": "N0", "Neoadjuvant": "yes", "Staged before treatment": "yes"}, "IB"),
@@ -245,3 +256,17 @@ def test_no_figure_is_said_to_be_unpublished_and_risk_grade_gives_no_survival(me
     assert "not published" not in text.lower()
     assert model_card(published_models()["risk-grade"]).tables[-1].frame.empty
     assert not any("not published" in note for model in published_models().values() for note in model_card(model).notes)
+
+
+@pytest.mark.parametrize(
+    ("diagnosis", "expected"),
+    [
+        ("Recurrent melanoma", "not applicable"),
+        ("Melanoma, locally recurrent", "not applicable"),
+        ("Non-recurrent melanoma", "IB"),
+        ("Melanoma, no recurrence", "IB"),
+    ],
+)
+def test_a_recurrent_melanoma_is_not_staged_as_a_first_diagnosis(diagnosis, expected):
+    cases = records(f'Case,Diagnosis,T,N,M\nA,"{diagnosis}",T2a,N0,M0\n')
+    assert call("ajcc8", cases).call == expected
