@@ -411,11 +411,12 @@ def test_another_desks_import_does_not_turn_the_page_but_ones_own_does(user, lar
     assert user.desk.data.report.text() == "Report 6 new cases"
 
 
-def test_a_shown_file_that_is_removed_gives_way_to_the_latest(user, large):
+def test_a_shown_file_that_is_removed_gives_way_to_the_latest(user, large, tmp_path):
     show_tab(user, "qpcr", "Table")
+    large.import_data(plate(tmp_path, 4))
     large.remove_file("plate 3.csv")
     see_changes(user)
-    assert user.sees("Showing plate 2.csv, the latest of 2 files")
+    assert user.sees("Showing plate 4.csv, the latest of 3 files")
 
 
 def test_a_look_alike_of_an_earlier_case_waits_for_review(user, large, tmp_path):
