@@ -54,6 +54,7 @@ class Workspace(QObject):
         self._watch = QTimer(self, interval=WATCH_INTERVAL_MS)
         self._watch.timeout.connect(self.look_for_changes)
         self._watch.start()
+        jobs.changed.connect(self._score_pending)
 
     @property
     def location(self) -> Location | None:
@@ -118,8 +119,18 @@ class Workspace(QObject):
         options.setdefault("lasting", not callable(propose) and not isinstance(propose, AddBatch))
         self.act(title, work, lambda _: done(), **options)
 
-    def act(self, title: str, work: StudyWork, done: Callable[[Any], None] = lambda _: None, **options: Any) -> None:
-        """Run a job that changes the study. `done` gets its value once `status` shows the change."""
+    def act(
+        self,
+        title: str,
+        work: StudyWork,
+        done: Callable[[Any], None] = lambda _: None,
+        scores_first: bool = True,
+        **options: Any,
+    ) -> None:
+        """Run a job that changes the study. `done` gets its value once `status` shows the change.
+
+        A page that shows no stored results can see the change sooner without `scores_first`.
+        """
 
         def save(study: Study, progress: Progress) -> tuple[Study, Status | None, Any]:
             is_first_change = study.location is None
@@ -132,7 +143,7 @@ class Workspace(QObject):
                 if is_first_change:
                     study.close()
                 raise
-            return study, _status_after_change(study, progress), value
+            return study, _status_after_change(study, progress, scores_first), value
 
         def saved(outcome: tuple[Study, Status | None, Any]) -> None:
             self.study, status, value = outcome
@@ -283,6 +294,8 @@ class Workspace(QObject):
         """Score the cases that wait for it, a round at a time, so that the lists fill as it goes."""
         if not self.status.pending or self._scored_revision == self.status.revision:
             return
+        if self.jobs.running_on("changes") or self.jobs.running_on("reading"):
+            return  # threads share one interpreter, so what the user is waiting for goes first
         self._scored_revision = self.status.revision
 
         def work(study: Study, progress: Progress) -> Status:
@@ -292,10 +305,10 @@ class Workspace(QObject):
         self.run("Scoring", work, self._show, "scoring", lambda _: self.look_for_changes(), lane="scoring")
 
 
-def _status_after_change(study: Study, progress: Progress) -> Status | None:
+def _status_after_change(study: Study, progress: Progress, scores_first: bool) -> Status | None:
     """Return the status with a small change scored. The change is saved whether or not that works."""
     with suppress(InputError):
-        if study.store.pending() <= MAX_SCORED_WITH_CHANGE:
+        if scores_first and study.store.pending() <= MAX_SCORED_WITH_CHANGE:
             study.score_pending(progress)
         return study.status()
     return None
