@@ -60,11 +60,12 @@ class DataView:
     """The `batches` and `cases` of one kind that are shown. With the whole study, `cases` is None.
 
     `has_latest_file` is whether the file imported last is among them. `has_more_matches` is whether a search was cut
-    short. `problems` are those of this kind that concern what is shown.
+    short. `problems` are those of this kind that concern what is shown. `scope` is what the `records` were read for.
     """
 
     kind: Kind
     extent: Extent
+    scope: Scope
     records: Records
     status: Status
     batches: Sequence[Batch]
@@ -164,15 +165,24 @@ class DataReader:
         return _state_of(status) == _state_of(self.status)
 
     def view(self, study: Study, kind: Kind, wanted: DataFilter, recent: Sequence[str], progress: Progress) -> DataView:
-        """Return a view. Unless more is asked for, a large kind's is of the `recent` files, or else of the latest."""
-        reading = progress.part(0, 0.5)
+        """Return a view, as yet without its problems.
+
+        Unless more is asked for, a large kind's is of the `recent` files, or else of the latest.
+        """
         if wanted.search:
-            scope, view = self._search(study, kind, wanted.search, reading)
-        elif wanted.files or (is_large(self.status, kind) and not wanted.all_files and self.status.files[kind] > 1):
-            scope, view = self._some_files(study, kind, wanted.files or tuple(recent), reading)
-        else:
-            scope, view = self._all_files(study, kind, reading)
-        problems = [problem for problem in self._check(scope, view, progress.part(0.5, 1)) if problem.kind == kind]
+            return self._search(study, kind, wanted.search, progress)
+        if wanted.files:
+            return self._some_files(study, kind, wanted.files, progress)
+        if is_large(self.status, kind) and self.status.files[kind] > 1 and not wanted.all_files:
+            return self._some_files(study, kind, tuple(recent), progress)
+        return self._all_files(study, kind, progress)
+
+    def checked(self, view: DataView, progress: Progress) -> DataView:
+        """Return the view with its problems, which take longer to find than it took to read."""
+        of_records = self._problems.get(view.scope)
+        if of_records is None:
+            of_records = self._problems[view.scope] = survey(view.records, _staging(self.status), progress).problems
+        problems = [problem for problem in of_records if problem.kind == view.kind]
         if view.cases is not None:
             problems = _problems_shown(view, problems + _without_clinical_records(view))
         return replace(view, problems=problems)
@@ -198,26 +208,18 @@ class DataReader:
             self._records[scope] = records
         return records
 
-    def _check(self, scope: Scope, view: DataView, progress: Progress) -> list[Problem]:
-        problems = self._problems.get(scope)
-        if problems is None:
-            problems = self._problems[scope] = survey(view.records, _staging(self.status), progress).problems
-        return problems
-
-    def _all_files(self, study: Study, kind: Kind, progress: Progress) -> tuple[Scope, DataView]:
+    def _all_files(self, study: Study, kind: Kind, progress: Progress) -> DataView:
         status = self.status
         # Where the kind's cases are much of the study, that is quicker to read whole.
         if not is_large(status) or 2 * status.identifiers[kind] >= max(status.identifiers.values()):
             records = self._read(study, EVERYTHING, progress)
-            return EVERYTHING, DataView(kind, "study", records, status, records.of_kind(kind))
+            return DataView(kind, "study", EVERYTHING, records, status, records.of_kind(kind))
         scope = Scope(files=tuple(file.key for file in study.file_list([kind])))
         records = self._read(study, scope, progress)
         batches = records.of_kind(kind)
-        return scope, DataView(kind, "kind", records, status, batches, _cases_in(records, batches))
+        return DataView(kind, "kind", scope, records, status, batches, _cases_in(records, batches))
 
-    def _some_files(
-        self, study: Study, kind: Kind, keys: tuple[str, ...], progress: Progress
-    ) -> tuple[Scope, DataView]:
+    def _some_files(self, study: Study, kind: Kind, keys: tuple[str, ...], progress: Progress) -> DataView:
         """Read these files or, if none of them is in the study, the latest."""
         latest = tuple(file.key for file in study.file_list([kind], count=1))
         for candidates in filter(None, (keys, latest)):
@@ -226,23 +228,25 @@ class DataReader:
             if batches := _batches_among(records, candidates):
                 has_latest = any(batch.key in latest for batch in batches)
                 cases = _cases_in(records, batches)
-                return scope, DataView(kind, "files", records, self.status, batches, cases, has_latest_file=has_latest)
+                return DataView(kind, "files", scope, records, self.status, batches, cases, has_latest_file=has_latest)
         return self._all_files(study, kind, progress)
 
-    def _search(self, study: Study, kind: Kind, search: str, progress: Progress) -> tuple[Scope, DataView]:
+    def _search(self, study: Study, kind: Kind, search: str, progress: Progress) -> DataView:
         page = study.case_page(Query(search), 0, MAX_CASES_FOUND)
         listed = page.table.frame["case_id"].tolist()
         scope = Scope(names=(search, *listed))
         records = self._read(study, scope, progress)
         found = pd.Index([*_cases_called(records, search), *listed], dtype="str").unique()
         cases = found[found.isin(records.cases.index)]
-        view = DataView(kind, "search", records, self.status, (), cases, search, False, page.matching > len(listed))
+        view = DataView(
+            kind, "search", scope, records, self.status, (), cases, search, False, page.matching > len(listed)
+        )
         keys = tuple(batch.key for batch in records.of_kind(kind) if not view.identifiers.isdisjoint(_names_in(batch)))
         if keys and kind != "clinical":
             # A plate or an array is drawn and checked as a whole.
             scope |= Scope(files=keys)
             records = self._read(study, scope, progress)
-        return scope, replace(view, records=records, batches=_batches_among(records, keys))
+        return replace(view, scope=scope, records=records, batches=_batches_among(records, keys))
 
 
 def files_to_open_at(study: Study, kind: Kind, just_imported: Collection[str]) -> list[str]:

@@ -47,7 +47,8 @@ def small_limit(monkeypatch):
 
 def view_of(study, kind, number=None, **wanted):
     keys = () if number is None else (study.file_list([kind])[::-1][number].key,)
-    return DataReader(study.status()).view(study, kind, DataFilter(keys, **wanted), (), Progress())
+    reader = DataReader(study.status())
+    return reader.checked(reader.view(study, kind, DataFilter(keys, **wanted), (), Progress()), Progress())
 
 
 def problems_of_cases(problems, kind, names):

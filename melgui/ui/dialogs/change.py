@@ -42,7 +42,14 @@ class ChangeDialog(Dialog):
 
         self.confirm.setEnabled(False)
         self.workspace.act(
-            title, work, self._saved, key=self._job, lasting=True, refused=self._refused, cancelled=self._stopped
+            title,
+            work,
+            self._saved,
+            scores_first=False,
+            key=self._job,
+            lasting=True,
+            refused=self._refused,
+            cancelled=self._stopped,
         )
 
     def _saved(self, _: None) -> None:

@@ -1,7 +1,7 @@
 """A panel for each kind of data, which loads only what it shows."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import NamedTuple
 
@@ -25,7 +25,9 @@ from melgui.ui.reporting import Selection
 from melgui.ui.services import Services, StudyPage
 from melgui.ui.widgets.basics import button, column, label, row, set_role
 from melgui.ui.widgets.dropping import FileDrops
+from melgui.ui.widgets.live_table import Rows
 
+VALUES_JOB = "data values"
 PANEL_JOB = "data panel"
 CARDS_JOB = "data cards"
 
@@ -76,6 +78,10 @@ class Request:
         if not recent and is_large(self.reader.status, self.kind):
             recent = files_to_open_at(study, self.kind, self.just_imported)
         return self.reader.view(study, self.kind, self.wanted, recent, progress)
+
+    def checked_view(self, study: Study, progress: Progress) -> DataView:
+        """Read the view and find its problems, on a worker."""
+        return self.reader.checked(self.view(study, progress.part(0, 0.5)), progress.part(0.5, 1))
 
 
 class KindCard(QFrame):
@@ -177,7 +183,7 @@ class DataPage(StudyPage):
         request = self._request(self.kind, wanted)
         if request == loading:
             return
-        self.workspace.jobs.cancel(PANEL_JOB)
+        self._stop_loading()
         if status.files[self.kind] and request != self._shown.get(self.kind):
             self._load_panel(request)
         else:
@@ -189,13 +195,17 @@ class DataPage(StudyPage):
         """Stop loading. On the user's return, a panel that was left to follow the latest file does so again."""
         if event.spontaneous():
             return
-        for key in (PANEL_JOB, CARDS_JOB):
-            self.workspace.jobs.cancel(key)
+        self._stop_loading()
+        self.workspace.jobs.cancel(CARDS_JOB)
         for kind in self._held:
             if not self.panels[kind].view.has_latest_file:
                 self._shown.pop(kind, None)
         self._held = {}
         self._stale = True
+
+    def _stop_loading(self) -> None:
+        for key in (VALUES_JOB, PANEL_JOB):
+            self.workspace.jobs.cancel(key)
 
     def _request(self, kind: Kind, wanted: DataFilter) -> Request:
         awaits_scoring = bool(wanted.search and self.workspace.status.pending)
@@ -216,7 +226,7 @@ class DataPage(StudyPage):
         panel, revision = self.panels[request.kind], self.workspace.status.revision
 
         def work(study: Study, progress: Progress) -> Contents:
-            view = request.view(study, progress.part(0, 0.9))
+            view = request.checked_view(study, progress.part(0, 0.9))
             progress.report(0.9, "Laying out the table")
             return panel.prepare(view, request.just_imported)
 
@@ -233,9 +243,31 @@ class DataPage(StudyPage):
 
         if panel.contents is None:
             panel.setCurrentWidget(panel.waiting)
-        self._loading = request
+        self._stop_loading()
         self.workspace.jobs.cancel(CARDS_JOB)
-        self.workspace.load("Reading the data", work, show, PANEL_JOB, panel.lane_for(request.wanted))
+        self._loading = request
+        lane, shown = panel.lane_for(request.wanted), self._shown.get(request.kind)
+        if lane == "reading" and shown and shown.wanted == request.wanted and shown.reader is not request.reader:
+            self._load_values(request)
+        self.workspace.load("Reading the data", work, show, PANEL_JOB, lane)
+
+    def _load_values(self, request: Request) -> None:
+        """Bring the table's values up to date at once, ahead of the job that checks them."""
+        panel = self.panels[request.kind]
+        before = panel.contents
+        assert before is not None
+
+        def work(study: Study, progress: Progress) -> Rows | None:
+            view = request.view(study, progress)
+            if view.file_keys != before.view.file_keys:
+                return None
+            return panel.marked_rows(replace(view, problems=before.view.problems), before.problems)[0]
+
+        def show(rows: Rows | None) -> None:
+            if rows is not None and panel.contents is before:
+                panel.table.show_rows(rows)
+
+        self.workspace.load("Reading the data", work, show, VALUES_JOB)
 
     def _load_cards(self) -> None:
         """Count what each panel would show, unless that is slow, and find the cases of the files just imported."""
@@ -265,7 +297,7 @@ class DataPage(StudyPage):
             return lambda *_: Counts.of_view(view)
         if not status.files[request.kind] or is_slow_to_read(status, request.kind, request.wanted):
             return lambda *_: Counts.of_files(status.files[request.kind])
-        return lambda study, progress: Counts.of_view(request.view(study, progress))
+        return lambda study, progress: Counts.of_view(request.checked_view(study, progress))
 
     def _offer_reports(self, specimens: list[str]) -> None:
         self._new_specimens = specimens
@@ -276,7 +308,7 @@ class DataPage(StudyPage):
         self.reporter.save_drafts(Selection(self._new_specimens, {}))
 
     def _note_import(self, kind: Kind) -> None:
-        self.workspace.jobs.cancel(PANEL_JOB)
+        self._stop_loading()
         self._held.pop(kind, None)
         self._shown.pop(kind, None)
         self.panels[kind].note_import()

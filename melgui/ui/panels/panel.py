@@ -129,12 +129,16 @@ class DataPanel(QStackedWidget):
         new_files = {batch.name for batch in view.batches if batch.key in just_imported}
         problems = [replace(problem, message=without_options(problem.message)) for problem in view.problems]
         problems.sort(key=lambda problem: problem.place.file not in new_files)
+        rows, cells = self.marked_rows(view, problems)
+        problem_rows = Rows.of(problems_table(problems), PROBLEM_KEYS)
+        return Contents(view, rows, problems, problem_rows, cells, self.alerts(view)[:MAX_ALERTS])
+
+    def marked_rows(self, view: DataView, problems: Sequence[Problem]) -> tuple[Rows, dict[int, Cell]]:
+        """Return the table with these problems marked in it, and the cell of each."""
         table = self.listing(view)
         cells = self.cells_of_problems(table, problems)
         marks = {cell: problems[number].message for number, cell in cells.items() if problems[number].level != "note"}
-        rows = Rows.of(table, self.key_columns, marks | self.marks(view, table))
-        problem_rows = Rows.of(problems_table(problems), PROBLEM_KEYS)
-        return Contents(view, rows, problems, problem_rows, cells, self.alerts(view)[:MAX_ALERTS])
+        return Rows.of(table, self.key_columns, marks | self.marks(view, table)), cells
 
     def listing(self, view: DataView) -> Table:
         """Return the table of the first tab."""
@@ -246,7 +250,7 @@ class DataPanel(QStackedWidget):
         def work(study: Study, progress: Progress) -> None:
             study.apply(changes(study, progress) if callable(changes) else changes, progress, since)
 
-        self.workspace.act(title, work, lasting=True)
+        self.workspace.act(title, work, scores_first=False, lasting=True)
 
     def show_figure(self, scroller: Scroller, figure: Figure | None) -> None:
         """Draw a figure in place of the last, whose scroll position it keeps."""
