@@ -294,8 +294,11 @@ class Workspace(QObject):
         """Score the cases that wait for it, a round at a time, so that the lists fill as it goes."""
         if not self.status.pending or self._scored_revision == self.status.revision:
             return
+        # Threads share one interpreter, so what the user is waiting for goes first.
         if self.jobs.running_on("changes") or self.jobs.running_on("reading"):
-            return  # threads share one interpreter, so what the user is waiting for goes first
+            return
+        if self.jobs.running_on("bulk") and self.status.pending > MAX_SCORED_WITH_CHANGE:
+            return
         self._scored_revision = self.status.revision
 
         def work(study: Study, progress: Progress) -> Status:

@@ -425,7 +425,8 @@ def test_a_look_alike_of_an_earlier_case_waits_for_review(user, large, tmp_path)
     user.press("Review…")
     user.press("Tick all")
     user.press("Apply")
-    assert user.desk.data.report.text() == "Report 2 new cases"
+    user.press("Report 2 new cases")
+    assert sorted(path.name for path in user.folder.iterdir()) == ["D1-2.pdf", "E.pdf"]
 
 
 def test_another_study_starts_with_nothing_of_the_last(user, large, tmp_path):
