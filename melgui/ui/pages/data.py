@@ -21,7 +21,7 @@ from melgui.ui.panels.expression import ExpressionPanel
 from melgui.ui.panels.panel import Contents, DataPanel
 from melgui.ui.panels.qpcr import QpcrPanel
 from melgui.ui.panels.tma import TmaPanel
-from melgui.ui.reporting import Selection
+from melgui.ui.selections import Selection
 from melgui.ui.services import Services, StudyPage
 from melgui.ui.widgets.basics import button, column, label, row, set_role
 from melgui.ui.widgets.dropping import FileDrops
