@@ -17,7 +17,7 @@ from melgui.importers.summaries import summary_of
 from melgui.progress import Progress
 from melgui.records.batch import KIND_TITLES
 from melgui.records.problems import Kind
-from melgui.study.changes import AddBatch, Change
+from melgui.study.changes import AddBatch
 from melgui.ui.dialogs import files
 from melgui.ui.dialogs.import_dialog import ImportDialog
 from melgui.ui.dialogs.import_preview import Preview
@@ -104,11 +104,11 @@ class Importer(QObject):
             return
         batch = preview.reading.require()
 
-        def propose(study: Study, progress: Progress) -> list[Change]:
-            preview.check_still_holds(study, progress)
-            return [AddBatch(batch, replaces)]
+        def work(study: Study, progress: Progress) -> None:
+            preview.check_still_holds(study, progress.part(0, 0.2))
+            study.apply([AddBatch(batch, replaces)], progress.part(0.2, 1), preview.status.revision)
 
-        def saved() -> None:
+        def saved(_: None) -> None:
             self.latest[batch.key] = batch.kind
             self.imported.emit(batch.kind)
             self.workspace.announced.emit(f"Imported {batch.name}: {summary_of(preview.reading)}", None)
@@ -122,7 +122,9 @@ class Importer(QObject):
 
         if preview.closes_demonstration:
             self.workspace.start_afresh()
-        self.workspace.change(f"Importing {batch.name}", propose, saved, refused=refused, cancelled=self._stop)
+        self.workspace.act(
+            f"Importing {batch.name}", work, saved, scores_first=False, refused=refused, cancelled=self._stop
+        )
 
 
 def _first_preview(path: Path, kind: Kind | None, study: Study, progress: Progress) -> Preview:

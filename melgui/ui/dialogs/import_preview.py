@@ -9,15 +9,16 @@ from melgui.importers.differences import Differences
 from melgui.importers.reading import Reading
 from melgui.progress import Progress
 from melgui.records.batch import Batch
+from melgui.store.store import Status
 
 
 @dataclass(frozen=True, eq=False)
 class Preview:
-    """`key` is what answers are remembered under. `records_digest` is the study's when the file was compared."""
+    """`key` is what answers are remembered under. `status` is the study's when the file was compared with it."""
 
     reading: Reading
     key: str
-    records_digest: str = ""
+    status: Status = field(default_factory=Status)
     effect: ImportEffect = field(default_factory=ImportEffect)
     closes_demonstration: bool = False
     remembered: bool = False
@@ -30,9 +31,9 @@ class Preview:
             return cls(reading, key)
         status = study.status()
         if status.simulated and _is_real(batch) and _has_only_simulated_cases(study):
-            return cls(reading, key, status.records_digest, closes_demonstration=True)
+            return cls(reading, key, status, closes_demonstration=True)
         records = study.snapshot(comparison_scope(batch), progress).records
-        return cls(reading, key, status.records_digest, effect_of_import(records, batch))
+        return cls(reading, key, status, effect_of_import(records, batch))
 
     @property
     def differences(self) -> Differences | None:
@@ -46,7 +47,7 @@ class Preview:
 
     def check_still_holds(self, study: Study, progress: Progress) -> None:
         """Refuse the import if the study has changed so that it would not do what the user was shown."""
-        if not self.closes_demonstration and study.status().records_digest == self.records_digest:
+        if not self.closes_demonstration and study.status().records_digest == self.status.records_digest:
             return
         now = Preview.of(study, self.reading, self.key, progress)
         if now.closes_demonstration or now.effect.same_as or now.effect.earlier_key != self.effect.earlier_key:
