@@ -27,6 +27,8 @@ from melgui.study.scope import EVERYTHING, Scope
 
 # A kind with more identifiers than this is shown a file at a time.
 MAX_IDENTIFIERS_SHOWN = 1000
+# Reading costs more by the file than by the case, so a research cohort in so few files may have twice as many.
+FEW_FILES = 10
 MAX_CASES_FOUND = 20
 MAX_SCOPES_KEPT = 6
 # The whole study, all the files of one kind, some of those files, or the cases that match a search.
@@ -44,8 +46,10 @@ class DataFilter:
 
 def is_large(status: Status, kind: str | None = None) -> bool:
     """Say whether a kind of data, or any kind, is too much to show at once."""
-    count = status.identifiers[kind] if kind else max(status.identifiers.values(), default=0)
-    return count > MAX_IDENTIFIERS_SHOWN
+    if kind is None:
+        return any(is_large(status, present) for present in status.identifiers)
+    limit = MAX_IDENTIFIERS_SHOWN * (2 if status.files[kind] <= FEW_FILES else 1)
+    return status.identifiers[kind] > limit
 
 
 def is_slow_to_read(status: Status, kind: Kind, wanted: DataFilter) -> bool:

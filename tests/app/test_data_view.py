@@ -43,6 +43,7 @@ def study():
 @pytest.fixture(autouse=True)
 def small_limit(monkeypatch):
     monkeypatch.setattr(data_view, "MAX_IDENTIFIERS_SHOWN", 2)
+    monkeypatch.setattr(data_view, "FEW_FILES", 0)
 
 
 def view_of(study, kind, number=None, **wanted):

@@ -128,6 +128,7 @@ def test_every_tab_of_the_demonstration_and_a_real_file_closes_it(user, tmp_path
             panel.tabs.setCurrentIndex(index)
             user.wait()
             assert not panel.grab().isNull()
+        assert panel.view.extent == "study" and not panel.scope.isVisible()
     (tmp_path / "c.csv").write_text("Case,Age\nA,50\n")
     user.drop(tmp_path / "c.csv")
     assert user.sees("close the demonstration lab")
@@ -326,6 +327,7 @@ def plate(folder, day):
 def large(user, tmp_path, monkeypatch):
     """A second session with the open study, whose three days of work count as large."""
     monkeypatch.setattr(data_view, "MAX_IDENTIFIERS_SHOWN", 8)
+    monkeypatch.setattr(data_view, "FEW_FILES", 0)
     with Study.create(tmp_path / "lab.melgui") as study:
         for day in (1, 2, 3):
             rows = [f"D{day}-{number},50,{'Zygion' if day == number else 'Back'}" for number in (1, 2, 3)]
@@ -381,6 +383,7 @@ def test_choosing_a_file_a_case_and_all_files(user, large):
 @pytest.mark.parametrize("search", ["", "nobody", "SIM-D001", "SIM-L00"])
 def test_every_tab_of_a_scoped_view(user, monkeypatch, search):
     monkeypatch.setattr(data_view, "MAX_IDENTIFIERS_SHOWN", 8)
+    monkeypatch.setattr(data_view, "FEW_FILES", 0)
     user.press("Explore the demonstration lab")
     for kind, panel in user.desk.data.panels.items():
         user.desk.data.show_kind(kind)

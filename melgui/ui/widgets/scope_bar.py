@@ -23,7 +23,8 @@ def describe(view: DataView) -> str:
     cases, total = counted(view.case_count, "case"), view.status.files[view.kind]
     name = _shortened(view.batches[0].name) if view.batches else ""
     if view.has_all_files:
-        return f"Showing {name}: {cases}." if total == 1 else f"Showing all {total:,} files: {cases}."
+        files = {1: name, 2: "both files"}.get(total, f"all {total:,} files")
+        return f"Showing {files}: {cases}."
     if len(view.batches) > 1:
         return f"Showing {len(view.batches):,} of {total:,} files, imported together: {cases}."
     return f"Showing {name}, {'the latest' if view.has_latest_file else 'one'} of {counted(total, 'file')}: {cases}."
