@@ -8,14 +8,14 @@ from common import report, seconds
 from window import Watched
 
 from melgui.ui.dialogs import files
-from melgui.ui.reporting import Selection
+from melgui.ui.selections import Selection
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder, Watched() as watched:
         files.choose_folder = lambda *_: Path(folder)
         window, desk = watched.window, watched.desk
         watched.run(window.start.demo.click)
-        selection = Selection(desk.workspace.study.records.specimens.index[:200].tolist(), {})
+        selection = Selection(desk.workspace.study.cases()["specimen"][:200].tolist(), {})
         took, stall = watched.run(lambda: desk.cases.reporter.save_drafts(selection))
         assert len(list(Path(folder).iterdir())) == 200
         fonts = typst.Fonts(include_system_fonts=False)
