@@ -4,12 +4,14 @@ import os
 from typing import TYPE_CHECKING
 
 from melgui.errors import InputError
+from melgui.progress import Progress
 
 if TYPE_CHECKING:
     from melgui.app.study import Study
+    from melgui.app.upkeep import Contents, Recovery
 
 __version__ = "0.2.0"
-__all__ = ["InputError", "create", "open"]
+__all__ = ["InputError", "backup", "create", "open", "recover", "verify"]
 
 
 def open(study: str | os.PathLike[str]) -> "Study":
@@ -24,3 +26,27 @@ def create(study: str | os.PathLike[str] | None = None) -> "Study":
     from melgui.app.study import Study
 
     return Study.create(study)
+
+
+def verify(study: str | os.PathLike[str]) -> "Contents":
+    """Check every stored part of a study, even one that does not open. Damage raises an `InputError` that names it."""
+    from melgui.app import upkeep
+
+    with upkeep.database_at(study) as database:
+        return upkeep.verify(database, Progress())
+
+
+def backup(study: str | os.PathLike[str], target: str | os.PathLike[str]) -> "Contents":
+    """Write a verified copy of a study to a new file or an empty database."""
+    from melgui.app import upkeep
+
+    with upkeep.database_at(study) as database:
+        return upkeep.backup(database, target, Progress())
+
+
+def recover(study: str | os.PathLike[str], target: str | os.PathLike[str]) -> "Recovery":
+    """Save all that is sound of a damaged study into a new one, and list what was `lost` and what was `rebuilt`."""
+    from melgui.app import upkeep
+
+    with upkeep.database_at(study) as database:
+        return upkeep.recover(database, target, Progress())

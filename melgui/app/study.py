@@ -11,9 +11,10 @@ from typing import Self
 import pandas as pd
 from sqlalchemy import Connection, select
 
-from melgui.app import upkeep
+from melgui.app import purging, upkeep
 from melgui.app.base import ModelName, StudyOperations
 from melgui.app.reports import report_requests
+from melgui.app.upkeep import Address
 from melgui.errors import InputError
 from melgui.export.patient_report import patient_report
 from melgui.models.base import Model
@@ -29,8 +30,9 @@ from melgui.store.formats import study_format
 from melgui.store.history import Others
 from melgui.store.issuing import Issued
 from melgui.store.listings import AuditList, CaseList, FileSummary, Listing, ListName, Page, Query, ReportList
-from melgui.store.location import Location, Server, parse_location
+from melgui.store.location import Location, parse_location
 from melgui.store.quick_check import quick_check
+from melgui.store.recovery import Recovery
 from melgui.store.schema import runs
 from melgui.store.store import Status, Store, start_study
 from melgui.store.verification import Contents
@@ -41,7 +43,6 @@ from melgui.study.reports import Reportable, ReportRequest
 from melgui.study.scope import EVERYTHING, Scope
 from melgui.study.snapshot import PastResult, Snapshot
 
-Address = str | os.PathLike[str] | Server
 # A script's change is scored at once if it touches no more identifiers than this. Otherwise that waits for a reader.
 MAX_SCORED_AT_ONCE = 5000
 
@@ -392,7 +393,7 @@ class Study(StudyOperations):
         self.apply(map(RemoveBatch, keys))
 
     @contextmanager
-    def _as_stored(self) -> Iterator[Database]:
+    def as_stored(self) -> Iterator[Database]:
         """Give the study's own database, and not a copy in memory that stands in for it."""
         if self.location is None or self.store.database.location is not None:
             yield self.store.database
@@ -405,7 +406,24 @@ class Study(StudyOperations):
 
         Damage raises an `InputError` that names each fault. Others can go on working meanwhile.
         """
-        with self._as_stored() as database:
+        with self.as_stored() as database:
             contents = upkeep.verify(database, progress or self.progress)
         self.revision()  # a sound file may still be another copy than the one that was opened
         return contents
+
+    def backup(self, target: Address, progress: Progress | None = None) -> Contents:
+        """Write a verified copy to a new file or an empty database, and go on working in this study."""
+        self.revision()
+        with self.as_stored() as database:
+            return upkeep.backup(database, target, progress or self.progress)
+
+    def recover(self, target: Address, progress: Progress | None = None) -> Recovery:
+        """Save all that is sound into a new study, and list what was `lost` and what was `rebuilt`."""
+        with self.as_stored() as database:
+            return upkeep.recover(database, target, progress or self.progress)
+
+    def purge(
+        self, file: str, reason: str, delete_backups: bool = False, progress: Progress | None = None
+    ) -> purging.Purge:
+        """Erase a removed file's data for good. Return the issued `reports` that rest on it, and the `backups`."""
+        return purging.purge(self, file, reason, delete_backups, progress or self.progress)

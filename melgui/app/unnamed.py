@@ -26,10 +26,10 @@ class UnnamedStudy(Study):
         """Make an empty one."""
         path = unnamed.unnamed_path()
         Study.create(path, profile).close()
-        return cls.recover(path, Progress())
+        return cls.reopen(path, Progress())
 
     @classmethod
-    def recover(cls, path: Path, progress: Progress) -> Self:
+    def reopen(cls, path: Path, progress: Progress) -> Self:
         """Open one that no other window has open."""
         study = cls.open(path, progress)
         study.scores_at_once = False
@@ -56,5 +56,5 @@ class UnnamedStudy(Study):
 def open_study(location: Location, progress: Progress) -> Study:
     """Open a study. One in the folder of unnamed studies stays unnamed."""
     if isinstance(location, Path) and unnamed.is_unnamed(location):
-        return UnnamedStudy.recover(location, progress)
+        return UnnamedStudy.reopen(location, progress)
     return Study.open(location, progress)

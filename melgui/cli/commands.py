@@ -10,6 +10,7 @@ from melgui.app.base import find_analysis
 from melgui.app.references import open_references, read_settings
 from melgui.app.result import AnalysisResult
 from melgui.app.session import Session
+from melgui.cli import upkeep
 from melgui.cli.outputs import print_result, say, terminal_progress, write_files
 from melgui.cli.pipeline import Plan, opened, with_data
 from melgui.demo import demo_files, later_files, read_me, registry_file
@@ -166,4 +167,8 @@ COMMANDS: dict[str, Callable[[Namespace], None]] = {
     "self-check": check_installation,
     "undo": step,
     "redo": step,
+    "verify": upkeep.verify,
+    "backup": upkeep.backup,
+    "recover": upkeep.recover,
+    "purge": upkeep.purge,
 }

@@ -31,6 +31,12 @@ DECISIONS = {
     "accept": ("SAMPLE:TARGET=REASON", "use a qPCR target that failed QC"),
     "use-run": ("SAMPLE=RUN", "the run to use for a sample that was run again"),
 }
+UPKEEP = {
+    "verify": "check every stored part of a study, and its audit chain",
+    "backup": "write a verified copy of a study",
+    "recover": "save all that is sound of a damaged study, and list the rest",
+    "purge": "erase a removed file's data for good",
+}
 
 
 def _pair(text: str) -> tuple[str, str]:
@@ -133,6 +139,19 @@ def _with_outputs(parser: ArgumentParser) -> Any:
     return outputs
 
 
+def _add_upkeep(commands: Any) -> None:
+    parsers = {name: commands.add_parser(name, help=about) for name, about in UPKEEP.items()}
+    for parser in parsers.values():
+        parser.add_argument("study", metavar="STUDY", type=_location)
+        parser.add_argument("--json", action="store_true", help="print one JSON object, not a summary")
+    for name in ("backup", "recover"):
+        parsers[name].add_argument("target", metavar="TARGET", type=_location, help="a new file or an empty database")
+    purge = parsers["purge"]
+    purge.add_argument("--file", metavar="NAME", required=True, help="the name under which the file was imported")
+    purge.add_argument("--reason", metavar="TEXT", required=True, help="why, for the audit trail")
+    purge.add_argument("--delete-backups", action="store_true", help="also delete the backups that hold its data")
+
+
 def parse(arguments: list[str]) -> Namespace:
     parser = ArgumentParser(
         "melgui", description="Melanoma scores, survival curves and reports. With no command, opens the window."
@@ -177,6 +196,7 @@ def parse(arguments: list[str]) -> Namespace:
         commands.add_parser(name, help=f"{name} a study's last change to its data").add_argument(
             "study", metavar="STUDY", type=_location
         )
+    _add_upkeep(commands)
     opens_study = (
         len(arguments) == 1
         and arguments[0] not in commands.choices

@@ -7,6 +7,7 @@ nothing of which belong together.
 
 import hashlib
 from collections.abc import Callable, Collection, Iterator
+from contextlib import suppress
 from functools import wraps
 from typing import TypeVar
 from weakref import WeakKeyDictionary
@@ -14,7 +15,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 import pandas as pd
 
-from melgui.records.batch import Batch
+from melgui.records.batch import Batch, SourceLost
 from melgui.records.fields import FIELDS
 from melgui.records.linking import link_keys
 from melgui.records.snapshot import Records
@@ -181,7 +182,9 @@ def _file_keys(batch: Batch) -> list[tuple[bytes, np.ndarray]]:
         values = values.drop(columns="case_id")  # it was made from the file's name and the row
     if batch.matrix is not None:
         values = values.assign(vector=[key.hex() for key in _vector_keys(batch).values()])
-    keys = [(hashlib.sha256(b"bytes" + batch.source.data).digest(), _row_hashes(places))]
+    keys = []
+    with suppress(SourceLost):
+        keys.append((hashlib.sha256(b"bytes" + batch.source.data).digest(), _row_hashes(places)))
     if len(values.columns):
         labels = _row_hashes(values.round(DECIMALS))
         keys.append((hashlib.sha256(b"values" + np.sort(labels).astype("<u8").tobytes()).digest(), labels))

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from melgui.caching import cached_property
+from melgui.errors import InputError
 from melgui.records.problems import Kind, Place, Problem
 
 KIND_TITLES: dict[Kind, str] = {
@@ -17,6 +18,10 @@ KIND_TITLES: dict[Kind, str] = {
     "qpcr": "qPCR",
     "expression": "Expression",
 }
+
+
+class SourceLost(InputError):
+    """A recovered study has what was read from a file, but no longer the file's bytes."""
 
 
 @dataclass(frozen=True)

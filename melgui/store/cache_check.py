@@ -4,14 +4,16 @@ from collections.abc import Mapping
 from contextlib import closing
 from typing import Any
 
-from sqlalchemy import Table
+from sqlalchemy import Row, Table
 
 from melgui.progress import Progress
-from melgui.records.batch import Batch
+from melgui.records.batch import Batch, Source
 from melgui.records.identifiers import batch_links, token_of
 from melgui.records.problems import some_of
 from melgui.store import cache, schema
 from melgui.store.database import Database
+from melgui.store.files import BatchCache
+from melgui.store.parts import HashOnly
 from melgui.store.rows import insert_many, storable
 from melgui.store.schema import cases, identifiers, outdated_reports, patients, reports, runs, specimens
 from melgui.store.store import Store, create_tables
@@ -45,6 +47,13 @@ def sound_identities(tables: Tables) -> dict[Table, list[Any]]:
     return rows
 
 
+class _BatchesWithoutBytes(BatchCache):
+    """A file's bytes only tell a model of format 1 which cases it was trained on, and the cache does not hold that."""
+
+    def _source(self, file: Row) -> Source:
+        return HashOnly(file.name, file.source)
+
+
 class CacheCheck:
     """Is shown each stored file's batch, and then says where the derived tables differ from what they should be."""
 
@@ -72,6 +81,7 @@ class CacheCheck:
             return [*faults, "the index of identifiers does not match the files"]
         with closing(self._copy(scoring_blobs)) as copy:
             store = Store(copy)
+            store.batches = _BatchesWithoutBytes(copy)
             store.score_pending(progress.part(0, 0.1))
             stored = read_tables(copy)
             self._mark_all_pending(store, stored, progress)

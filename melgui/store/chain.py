@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import Connection, select
 
 from melgui.store.audit import chain_hash, values_digest
+from melgui.store.database import Database
 from melgui.store.schema import audit
 
 REDACTED = "redacted "
@@ -74,6 +75,17 @@ def redact_entries(connection: Connection, redacted: Mapping[int, Values]) -> st
             audit.update().where(audit.c.id == row_id), values._asdict() | {"salt": _mark(row_id, values)}
         )
     return _purge_subject(connection.scalars(select(audit.c.salt).where(audit.c.salt.startswith(REDACTED))))
+
+
+def count_purges(database: Database) -> int:
+    """Return how many purges a study's audit trail records."""
+    with database.reading() as connection:
+        return len(connection.execute(select(audit.c.id).where(audit.c.subject.startswith(PURGE))).all())
+
+
+def is_recorded_as_lost(connection: Connection, sha256: str) -> bool:
+    """Say whether a recovery has recorded the loss of this blob."""
+    return connection.scalar(select(audit.c.id).where(audit.c.subject == LOST + sha256).limit(1)) is not None
 
 
 def has_its_values(row: Any) -> bool:

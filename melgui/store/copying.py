@@ -44,6 +44,8 @@ def new_database(target: Location, progress: Progress, original: Location | None
             progress.see_through()
         if target.exists():
             raise taken
+        # SQLite would roll a deleted study's journal back into the new one.
+        target.with_name(f"{target.name}-journal").unlink(missing_ok=True)
         partial.replace(target)
     except OSError as error:
         raise InputError(f"{target} could not be saved: {error.strerror}. Choose another folder.") from None

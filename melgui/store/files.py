@@ -6,10 +6,12 @@ from collections.abc import Collection
 
 from sqlalchemy import Connection, Row, select
 
-from melgui.records.batch import Batch, Source
+from melgui.records.batch import Batch, Source, SourceLost
 from melgui.records.identifiers import batch_links, batch_tokens
 from melgui.store.blobs import get_blob, put_blob
+from melgui.store.chain import is_recorded_as_lost
 from melgui.store.database import Database
+from melgui.store.errors import Damaged
 from melgui.store.rows import insert_many, insert_row, intact, next_key, rows_among, storable, update_row
 from melgui.store.schema import files, identifiers, runs
 from melgui.study.codec import decode, encode
@@ -33,7 +35,12 @@ class StoredSource(Source):
     def data(self) -> bytes:
         """The bytes, as they were imported."""
         with self._database.reading() as connection:
-            return get_blob(connection, self.sha256, f"the imported file {self.name}")
+            try:
+                return get_blob(connection, self.sha256, f"the imported file {self.name}")
+            except Damaged:
+                if not is_recorded_as_lost(connection, self.sha256):
+                    raise
+        raise SourceLost(f"The original of {self.name} was lost when the study was damaged. Its data were recovered.")
 
 
 class BatchCache:
@@ -54,9 +61,12 @@ class BatchCache:
                 return self._batches[key]
         with self._database.reading() as connection:
             data = get_blob(connection, file.batch, f"what was read from {file.name}")
-        batch = decode(data, source=StoredSource(self._database, file.name, file.source))
+        batch = decode(data, source=self._source(file))
         self.put(file, batch)
         return batch
+
+    def _source(self, file: Row) -> Source:
+        return StoredSource(self._database, file.name, file.source)
 
     def put(self, file: Row, batch: Batch) -> None:
         """Remember a file's batch, and forget the oldest."""

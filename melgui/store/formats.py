@@ -14,6 +14,10 @@ class NoStudy(InputError):
     """There is no such file, or the server's database is empty."""
 
 
+class NewerFormat(InputError):
+    """A later release saved the study."""
+
+
 def study_format(database: Database) -> int:
     """Return the format of the study in a database, if it is one that this release can open."""
     if isinstance(database.location, Path) and not database.location.is_file():
@@ -30,5 +34,5 @@ def study_format(database: Database) -> int:
         if not version:
             raise damaged(connection, "it does not say which format it is in")
     if version > FORMAT_VERSION:
-        raise InputError(f"{database.name} was saved by a newer version of MelGUI. Update MelGUI to open it.")
+        raise NewerFormat(f"{database.name} was saved by a newer version of MelGUI. Update MelGUI to open it.")
     return version

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence, Set
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import reduce
 from itertools import count
@@ -22,7 +22,7 @@ from melgui.store import cache, history
 from melgui.store.audit import append_entries
 from melgui.store.blobs import put_blob
 from melgui.store.database import Database
-from melgui.store.errors import Replaced
+from melgui.store.errors import Damaged, Replaced
 from melgui.store.files import BatchCache, active_file, keep_file
 from melgui.store.head import STUDY_ID, read_head, update_head
 from melgui.store.history import Author, Others
@@ -159,7 +159,14 @@ class Store:
         return head.revision
 
     def status(self) -> Status:
-        """Return the study's state."""
+        """Return the study's state. An undo step or a result that cannot be read is left for the full check to name."""
+        with suppress(Damaged):
+            return self._status()
+        with suppress(Damaged):
+            return self._status(with_steps=False)
+        return self._status(with_steps=False, with_results=False)
+
+    def _status(self, with_steps: bool = True, with_results: bool = True) -> Status:
         known = self._known_head
         with self.database.reading() as connection:
             head = self._head_with_history(connection, known)
@@ -174,14 +181,15 @@ class Store:
                 identifier_counts[kind] += int(identifiers) * active
                 simulated |= active and is_simulated
                 has_real_data |= bool(identifiers) and not is_simulated
-            undo, redo = (history.next_step(connection, self.author, direction) for direction in ("undo", "redo"))
+            undo = history.next_step(connection, self.author, "undo") if with_steps else None
+            redo = history.next_step(connection, self.author, "redo") if with_steps else None
             status = Status(
                 head.revision,
                 head.secret,
                 head.records_digest,
                 profile,
                 own_models,
-                result_summaries(connection),
+                result_summaries(connection) if with_results else (),
                 +file_counts,
                 +identifier_counts,
                 simulated,

@@ -7,6 +7,7 @@ from PySide6.QtCore import QObject
 
 from melgui.app.demonstration import demo_changes
 from melgui.errors import without_options
+from melgui.store.errors import Damaged
 from melgui.store.location import Location, Server
 from melgui.ui.crashes import report_unexpected
 from melgui.ui.dialogs import files
@@ -22,6 +23,7 @@ from melgui.ui.pages.models import ModelsPage
 from melgui.ui.pages.reports import ReportsPage
 from melgui.ui.reporting import Reporter
 from melgui.ui.services import Services
+from melgui.ui.upkeep import Upkeep
 from melgui.ui.widgets.dropping import FileDrops
 from melgui.ui.window import MainWindow
 from melgui.ui.workspace import Workspace
@@ -42,6 +44,7 @@ class Desk(QObject):
         self.reports = ReportsPage(services)
         for page in (self.data, self.cases, self.analyse, self.models, self.reports):
             window.add_page(page)
+        self.upkeep = Upkeep(window, self.workspace)
         fill_menus(self)
         FileDrops(window, self.take)
         self._connect_window()
@@ -112,7 +115,7 @@ class Desk(QObject):
             assert isinstance(location, Server)
             self.connect_to_server(location, message)
 
-        refused = ask if isinstance(location, Server) else None
+        refused = ask if isinstance(location, Server) else partial(self.upkeep.offer_ways_out, location)
         self.workspace.open(location, lambda: self.window.show_page("Cases"), refused=refused)
 
     def connect_to_server(self, server: Server | None = None, message: str = "") -> None:
@@ -141,4 +144,5 @@ class Desk(QObject):
             workspace.read_only,
             workspace.status.simulated,
             str(workspace.trouble or ""),
+            isinstance(workspace.trouble, Damaged),
         )

@@ -13,7 +13,7 @@ from melgui.results.result import Result
 from melgui.ui.dialogs.about import show_about
 from melgui.ui.dialogs.manual import show_manual
 from melgui.ui.dialogs.self_check import show_self_check
-from melgui.ui.preferences import preference, recent_studies
+from melgui.ui.preferences import backs_up_daily, preference, recent_studies
 from melgui.ui.widgets.basics import literal
 
 if TYPE_CHECKING:
@@ -52,7 +52,30 @@ def _file(desk: "Desk", menu: QMenu) -> None:
     _add(menu, "&Import files…", desk.importer.choose, "Ctrl+I")
     _add(menu, "New &case…", desk.cases.new_case, "Ctrl+Shift+N")
     menu.addSeparator()
+    _upkeep(desk, menu)
+    menu.addSeparator()
     _add(menu, "&Quit", desk.window.close, "Ctrl+Q").setMenuRole(QAction.MenuRole.QuitRole)
+
+
+def _upkeep(desk: "Desk", menu: QMenu) -> None:
+    upkeep, workspace = desk.upkeep, desk.workspace
+
+    def enable() -> None:
+        has_study = workspace.study.location is not None
+        for entry in (verify, back_up):
+            entry.setEnabled(has_study)
+        purge.setEnabled(has_study and not workspace.read_only)
+
+    verify = _add(menu, "&Verify the study", upkeep.verify)
+    back_up = _add(menu, "&Back up the study…", upkeep.back_up)
+    daily = _add(menu, "Back up &daily", lambda: upkeep.set_daily_backup(daily.isChecked()))
+    daily.setCheckable(True)
+    daily.setChecked(backs_up_daily())
+    _add(menu, "Res&tore a backup…", upkeep.restore)
+    _add(menu, "Recover a da&maged study…", upkeep.recover)
+    purge = _add(menu, "&Purge a removed file…", upkeep.purge)
+    workspace.changed.connect(enable)
+    enable()
 
 
 def _edit(desk: "Desk", menu: QMenu) -> None:

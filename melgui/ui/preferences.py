@@ -36,6 +36,16 @@ def remember_recent(location: Location) -> None:
         remember("recent", "\n".join(map(str, list(dict.fromkeys([location, *recent_studies()]))[:MOST_RECENT])))
 
 
+def backs_up_daily() -> bool:
+    """Say whether the window makes a daily backup of a file study, as it does unless that has been switched off."""
+    return preference("daily_backup") != "off"
+
+
+def remember_daily_backup(is_wanted: bool) -> None:
+    """Switch the daily backup on or off."""
+    remember("daily_backup", "on" if is_wanted else "off")
+
+
 def usual_profile() -> LabProfile:
     """The one last entered, with which a new study starts."""
     try:

@@ -24,6 +24,9 @@ MENUS = ("&File", "&Edit", "&View", "&Help")
 class MainWindow(QMainWindow):
     naming_wanted = Signal()
     reopening_wanted = Signal()
+    details_wanted = Signal()
+    restoring_wanted = Signal()
+    recovery_wanted = Signal()
     closing = Signal()
 
     def __init__(self) -> None:
@@ -38,7 +41,15 @@ class MainWindow(QMainWindow):
         self.read_only = Notice("", "warning", button("Save a copy to work on…", self.naming_wanted.emit))
         self.rescue = button("Save the study elsewhere…", self.naming_wanted.emit)
         self.trouble = Notice("", "error", button("Open it again", self.reopening_wanted.emit), self.rescue)
-        self.notices = column(self.read_only, self.trouble, spacing=0)
+        self.damage = Notice(
+            "",
+            "error",
+            button("Details…", self.details_wanted.emit, role="flat"),
+            button("Recover what is sound…", self.recovery_wanted.emit),
+            button("Restore a backup…", self.restoring_wanted.emit),
+        )
+        self.backup_trouble = Notice()
+        self.notices = column(self.damage, self.read_only, self.trouble, self.backup_trouble, spacing=0)
         self.setCentralWidget(framed(row(self._sidebar(), column(self.notices, self.stack, spacing=0), spacing=0)))
         self.setStatusBar(self.status)
         self.resize(QSize(1360, 860).boundedTo(self.screen().availableSize() - QSize(0, 40)))
@@ -57,18 +68,26 @@ class MainWindow(QMainWindow):
         self.steps.button(list(ICONS).index(title)).setChecked(True)
 
     def show_study(
-        self, name: str | None = None, read_only: str = "", simulated: bool = False, trouble: str = ""
+        self,
+        name: str | None = None,
+        read_only: str = "",
+        simulated: bool = False,
+        trouble: str = "",
+        damaged: bool = False,
     ) -> None:
         """`name` is None before anything has been saved, and empty until the study is named.
 
-        `trouble` is why the study cannot be reached.
+        `trouble` is why the study cannot be reached. One that is `damaged` has a notice of its own.
         """
         title = f"{name or 'Unnamed study'}{' (read-only)' if read_only else ''} – MelGUI"
         self.setWindowTitle("MelGUI" if name is None else title)
         self.simulated.setVisible(simulated)
         saving = "Changes cannot be saved" if trouble else "Every change is saved"
-        self.saved.setText("" if name is None or read_only else saving)
-        self.trouble.say(trouble)
+        if damaged:
+            self.saved.setText("The study is damaged")
+        else:
+            self.saved.setText("" if name is None or read_only else saving)
+        self.trouble.say("" if damaged else trouble)
         self.name.setVisible(name == "")
         self.read_only.say(read_only and f"This study is read-only. {read_only}", "warning")
 

@@ -28,9 +28,10 @@ def plate(samples):
     return wells.assign(Well=[f"A{number + 1}" for number in wells.index])
 
 
-def trained_model(study, cases):
+def trained_model(study, cases, name="first"):
     """Return a model that lists these cases as its training patients."""
-    return sealed_with_cases(load_model(RELEASED / "models_0.2.0" / "eaccd.json"), study.snapshot().records, cases)
+    model = load_model(RELEASED / "models_0.2.0" / "eaccd.json").model_copy(update={"name": name, "title": name})
+    return sealed_with_cases(model, study.snapshot().records, cases)
 
 
 def fill(study):

@@ -8,7 +8,7 @@ from melgui.progress import Progress
 from melgui.store import verification
 from melgui.store.errors import Damaged, FailedVerification
 from melgui.store.verification import Contents
-from tests.store.small_lab import clinical, copy_to, sql
+from tests.store.small_lab import clinical, copy_to, sql, zero_page
 
 FIRST_PDF = "(SELECT pdf FROM reports WHERE id = 1)"
 SECOND_PDF = "(SELECT pdf FROM reports WHERE id = 2)"
@@ -124,6 +124,16 @@ def test_a_bad_undo_step_or_result_costs_only_itself(small_lab, address):
         assert len(study.cases()) == 3
         with pytest.raises(InputError, match="the result"):
             study.past_result(study.status().results[0].id)
+
+
+@pytest.mark.parametrize("table", ["changes", "results"])
+def test_a_study_opens_without_the_page_of_its_undo_steps_or_results(small_lab, tmp_path, table):
+    path = copy_to(small_lab, str(tmp_path / "lab.melgui"))
+    zero_page(path, *sql(path, f"SELECT rootpage FROM sqlite_master WHERE name = '{table}'")[0])
+    with melgui.open(path) as study:
+        assert study.status().files.total() == 4
+        with pytest.raises(FailedVerification, match=f"the table “{table}” cannot be read"):
+            study.verify()
 
 
 def test_a_result_that_is_replaced_during_the_check_is_no_fault(small_lab, address, monkeypatch):

@@ -42,6 +42,8 @@ class StartPage(Page):
     new_wanted = Signal()
     open_wanted = Signal(object)
     server_wanted = Signal()
+    restoring_wanted = Signal()
+    recovery_wanted = Signal()
 
     def __init__(self) -> None:
         super().__init__()
@@ -79,13 +81,19 @@ class StartPage(Page):
             "Melanoma scores, survival curves and reports from your lab's own files. Nothing leaves your lab."
         )
         self.studies, self.unnamed = column(spacing=0), column()
+        recent_heading = row(
+            label("Recent studies", "heading", wrap=False),
+            None,
+            button("Restore a backup…", self.restoring_wanted.emit, role="flat"),
+            button("Recover a damaged study…", self.recovery_wanted.emit, role="flat"),
+        )
         page = Scroller()
         page.show_only(
             column(
                 intro,
                 self.unnamed,
                 offers,
-                card(label("Recent studies", "heading"), self.studies),
+                card(recent_heading, self.studies),
                 card(label("How it goes", "heading"), steps),
                 None,
                 spacing=12,

@@ -1,0 +1,48 @@
+"""The backup that the window makes of a file study once a day."""
+
+from contextlib import suppress
+from datetime import date
+from pathlib import Path
+
+from melgui.app.study import Study
+from melgui.app.upkeep import copy_verified
+from melgui.errors import InputError
+from melgui.progress import Progress
+from melgui.store import backups
+from melgui.store.unnamed import is_unnamed
+
+
+def due_backup(study: Study, day: date) -> Path | None:
+    """Return where the day's backup belongs, if the study is one that gets them and no desk has made it yet."""
+    path = study.location
+    if not isinstance(path, Path) or study.read_only or is_unnamed(path) or backups.is_daily_backup(path):
+        return None
+    target = backups.daily_path(path, study.status().secret, day)
+    return None if target.exists() else target
+
+
+def back_up_daily(study: Study, day: date, progress: Progress) -> Path | None:
+    """Make the day's backup of a study that has just been verified, and only then delete the oldest.
+
+    Returns None if it is not due, or another desk is making it.
+    """
+    target = due_backup(study, day)
+    if target is None:
+        return None
+    assert isinstance(study.location, Path)
+
+    def renew_claim(fraction: float, text: str) -> None:
+        progress.report(fraction, text)
+        with suppress(OSError):
+            assert claim is not None
+            claim.touch()
+
+    try:
+        with backups.claimed(study.location) as claim, study.as_stored() as database:
+            if claim is None or target.exists():
+                return None
+            copy_verified(database, target, Progress(renew_claim))
+            backups.prune(study.location, study.status().secret, target)
+    except OSError as error:
+        raise InputError(f"{target.parent} could not be written to: {error.strerror}.") from None
+    return target

@@ -1,0 +1,1 @@
+"""Erasing a removed file's data for good."""

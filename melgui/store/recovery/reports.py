@@ -1,0 +1,86 @@
+"""Recovering the issued reports and the drafts, so that no report's number is ever given again."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from sqlalchemy import Table
+
+from melgui.results.calls import Basis
+from melgui.results.reports import Report
+from melgui.store.head import update_head
+from melgui.store.phrases import Phrases
+from melgui.store.recovery.remains import Remains
+from melgui.store.reports import add_report, report_subject
+from melgui.store.schema import cases, reports, specimens
+
+SERIAL = re.compile(r"\d+-(\d+)")
+
+
+def _serial(number: str) -> int:
+    """Return the count in a report's number, which is YEAR-COUNT-RANDOM."""
+    match = SERIAL.match(number)
+    return int(match[1]) if match else 0
+
+
+def restore_reports(remains: Remains, identities: Mapping[Table, list[Any]]) -> None:
+    """Write each report that its own row or the audit trail tells of, in the order of issue, and then the drafts."""
+    tables = remains.tables
+    recorded = remains.chain.issued
+    issued = {row.number: row for row in tables.sound(reports) if row.number}
+    specimen_ids = {row.id for row in identities[specimens]}
+    anchors = _anchors(identities)
+    labels = Phrases(anchors)
+
+    def keep(row: Any) -> None:
+        remains.keep(reports, row, specimen_id=row.specimen_id if row.specimen_id in specimen_ids else None)
+
+    numbers = sorted({*issued, *recorded}, key=lambda number: (_serial(number), number))
+    for number in numbers:
+        row = issued.get(number)
+        pdf, entry = recorded.get(number, ("", None))
+        if entry is None and not remains.chain.faults:
+            remains.lose(f"the record of report {number}, which the audit trail shows was never issued")
+            continue
+        if row is not None and (entry is None or row.pdf == pdf):
+            pdf = row.pdf
+            keep(row)
+        else:
+            add_report(remains.connection, _report_from_entry(number, pdf, entry, labels, anchors))
+            remains.rebuild(f"the record of report {number}, from the audit trail. It is marked as needing amendment")
+        if entry is None:
+            remains.rebuild(f"the audit trail's entry for report {number}", report_subject(number, pdf))
+        remains.do_without(pdf, f"the PDF of report {number}")
+    for row in tables.sound(reports):
+        if not row.number:
+            keep(row)
+    if remains.is_damaged(reports):
+        remains.lose("any drafts that were in the damaged part")
+    counted = tables.head.reports_issued if tables.head else 0
+    update_head(remains.connection, reports_issued=max(counted, len(numbers), *map(_serial, numbers)))
+
+
+def _anchors(identities: Mapping[Table, list[Any]]) -> dict[str, tuple[str, str, str]]:
+    """Return each specimen's case, accession and block, by its label."""
+    names = {row.id: row.identifier for row in identities[cases]}
+    return {row.label: (names[row.case_id], row.accession, row.block) for row in identities[specimens]}
+
+
+def _report_from_entry(
+    number: str, pdf: str, entry: Any, labels: Phrases, anchors: Mapping[str, tuple[str, str, str]]
+) -> Report:
+    """Return a report of the specimen that its entry names. What it rested on is not known, so it is out of date."""
+    named = {occurrence.phrase for occurrence in labels.find(entry.what)}
+    specimen = named.pop() if len(named) == 1 else ""
+    return Report(
+        specimen=specimen,
+        made=entry.time,
+        basis=Basis(),
+        models={},
+        calls=entry.what,
+        anchor=anchors.get(specimen, ("", "", "")),
+        number=number,
+        amends=entry.old,
+        reason=entry.reason,
+        pdf=pdf,
+    )
