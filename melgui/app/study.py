@@ -2,11 +2,11 @@
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from types import TracebackType
-from typing import Self
+from typing import NamedTuple, Self
 
 import pandas as pd
 from sqlalchemy import Connection, select
@@ -27,6 +27,7 @@ from melgui.store.database import Database
 from melgui.store.errors import Conflict, Replaced, Unreachable
 from melgui.store.format_1 import Format1Study
 from melgui.store.formats import study_format
+from melgui.store.head import update_head
 from melgui.store.history import Others
 from melgui.store.issuing import Issued
 from melgui.store.listings import AuditList, CaseList, FileSummary, Listing, ListName, Page, Query, ReportList
@@ -55,6 +56,13 @@ def _why_read_only(location: Location | None) -> str:
     return "" if os.access(location.resolve().parent, os.W_OK) else "Its folder cannot be written to."
 
 
+class _Copied(NamedTuple):
+    """A read-only study's own store, and its revision when it was copied to be scored."""
+
+    store: Store
+    revision: int
+
+
 class Study(StudyOperations):
     """A study in a file, on a server or in memory. Several people can have it open at once, and threads can share it.
 
@@ -70,6 +78,7 @@ class Study(StudyOperations):
         self.progress = Progress()
         self.scores_at_once = location is not None
         self._original = original
+        self._copied: _Copied | None = None
         self._others = Others(store.revision())
         self._file = OpenFile(self.location) if isinstance(self.location, Path) and original is None else None
 
@@ -190,24 +199,33 @@ class Study(StudyOperations):
     def transaction(self, progress: Progress | None = None) -> Iterator[Connection]:
         """Make the changes of a block together, or none of them. Others' changes wait until it ends."""
         progress = progress or self.progress
-        is_outermost = not self.store.database.in_transaction
         self.prepare_to_change(progress)
+        if self.store.database.in_transaction:
+            # A script may catch this block's refusal and go on, so none of the block may be left behind.
+            with self.store.transaction(progress) as connection, self.store.database.savepoint():
+                yield connection
+            return
         with self.store.transaction(progress) as connection:
             yield connection
-        if is_outermost and self.scores_at_once and 0 < self.store.pending() <= MAX_SCORED_AT_ONCE:
-            self.score_pending(progress)
+        # The change is saved, and must not be reported as refused. Its cases stay marked for the next reader.
+        with suppress(InputError):
+            if self.scores_at_once and 0 < self.store.pending() <= MAX_SCORED_AT_ONCE:
+                self.score_pending(progress)
 
     def prepare_to_change(self, progress: Progress) -> None:
         """Refuse if the study is read-only, and migrate it if it is in an earlier format."""
         if self.read_only:
             raise InputError(f"{self.name} cannot be changed. {self.read_only}")
-        if self._original is not None and not self.store.database.in_transaction:
-            self._original.migrate(progress)
+        if (original := self._original) is not None and not self.store.database.in_transaction:
+            original.migrate(progress)
             self._follow_original()
 
     def _follow_original(self) -> None:
-        """Turn from the copy in memory to the file, once this session or another has migrated it."""
-        if self._original is not None and self._original.is_migrated():
+        """Turn from a copy in memory to the file, once any session has migrated it or has changed a read-only one."""
+        if (copied := self._copied) is not None and copied.store.revision() != copied.revision:
+            self.store = copied.store
+            self._copied = None
+        if (original := self._original) is not None and original.is_migrated():
             assert isinstance(self.location, Path)
             self.store = Store(Database(self.location), self.store.author)
             self._file = OpenFile(self.location)
@@ -269,11 +287,24 @@ class Study(StudyOperations):
     def score_pending(self, progress: Progress | None = None, rounds: int | None = None) -> None:
         """Bring the stored results and the reports' standings up to date, or do so many rounds of that."""
         progress = progress or self.progress
+        self._follow_original()
         if not self.store.pending():
             return
         if self.read_only and self.store.database.location is not None:
-            self.store = Store(copy_in_memory(self.store.database, progress), self.store.author)
-        self.store.score_pending(progress, rounds)
+            self._score_in_memory(progress)
+        else:
+            self.store.score_pending(progress, rounds)
+
+    def _score_in_memory(self, progress: Progress) -> None:
+        """Score a copy of a read-only study, which stands in for it at the same revision until someone changes it."""
+        stored = self.store
+        copy = Store(copy_in_memory(stored.database, progress.part(0, 0.5)), stored.author)
+        revision = copy.revision()
+        copy.score_pending(progress.part(0.5, 1))
+        with copy.database.writing(progress) as connection:
+            update_head(connection, revision=revision)
+        self.store = copy
+        self._copied = _Copied(stored, revision)
 
     def reportable(self, cases: Sequence[str], progress: Progress | None = None) -> Reportable:
         """Return these cases, scored, with their reports: all that their cards and drafts need."""
@@ -317,6 +348,7 @@ class Study(StudyOperations):
 
     def report_pdf(self, number: str) -> bytes:
         """Return the PDF of the report that has this number, byte for byte as it was issued."""
+        self._follow_original()
         with self.store.database.reading() as connection:
             report = reports.issued_report(connection, number)
             if report is None:
@@ -383,6 +415,7 @@ class Study(StudyOperations):
 
     def audit(self, search: str = "") -> pd.DataFrame:
         """Return the audit trail."""
+        self._follow_original()
         return self.audit_page(Query(search)).table.frame
 
     def remove_file(self, name: str) -> None:

@@ -139,6 +139,21 @@ class Database:
         return self._transaction(progress)
 
     @contextmanager
+    def savepoint(self) -> Iterator[None]:
+        """Take back a block's work if it fails, and leave the rest of this thread's transaction standing."""
+        connection = self._current.connection
+        connection.exec_driver_sql("SAVEPOINT block")
+        try:
+            yield
+        except DBAPIError:
+            raise  # the database may have ended the whole transaction
+        except BaseException:
+            connection.exec_driver_sql("ROLLBACK TO SAVEPOINT block")
+            connection.exec_driver_sql("RELEASE SAVEPOINT block")
+            raise
+        connection.exec_driver_sql("RELEASE SAVEPOINT block")
+
+    @contextmanager
     def outside_transaction(self) -> Iterator[Connection]:
         """Give a connection for a statement that no transaction may hold, such as VACUUM."""
         try:

@@ -316,7 +316,8 @@ class Store:
             view = self.view(Scope(tokens=frozenset(tokens)), part.part(0, 0.3))
             overview = survey(view.records, self.snapshot_of(view).models, part.part(0.3, 0.9))
             is_small = view.tokens is not None and len(view.tokens) <= MAX_KEPT_IDENTIFIERS
-            self._last_scored = (view, overview) if is_small else None
+            # What a transaction has scored may yet be rolled back.
+            self._last_scored = (view, overview) if is_small and not self.database.in_transaction else None
             with self.database.reading() as connection:
                 reports = reports_among(connection, view.tokens)
             standings = {key: has_changed(report, overview) for key, report in reports.items()}

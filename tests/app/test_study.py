@@ -8,7 +8,9 @@ import pandas as pd
 import pytest
 
 import melgui
+from melgui.store.errors import Unreachable
 from tests.helpers import pdf_text
+from tests.ui.labs import make_lab
 
 PAGE = Path(__file__).parents[2] / "docs/python.md"
 
@@ -66,3 +68,43 @@ def test_the_api_loads_no_qt():
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
     assert "melgui.app.study" in loaded
     assert "PySide6" not in loaded
+
+
+def test_a_refusal_that_is_caught_inside_a_transaction_leaves_nothing_behind(address):
+    with make_lab(address, 2, **{"Patient ID": ["P0", None]}) as study, melgui.open(address) as colleague:
+        colleague.set_profile(name="Renamed laboratory")
+        with study.transaction():
+            study.correct("S0000", "age", 51)
+            with pytest.raises(melgui.InputError, match="second identifier"):
+                study.issue(["S0000", "S0001"], "The pathologist")
+            with pytest.raises(melgui.InputError, match="another change first"):
+                study.set_profile(name="Another laboratory")
+        assert study.reports().empty
+        assert study.status().profile.name == "Renamed laboratory"
+        assert study.read().tables["cases"]["age"].tolist() == [51, 50]
+        study.verify()
+
+
+def test_a_saved_change_is_not_refused_because_its_scoring_failed(tmp_path, monkeypatch):
+    def lose_connection(*_):
+        raise Unreachable("There is no connection.")
+
+    with make_lab(tmp_path / "lab.melgui", 1) as study:
+        with monkeypatch.context() as patch:
+            patch.setattr(study.store, "score_pending", lose_connection)
+            study.correct("S0000", "ulceration", "yes")
+        assert study.cases()["ajcc8"].tolist() == ["IIA"]
+
+
+def test_a_reader_who_had_to_score_the_study_still_sees_later_changes(tmp_path):
+    path = tmp_path / "lab.melgui"
+    with make_lab(path, 1) as writer, melgui.open(path) as reader:
+        reader.read_only = "The file cannot be written to."
+        writer.scores_at_once = False
+        writer.correct("S0000", "ulceration", "yes")
+        writer.issue(["S0000"], "The pathologist")
+        assert reader.cases()["ajcc8"].tolist() == ["IIA"]
+        assert reader.revision() == writer.revision()
+        writer.correct("S0000", "breslow_mm", 5)
+        assert reader.reports()["standing"].tolist() == ["Data have changed: amend it"]
+        assert reader.cases()["ajcc8"].tolist() == ["IIC"]
