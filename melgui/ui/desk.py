@@ -1,5 +1,6 @@
 """The open study and the pages that work on it, joined up inside the window."""
 
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -89,10 +90,15 @@ class Desk(QObject):
         """Dropped studies are opened, models go to the library, and anything else is imported."""
         studies = [path for path in paths if path.suffix.lower() == ".melgui"]
         models = [path for path in paths if path.suffix.lower() == ".json"]
+
+        def take_the_rest() -> None:
+            self.models.take(models)
+            self.importer.take([path for path in paths if path not in studies + models])
+
         if studies:
-            self.open_study(studies[0])
-        self.models.take(models)
-        self.importer.take([path for path in paths if path not in studies + models])
+            self.open_study(studies[0], take_the_rest)
+        else:
+            take_the_rest()
 
     def new_study(self) -> None:
         self.workspace.start_afresh(lambda: self.window.show_page("Data"))
@@ -108,15 +114,19 @@ class Desk(QObject):
         for path in files.choose_files(self.window, "Open a study", "MelGUI studies (*.melgui);;All files (*)")[:1]:
             self.open_study(path)
 
-    def open_study(self, location: Location) -> None:
+    def open_study(self, location: Location, then: Callable[[], None] = lambda: None) -> None:
         """Open a file or a server's study. If the server refuses, its address and password can be put right."""
 
         def ask(message: str) -> None:
             assert isinstance(location, Server)
             self.connect_to_server(location, message)
 
+        def opened() -> None:
+            self.window.show_page("Cases")
+            then()
+
         refused = ask if isinstance(location, Server) else partial(self.upkeep.offer_ways_out, location)
-        self.workspace.open(location, lambda: self.window.show_page("Cases"), refused=refused)
+        self.workspace.open(location, opened, refused=refused)
 
     def connect_to_server(self, server: Server | None = None, message: str = "") -> None:
         """Ask which server to use. `message` is why the last attempt failed."""

@@ -51,6 +51,8 @@ class Workspace(QObject):
         self.trouble: InputError | None = None
         self._seen_revision = self.status.revision
         self._scored_revision = -1
+        # How often one saved study has been left for another, which is not a copy of it.
+        self._departures = 0
         self._watch = QTimer(self, interval=WATCH_INTERVAL_MS)
         self._watch.timeout.connect(self.look_for_changes)
         self._watch.start()
@@ -131,8 +133,11 @@ class Workspace(QObject):
 
         A page that shows no stored results can see the change sooner without `scores_first`.
         """
+        departures = self._departures
 
         def save(study: Study, progress: Progress) -> tuple[Study, Status | None, Any]:
+            if departures != self._departures:
+                raise InputError(f"Another study was opened first, so this was not done: {title}.")
             is_first_change = study.location is None
             if is_first_change:
                 study = UnnamedStudy.start(self.status.profile)
@@ -224,7 +229,10 @@ class Workspace(QObject):
         def adopt(outcome: tuple[Study, Status]) -> None:
             for lane in ("reading", "bulk", "scoring", "watching", "upkeep"):
                 self.jobs.cancel_lane(lane)
-            self.study, self.status = outcome
+            study, status = outcome
+            if self.study.location and study.location and status.secret != self.status.secret:
+                self._departures += 1
+            self.study, self.status = study, status
             self._seen_revision = self.status.revision
             self._scored_revision = -1
             self.report(None)
@@ -260,7 +268,7 @@ class Workspace(QObject):
             return known if study.revision() == known.revision else study.status()
 
         def found(status: Status) -> None:
-            is_back = isinstance(self.trouble, Unreachable | Replaced)
+            is_back = self.trouble is not None and not isinstance(self.trouble, Damaged)
             if is_back:
                 self.report(None)
                 self._scored_revision = -1
