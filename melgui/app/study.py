@@ -141,7 +141,13 @@ class Study(StudyOperations):
         except (Unreachable, Replaced):
             if self._file is None:
                 raise
-            return self.store.with_history(self._file.in_memory())
+            try:
+                return self.store.with_history(self._file.in_memory())
+            except Replaced:
+                raise InputError(
+                    f"{self.name} has been written over, so what it held cannot be saved elsewhere. "
+                    "Restore a backup, or open it again to work on the copy that is there now."
+                ) from None
         return self.store.database
 
     def save_as(self, address: Address, progress: Progress | None = None) -> "Study":
@@ -170,6 +176,9 @@ class Study(StudyOperations):
     def revision(self) -> int:
         """Return a number that changes whenever anyone changes the study."""
         self._follow_original()
+        if self._file is not None and self.store.database.location is not None:
+            # A sync program may have put a later copy in the file's place.
+            self._file.follow(self.store.revision)
         return self.store.revision()
 
     def status(self) -> Status:

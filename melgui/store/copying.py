@@ -1,8 +1,8 @@
 """Making a new study that appears whole or not at all, and copying one row for row between databases."""
 
 import sqlite3
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 from uuid import uuid4
@@ -102,13 +102,31 @@ def copy_in_memory(source: Database, progress: Progress) -> Database:
     return copy
 
 
+def _inode(path: Path) -> int | None:
+    try:
+        return path.stat().st_ino
+    except OSError:
+        return None
+
+
 class OpenFile:
     """Holds a study's file open, so that it can still be read after it has been deleted or another put in its place."""
 
     def __init__(self, path: Path) -> None:
         self._name = path.name
-        # Nothing is read through it until then, so it caches nothing and takes no lock.
-        self._connection = sqlite3.connect(sqlite_uri(path, "immutable=1"), uri=True, check_same_thread=False)
+        self._path = path
+        self._inode = _inode(path)
+        # Nothing is read through it until then, so it takes no lock. As "immutable" it would miss the file's growth.
+        self._connection = sqlite3.connect(sqlite_uri(path, "mode=ro"), uri=True, check_same_thread=False)
+
+    def follow(self, check: Callable[[], object]) -> None:
+        """Hold in its place any other file that now has the path, unless the `check` of that raises an error."""
+        if _inode(self._path) in (None, self._inode):
+            return
+        with suppress(sqlite3.Error), closing(OpenFile(self._path)) as other:
+            check()
+            self._inode = other._inode
+            self._connection, other._connection = other._connection, self._connection
 
     def in_memory(self) -> Database:
         """Return a copy of what the file held when it was lost."""

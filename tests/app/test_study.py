@@ -1,5 +1,6 @@
 import re
 import runpy
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -10,7 +11,7 @@ import pytest
 import melgui
 from melgui.store.errors import Unreachable
 from tests.helpers import pdf_text
-from tests.ui.labs import make_lab
+from tests.ui.labs import case_sheet, make_lab
 
 PAGE = Path(__file__).parents[2] / "docs/python.md"
 
@@ -108,3 +109,29 @@ def test_a_reader_who_had_to_score_the_study_still_sees_later_changes(tmp_path):
         writer.correct("S0000", "breslow_mm", 5)
         assert reader.reports()["standing"].tolist() == ["Data have changed: amend it"]
         assert reader.cases()["ajcc8"].tolist() == ["IIC"]
+
+
+@pytest.mark.parametrize("was_synced", [False, True])
+def test_a_deleted_study_is_saved_with_all_that_was_added_since_it_was_opened(tmp_path, was_synced):
+    path = tmp_path / "lab.melgui"
+    with make_lab(path) as study:
+        if was_synced:
+            Path(shutil.copy(path, tmp_path / "synced")).replace(path)
+        size = path.stat().st_size
+        study.import_data(case_sheet(range(100, 400)), "clinical")
+        assert path.stat().st_size > size
+        path.unlink()
+        with study.save_as(tmp_path / "saved.melgui") as saved:
+            assert len(saved.cases()) == 303
+            saved.verify()
+
+
+def test_a_study_that_was_written_over_is_not_saved_as_if_it_were_whole(tmp_path):
+    path = tmp_path / "lab.melgui"
+    with make_lab(path) as study:
+        earlier = path.read_bytes()
+        study.correct("S0000", "age", 51)
+        path.write_bytes(earlier)
+        with pytest.raises(melgui.InputError, match="written over"):
+            study.save_as(tmp_path / "saved.melgui")
+    assert not (tmp_path / "saved.melgui").exists()
