@@ -111,6 +111,7 @@ class Database:
         self.location = location.absolute() if isinstance(location, Path) else location
         self.name = name or (location.name if location else "The study")
         self._current = threading.local()
+        self._has_connected = False
         # In memory there is one connection, which threads take in turn.
         self._turn: AbstractContextManager = threading.RLock() if location is None else nullcontext()
         if self.location is None:
@@ -177,6 +178,7 @@ class Database:
         try:
             with self._turn, self._engine.connect() as connection:
                 connection.info["name"] = self.name
+                self._has_connected = True
                 self._begin(connection, writer)
                 self._current.connection = connection
                 self._current.is_writing = writer is not None
@@ -233,8 +235,8 @@ class Database:
         if state in POSTGRESQL_CAUSES:
             return InputError(f"{failed} {POSTGRESQL_CAUSES[state]} Nothing was changed.")
         if state is None or error.connection_invalidated or state.startswith(("08", "57P")):
-            detail = str(error.orig).partition("\n")[0].rpartition("failed: ")[2].strip().rstrip(".")
-            return Unreachable(f"There is no connection to {self.name} ({detail}). All that was confirmed is kept.")
+            kept = " All that was confirmed is kept." if self._has_connected else ""
+            return Unreachable(f"There is no connection to {self.name} ({_connection_fault(error)}).{kept}")
         if state.startswith(("42P01", "42703", "XX")):
             return Damaged(self.name, "a table is missing or cannot be read")
         return error
@@ -252,6 +254,14 @@ class Database:
         if code in ("SQLITE_CORRUPT", "") or str(error.orig).startswith(("no such table", "no such column")):
             return Damaged(self.name, "part of the file cannot be read")
         return error
+
+
+def _connection_fault(error: DBAPIError) -> str:
+    """Return the driver's reason, without its address and severity."""
+    if getattr(getattr(error.orig, "pgconn", None), "needs_password", False):
+        return "it needs a password"
+    reason = str(error.orig).partition("\n")[0].rpartition("failed: ")[2]
+    return reason.removeprefix("FATAL:").strip().rstrip(".")
 
 
 def _sqlite_code(error: DBAPIError) -> str:

@@ -153,6 +153,6 @@ class Desk(QObject):
             name if workspace.study.location else None,
             workspace.read_only,
             workspace.status.simulated,
-            str(workspace.trouble or ""),
+            f"{workspace.trouble} What is shown may be out of date." if workspace.trouble else "",
             isinstance(workspace.trouble, Damaged),
         )

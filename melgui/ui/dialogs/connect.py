@@ -34,6 +34,7 @@ class ConnectDialog(Dialog):
         server = server or next(last_used, Server("", "", "melgui"))
         self.host = QLineEdit(server.host)
         self.port = QSpinBox(minimum=1, maximum=65535, value=server.port or DEFAULT_PORT)
+        self.port.setButtonSymbols(QSpinBox.ButtonSymbols.NoButtons)
         self.database = QLineEdit(server.database)
         self.user = QLineEdit(server.user)
         self.password = QLineEdit(echoMode=QLineEdit.EchoMode.Password)
