@@ -9,6 +9,7 @@ import tempfile
 import time
 from itertools import count
 from pathlib import Path
+from statistics import median
 
 from common import alone, analysed, report, seconds
 from daily_lab import CASES_PER_DAY, SIGNER, build, days_work
@@ -23,6 +24,7 @@ from melgui.study.scope import Scope
 
 SIZES = (100, 2500, 20_000)
 REPEATS = 5
+CASE = "SIM-0000-001"
 
 
 def daily_costs(path: Path, size: int) -> dict[str, float]:
@@ -45,25 +47,40 @@ def daily_costs(path: Path, size: int) -> dict[str, float]:
 
 
 def window_times(path: Path) -> dict[str, float]:
-    """Return the seconds until the Cases page shows the opened study, a correction, and another desk's correction."""
+    """Return the seconds until the window shows the opened study, a correction, and another desk's correction."""
     from window import Watched
 
-    case, ages = "SIM-0000-001", count(30)
+    ages = count(100)
+
+    def correct_on_the_data_page() -> float:
+        panel, age = desk.data.panels["clinical"], next(ages)
+        panel.table.go_to(0, "age")
+        cell = panel.table.currentIndex().row(), panel.table.currentIndex().column()
+        watched.run(panel.correct.click)
+        dialog = watched.application.activeModalWidget()
+        dialog.value.setText(str(age))
+        dialog.reason.setText("Benchmark")
+        took = watched.until(dialog.confirm.click, lambda: panel.table.frame.text(*cell) == str(age))
+        watched.run(lambda: None)
+        return took
 
     def correct(study, _):
-        records = study.snapshot(Scope(names=(case,))).records
-        return [correction(records, case, "age", str(next(ages)), "Benchmark")]
+        records = study.snapshot(Scope(names=(CASE,))).records
+        return [correction(records, CASE, "age", str(next(ages)), "Benchmark")]
 
     with Watched() as watched, melgui.open(path) as other_desk:
         desk, workspace = watched.desk, watched.desk.workspace
         times = {"open": watched.run(lambda: desk.open_study(path))[0]}
-        watched.run(lambda: desk.cases.show_case(case))
-        times["correction"] = seconds(lambda: watched.run(lambda: workspace.change("Correcting", correct)), REPEATS)
-        other_desk.correct(case, "sex", None)
-        start, revision = time.perf_counter(), other_desk.revision()
-        while workspace.status.revision < revision:
-            watched.run(lambda: None)
-        times["other desk"] = time.perf_counter() - start
+        watched.run(lambda: desk.cases.show_case(CASE))
+        times["card"] = median(watched.run(lambda: workspace.change("Correcting", correct))[0] for _ in range(REPEATS))
+        other_desk.correct(CASE, "sex", None)
+        revision = other_desk.revision()
+        times["other desk"] = watched.until(
+            lambda: None, lambda: workspace.status.revision >= revision and not desk.busy
+        )
+        watched.run(lambda: desk.data.show_kind("clinical"))
+        times["correction"] = median(correct_on_the_data_page() for _ in range(REPEATS))
+        watched.until(lambda: None, lambda: not workspace.jobs.running_on("upkeep"))
     return times
 
 
@@ -99,8 +116,9 @@ def main(folder: Path, scratch: Path) -> None:
     times, memory = alone(window_times, path)
     report("Opening in the window, s", times["open"], "2", times["open"] <= 2)
     report("A correction on screen, ms", 1000 * times["correction"], "200", times["correction"] <= 0.2)
+    report("A correction scored, and its case's card drawn, ms", 1000 * times["card"], "200", times["card"] <= 0.2)
     report("Another desk's change on screen, s", times["other desk"], "3", times["other desk"] <= 3)
-    report("The window's peak memory, MB", memory, "500", memory <= 500)
+    report("The window's peak memory, with the full check and a backup, MB", memory, "500", memory <= 500)
     stored, bare = registry_seconds(scratch)
     report("A registry in a study, over the same with nothing stored", stored / bare, "2", stored <= 2 * bare)
 

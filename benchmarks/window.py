@@ -42,3 +42,12 @@ class Watched:
         action()
         loop.exec()
         return ticks[-1] - ticks[0], 1000 * max(after - before for before, after in pairwise(ticks))
+
+    def until(self, action: Callable[[], object], is_shown: Callable[[], bool]) -> float:
+        """The seconds from an action until the window shows something."""
+        loop, timer, start = QEventLoop(), QTimer(interval=5), time.perf_counter()
+        timer.timeout.connect(lambda: is_shown() and loop.quit())
+        timer.start()
+        action()
+        loop.exec()
+        return time.perf_counter() - start

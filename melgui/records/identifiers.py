@@ -19,6 +19,7 @@ from melgui.records.qpcr import SAMPLE
 from melgui.records.sites import classify_site, site_key
 from melgui.records.snapshot import Records
 
+LINKING_FIELDS = ("patient_id", "accession", "block")
 Link = tuple[int, int]
 # The token of a well that is nobody's, such as a control's.
 NOBODY = -1
@@ -92,7 +93,7 @@ def joined_links(records: Records) -> set[Link]:
     clinical = records.clinical
     joined = {
         *clinical.rows["case_id"][clinical.rows["case_id"].duplicated()],
-        *(target[0] for target in records.corrections),
+        *(case_id for case_id, field, _ in records.corrections if field in LINKING_FIELDS),
     }
     if not joined:
         return set()

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,8 @@ from melgui.records.snapshot import Records
 QPCR = "qPCR"
 MATRIX = "a miRNA matrix"
 PARTS = ("ct", "limit", "failure", "flag")
+# The ratios and a classifier of them ask for the same inputs.
+_QPCR_INPUTS: WeakKeyDictionary[Records, dict[tuple[str, ...], pd.DataFrame]] = WeakKeyDictionary()
 NAME = re.compile(r"(?:hsa-)?((?:mir|let)-\d+[a-z]*)(?:-\d+)?(?:-([35]p))?")
 
 
@@ -36,14 +39,23 @@ def mirna_assay(records: Records) -> Assay | None:
 
 def from_qpcr(records: Records, targets: Sequence[str]) -> pd.DataFrame:
     """`omitted` says why all of a target's wells were left out, and `partly` why some were."""
+    known = _QPCR_INPUTS.setdefault(records, {})
+    if tuple(targets) not in known:
+        known[tuple(targets)] = _from_qpcr(records, targets)
+    return known[tuple(targets)].copy(deep=False)
+
+
+def _from_qpcr(records: Records, targets: Sequence[str]) -> pd.DataFrame:
     levels = records.qpcr.levels
     wells = records.qpcr.wells
     specimens = records.specimens.index
     columns = {"tested": np.zeros(len(specimens), dtype=bool)}
     names = wells["target"].dropna().unique().tolist()
+    levels = levels[["target", "specimen", *PARTS]].set_index("specimen")
+    wells = wells[["target", "specimen", "omitted"]]
     for target in targets:
         name = next(iter(_matching(target, names)), target)
-        level = levels[levels["target"] == name].set_index("specimen").reindex(specimens)
+        level = levels[levels["target"] == name].reindex(specimens)
         own = wells[wells["target"] == name]
         columns |= {f"{target} {part}": level[part] for part in PARTS}
         omitted = own.groupby("specimen")["omitted"].first().reindex(specimens)
