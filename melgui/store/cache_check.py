@@ -12,7 +12,7 @@ from melgui.records.identifiers import batch_links, token_of
 from melgui.records.problems import some_of
 from melgui.store import cache, schema
 from melgui.store.database import Database
-from melgui.store.files import BatchCache
+from melgui.store.files import MAX_CACHED_CELLS, BatchCache
 from melgui.store.parts import HashOnly
 from melgui.store.rows import insert_many, storable
 from melgui.store.schema import cases, identifiers, outdated_reports, patients, reports, runs, specimens
@@ -22,6 +22,7 @@ from melgui.store.tables import Tables, read_tables
 DERIVED_TABLES = (*schema.CACHE, patients, cases, specimens, runs)
 # The file of a link that only the joined records show.
 JOINED = 0
+IDENTIFIERS_AT_A_TIME = 1000
 
 
 def is_well_typed(table: Table, row: Any) -> bool:
@@ -49,6 +50,8 @@ def sound_identities(tables: Tables) -> dict[Table, list[Any]]:
 
 class _BatchesWithoutBytes(BatchCache):
     """A file's bytes only tell a model of format 1 which cases it was trained on, and the cache does not hold that."""
+
+    max_cells = MAX_CACHED_CELLS // 4  # the window has a cache of its own
 
     def _source(self, file: Row) -> Source:
         return HashOnly(file.name, file.source)
@@ -80,13 +83,17 @@ class CacheCheck:
         if {tuple(row) for row in tables[identifiers] if row.file_id != JOINED} != self._links:
             return [*faults, "the index of identifiers does not match the files"]
         with closing(self._copy(scoring_blobs)) as copy:
+            names = {row.id: row.number or f"the draft of {row.specimen}" for row in tables.sound(reports)}
+            tokens = self._tokens()
+            # The copy has them now, and scoring needs the memory.
+            tables.forget(reports, schema.blobs, *DERIVED_TABLES)
+            self._links.clear()
             store = Store(copy)
             store.batches = _BatchesWithoutBytes(copy)
             store.score_pending(progress.part(0, 0.1))
-            stored = read_tables(copy)
-            self._mark_all_pending(store, stored, progress)
-            store.score_pending(progress.part(0.1, 1))
-            return [*faults, *_differences(stored, read_tables(copy))]
+            stored = read_tables(copy, DERIVED_TABLES)
+            _score_afresh(store, tokens, progress.part(0.1, 1))
+            return [*faults, *_differences(stored, read_tables(copy, DERIVED_TABLES), names)]
 
     def _malformed(self) -> list[str]:
         tables = self._tables
@@ -112,20 +119,26 @@ class CacheCheck:
                 insert_many(connection, table, [tuple(row) for row in self._tables[table]])
         return copy
 
-    def _mark_all_pending(self, store: Store, stored: Tables, progress: Progress) -> None:
-        """Empty the results, and mark every identifier. Those of one file stay together, so each is read about once."""
+    def _tokens(self) -> list[int]:
+        """Return every identifier's token. Those of one file stay together, so that each file is read about once."""
         in_files = [token for token, _, _ in sorted(self._links, key=lambda link: link[2])]
-        elsewhere = [row.token for row in (*stored[cases], *stored[reports])]
-        tokens = list(dict.fromkeys([*in_files, *elsewhere]))
-        with store.transaction(progress) as connection:
-            connection.execute(schema.specimen_results.delete())
-            connection.execute(outdated_reports.delete())
-            connection.execute(identifiers.delete().where(identifiers.c.file_id == JOINED))
-            for start in range(0, len(tokens), cache.IDENTIFIERS_PER_ROUND):
-                cache.mark_pending(connection, tokens[start : start + cache.IDENTIFIERS_PER_ROUND])
+        elsewhere = [row.token for row in (*self._tables[cases], *self._tables.sound(reports))]
+        return list(dict.fromkeys([*in_files, *elsewhere]))
 
 
-def _differences(stored: Tables, rebuilt: Tables) -> list[str]:
+def _score_afresh(store: Store, tokens: list[int], progress: Progress) -> None:
+    """Empty the results, and score these identifiers' cases a few at a time."""
+    with store.transaction(progress) as connection:
+        connection.execute(schema.specimen_results.delete())
+        connection.execute(outdated_reports.delete())
+        connection.execute(identifiers.delete().where(identifiers.c.file_id == JOINED))
+    for start, part in progress.parts(range(0, len(tokens), IDENTIFIERS_AT_A_TIME)):
+        with store.transaction(part) as connection:
+            cache.mark_pending(connection, tokens[start : start + IDENTIFIERS_AT_A_TIME])
+        store.score_pending(part)
+
+
+def _differences(stored: Tables, rebuilt: Tables, report_names: Mapping[int, str]) -> list[str]:
     def differing(table: Table) -> set[int]:
         return {row.id for row in set(stored[table]) ^ set(rebuilt[table])}
 
@@ -141,7 +154,6 @@ def _differences(stored: Tables, rebuilt: Tables) -> list[str]:
         faults.append(
             f"the listed results of {some_of(labels) or 'some specimens'} are not those that the records give"
         )
-    keys = differing(outdated_reports)
-    if names := [row.number or f"the draft of {row.specimen}" for row in rebuilt[reports] if row.id in keys]:
+    if names := [report_names[key] for key in sorted(differing(outdated_reports)) if key in report_names]:
         faults.append(f"the Reports page gives the wrong standing for {some_of(names)}")
     return faults

@@ -46,6 +46,8 @@ class StoredSource(Source):
 class BatchCache:
     """The batches that were read last, by their rows of the table `files`."""
 
+    max_cells = MAX_CACHED_CELLS
+
     def __init__(self, database: Database) -> None:
         self._database = database
         self._batches: OrderedDict[tuple[str, str, str], Batch] = OrderedDict()
@@ -73,7 +75,7 @@ class BatchCache:
         with self._lock:
             if self._batches.setdefault((file.batch, file.source, file.name), batch) is batch:
                 self._cells += _cells(batch)
-            while self._cells > MAX_CACHED_CELLS and len(self._batches) > 1:
+            while self._cells > self.max_cells and len(self._batches) > 1:
                 self._cells -= _cells(self._batches.popitem(last=False)[1])
 
     def clear(self) -> None:

@@ -23,13 +23,22 @@ class Tables:
 
     rows: dict[Table, list[Any]] = field(default_factory=dict)
     unreadable: list[Table] = field(default_factory=list)
+    _sound: dict[Table, list[Any]] = field(default_factory=dict)
 
     def __getitem__(self, table: Table) -> list[Any]:
         return self.rows.get(table, [])
 
     def sound(self, table: Table) -> list[Any]:
         """Return the table's rows whose checksums hold."""
-        return [row for row in self[table] if is_sound(table, row)]
+        if table not in self._sound:
+            self._sound[table] = [row for row in self[table] if is_sound(table, row)]
+        return self._sound[table]
+
+    def forget(self, *tables: Table) -> None:
+        """Free the memory that these tables' rows take."""
+        for table in tables:
+            self.rows.pop(table, None)
+            self._sound.pop(table, None)
 
     @property
     def head(self) -> Any:
@@ -47,13 +56,13 @@ def is_sound(table: Table, row: Any) -> bool:
     return row.checksum == checksum(table, row._asdict())
 
 
-def read_tables(database: Database) -> Tables:
-    """Return every table that can be read, as they all were at one moment."""
+def read_tables(database: Database, wanted: Sequence[Table] = tuple(metadata.sorted_tables)) -> Tables:
+    """Return each of the `wanted` tables that can be read, as they all were at one moment."""
     try:
-        return Tables(_read(database, metadata.sorted_tables))
+        return Tables(_read(database, wanted))
     except Damaged:
-        unreadable = [table for table in metadata.sorted_tables if not _is_readable(database, table)]
-    readable = [table for table in metadata.sorted_tables if table not in unreadable]
+        unreadable = [table for table in wanted if not _is_readable(database, table)]
+    readable = [table for table in wanted if table not in unreadable]
     return Tables(_read(database, readable) if readable else {}, unreadable)
 
 

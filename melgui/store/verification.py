@@ -15,7 +15,7 @@ from melgui.store.errors import FailedVerification
 from melgui.store.integrity import integrity_faults
 from melgui.store.parts import SCORING_ROLES, Part
 from melgui.store.schema import audit, blobs, changes, decisions, files, models, reports, results, study
-from melgui.store.tables import Tables, is_sound, read_blobs, read_tables
+from melgui.store.tables import Tables, read_blobs, read_tables
 from melgui.study.operations import DECISION_KINDS
 
 # The tables whose rows have checksums, and what a row of each is called.
@@ -44,7 +44,7 @@ class Contents:
     def of(cls, tables: Tables) -> "Contents":
         """Count what these tables hold."""
         return cls(
-            files=sum(row.active for row in tables[files]),
+            files=sum(row.active for row in tables.sound(files)),
             decisions=len(tables[decisions]),
             models=len(tables[models]),
             results=len(tables[results]),
@@ -70,7 +70,7 @@ def verify_study(database: Database, progress: Progress, with_cache: bool = True
             break  # no one's change explains it
     if faults := list(dict.fromkeys(faults + check.faults)):
         raise FailedVerification(database.name, faults)
-    return Contents.of(tables)
+    return check.contents
 
 
 class _Check:
@@ -79,6 +79,7 @@ class _Check:
     def __init__(self, database: Database, tables: Tables) -> None:
         self.database = database
         self.tables = tables
+        self.contents = Contents.of(tables)
         self.faults: list[str] = []
         self.has_vanished_blobs = False
         self._damaged_tables: set[Table] = set()
@@ -88,16 +89,13 @@ class _Check:
     def run(self, with_cache: bool, progress: Progress) -> None:
         progress.report(0, "Checking the records")
         self._check_rows()
-        chain = Chain()
-        if audit not in self.tables.unreadable:
-            chain = check_chain(self.tables[audit], self.tables.head)
-            self.faults += chain.faults
-        self._check_reports(chain)
+        known_lost = self._check_audit_trail()
         self._check_records()
         self._check_library()
         self._check_history()
+        self.tables.forget(audit, changes)
         if blobs not in self.tables.unreadable:
-            self._check_blobs(chain.lost_blobs, progress.part(0.05, 0.4 if with_cache else 1))
+            self._check_blobs(known_lost, progress.part(0.05, 0.4 if with_cache else 1))
         if with_cache and self._are_sound(study, blobs, files, decisions, models, *DERIVED_TABLES):
             self.faults += self._cache_check.faults(self._scoring_blobs, progress.part(0.4, 1))
 
@@ -115,9 +113,19 @@ class _Check:
         if self._are_sound(study) and (tables.head is None or len(tables[study]) != 1):
             self._fault(study, "the head of the study's history is missing or has been altered")
         for table, name in ROW_NAMES.items():
+            sound = {row.id for row in tables.sound(table)}
             for row in tables[table]:
-                if not is_sound(table, row):
+                if row.id not in sound:
                     self._fault(table, f"{name} {getattr(row, 'number', None) or row.id} has been altered")
+
+    def _check_audit_trail(self) -> set[str]:
+        """Check the chain and the reports that it records, and return the blobs whose loss it records."""
+        chain = Chain()
+        if audit not in self.tables.unreadable:
+            chain = check_chain(self.tables[audit], self.tables.head)
+            self.faults += chain.faults
+        self._check_reports(chain)
+        return chain.lost_blobs
 
     def _check_reports(self, chain: Chain) -> None:
         """Match the issued reports with the entries that the audit trail has of them."""
