@@ -37,7 +37,7 @@ def new_database(target: Location, progress: Progress, original: Location | None
     partial = target.absolute().with_name(f".melgui-{uuid4().hex[:12]}.part")
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
-        create_study_file(partial, original if isinstance(original, Path) else None)
+        create_study_file(partial, original)
         database = Database(partial, target.name)
         with database.writing(progress):
             yield database
