@@ -133,7 +133,9 @@ def prepare_signing(study: Study, requests: Sequence[ReportRequest], progress: P
         if len(requests) == 1 and request.specimen in cases.snapshot.records.specimens.index:
             card = cases.card(request)
             patient = " · ".join(filter(None, (card.specimen, card.second_identifier)))
-            about = f"{patient}\n{draft_of(card).calls}"
+            calls = draft_of(card).calls
+            checked[0] = replace(checked[0], calls=calls)
+            about = f"{patient}\n{calls}"
             if earlier is not None:
                 about += f"\nIt replaces report {earlier.number}, issued by {earlier.issued_by}."
     return Signing(checked, about)

@@ -111,6 +111,8 @@ def _issue(
             _refuse_unseen_report(request, earlier)
             check_issuable(cases, card, earlier, reason)
             report = draft_of(card)
+            if request.calls not in (None, report.calls):
+                raise InputError(f"{card.specimen} has changed since it was shown, and now gives {report.calls}.")
             report = replace(report, number=next_number(connection, report.made), issued_by=name)
             if earlier is not None:
                 report = replace(report, amends=earlier.number, amends_made=earlier.made, reason=reason)

@@ -18,6 +18,7 @@ class ReportRequest:
 
     With a `model`, the report has that test and no other, except those of the report that it amends.
     `amends` is the number of the last report that the signer knows of, and empty if they know that there is none.
+    `calls` are those that the signer was shown, if any were.
     """
 
     case_id: str
@@ -25,6 +26,7 @@ class ReportRequest:
     chosen: Mapping[str, bool] = field(default_factory=dict)
     model: str = ""
     amends: str | None = None
+    calls: str | None = None
 
 
 class Reportable:
