@@ -6,6 +6,7 @@ from sqlalchemy import Connection, select
 
 from melgui.progress import Progress
 from melgui.records.batch import KIND_TITLES
+from melgui.results.formatting import counted
 from melgui.store import cache, history, schema
 from melgui.store.audit import append_entries
 from melgui.store.cache_check import JOINED
@@ -88,7 +89,8 @@ def _erase_unused_blobs(connection: Connection, database: Database) -> None:
 def _entry(plan: Plan, reason: str, subject: str) -> Entry:
     file = plan.files[0]
     kept = ", ".join(report.number for report in plan.kept_reports)
-    erased = f"Erased, with {len(plan.results):,} saved results and the values of {len(plan.entries):,} entries"
+    results = counted(len(plan.results), "saved result")
+    erased = f"Erased, with {results} and the values of {counted(len(plan.entries), 'entry', 'entries')}"
     return Entry(
         "Purge a removed file",
         f"{KIND_TITLES.get(file.kind, 'A file')}, imported {file.imported[:16]}",

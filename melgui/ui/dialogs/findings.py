@@ -18,7 +18,7 @@ class Findings(QPlainTextEdit):
         self.setReadOnly(True)
         self.setTabChangesFocus(True)
         self.setAccessibleName(name)
-        self.setMinimumSize(620, 240)
+        self.setMinimumSize(620, 300)
 
     def show_sections(self, sections: Sections) -> None:
         """Show each heading that has any lines, with its lines."""
