@@ -43,10 +43,12 @@ def find_analysis(name: str) -> Analysis:
     return analyses()[name]
 
 
-def _as_typed(value: object) -> str:
+def _as_typed(value: Any) -> str:
+    if pd.api.types.is_scalar(value) and pd.isna(value):
+        return ""
     if isinstance(value, float):
-        return "" if pd.isna(value) else f"{value:.12g}"
-    return show(value) if isinstance(value, bool) else "" if value is None else str(value)
+        return f"{value:.12g}"
+    return show(value) if isinstance(value, bool) else str(value)
 
 
 class StudyOperations(ABC):
@@ -112,6 +114,7 @@ class StudyOperations(ABC):
 
     def same_case(self, name: str, case: str) -> None:
         """Say that an identifier stands for a case."""
+        name, case = str(name), str(case)
         self.apply([decisions.match(self.snapshot(Scope(names=(name, case))).records, name, case)])
 
     def confirm_skin_site(self, site: str) -> None:
@@ -127,10 +130,12 @@ class StudyOperations(ABC):
 
     def use_run(self, sample: str, run: str) -> None:
         """Choose between the runs of a sample that was run again."""
+        sample, run = str(sample), str(run)
         self.apply([decisions.run_choice(self.snapshot(Scope(names=(sample,))).records, sample, run)])
 
     def accept(self, sample: str, target: str, reason: str) -> None:
         """Use a qPCR target that failed QC."""
+        sample = str(sample)
         self.apply(decisions.acceptances(self.snapshot(Scope(names=(sample,))).records, sample, target, reason))
 
     def declare_scale(self, model: ModelName | None = None) -> None:
@@ -141,6 +146,8 @@ class StudyOperations(ABC):
         """Change the lab's `name`, `address` or `paper` (a4 or us-letter)."""
         if unknown := values.keys() - {"name", "address", "paper"}:
             raise InputError(f"A lab's profile has no “{min(unknown)}”. It has a name, an address and a paper.")
+        if not all(isinstance(value, str) for value in values.values()):
+            raise InputError("A lab's name, address and paper must be text.")
         if values.get("paper", "a4") not in ("a4", "us-letter"):
             raise InputError("The paper must be a4 or us-letter.")
         self.apply([SetProfile(with_fields(self.snapshot(Scope()).profile, **values))])
@@ -184,7 +191,9 @@ class StudyOperations(ABC):
         snapshot = snapshot or self._look(EVERYTHING, progress.part(0, 0.05))
         references = open_references(settings, snapshot.own_models, progress.part(0.05, 0.05))
         result = analysis.run(snapshot.records, settings, progress.part(0.05, 1), references)
-        return PastResult(analysis.name, result, now(), records_digest(snapshot.records), dict(settings)), snapshot
+        sources = frozenset(batch.source.sha256 for batch in snapshot.records.batches)
+        digest = records_digest(snapshot.records)
+        return PastResult(analysis.name, result, now(), digest, dict(settings), sources), snapshot
 
     def run(self, analysis: str, /, **settings: Any) -> AnalysisResult:
         """Run an analysis, and keep its result and any model that it makes. Settings are as on the command line."""

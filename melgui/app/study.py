@@ -22,6 +22,7 @@ from melgui.progress import Progress
 from melgui.results.reports import LabProfile, Report
 from melgui.store import history, issuing, library, listings, reports
 from melgui.store.audit import append_entries
+from melgui.store.chain import count_purges
 from melgui.store.copying import OpenFile, copy_in_memory, copy_rows, new_database
 from melgui.store.database import Database
 from melgui.store.errors import Conflict, Replaced, Unreachable
@@ -34,7 +35,7 @@ from melgui.store.listings import AuditList, CaseList, FileSummary, Listing, Lis
 from melgui.store.location import Location, parse_location
 from melgui.store.quick_check import quick_check
 from melgui.store.recovery import Recovery
-from melgui.store.schema import runs
+from melgui.store.schema import files, runs
 from melgui.store.store import Status, Store, start_study
 from melgui.store.verification import Contents
 from melgui.study.changes import Change, RemoveBatch
@@ -279,6 +280,8 @@ class Study(StudyOperations):
     def keep_result(self, past: PastResult, replaces: int | None = None, progress: Progress | None = None) -> int:
         """Save a result in place of the one that it `replaces`, and return its key."""
         with self.transaction(progress) as connection:
+            if count_purges(self.store.database) and past.sources - set(connection.scalars(select(files.c.source))):
+                raise InputError("A file that this result was made from has been purged. Run the analysis again.")
             append_entries(connection, [Entry(f"Run {past.result.title}")])
             return library.add_result(connection, past, replaces)
 

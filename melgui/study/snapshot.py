@@ -14,13 +14,17 @@ from melgui.results.result import Result
 
 @dataclass(frozen=True, eq=False)
 class PastResult:
-    """An analysis's result, with the digest of the records that it was made from."""
+    """An analysis's result, with the digest of the records that it was made from.
+
+    One that has just been made also has the hashes of their files, as `sources`, which are not stored.
+    """
 
     analysis: str
     result: Result
     made: str
     records_digest: str
     settings: Mapping[str, Any] = field(default_factory=dict)
+    sources: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,6 +1,7 @@
 import re
 import runpy
 import shutil
+import stat
 import subprocess
 import sys
 from pathlib import Path
@@ -9,7 +10,12 @@ import pandas as pd
 import pytest
 
 import melgui
+from melgui.app.base import find_analysis
+from melgui.app.references import read_settings
+from melgui.app.reporting import prepare_signing
+from melgui.progress import Progress
 from melgui.store.errors import Unreachable
+from melgui.study.reports import ReportRequest
 from tests.helpers import pdf_text
 from tests.ui.labs import case_sheet, make_lab
 
@@ -135,3 +141,48 @@ def test_a_study_that_was_written_over_is_not_saved_as_if_it_were_whole(tmp_path
         with pytest.raises(melgui.InputError, match="written over"):
             study.save_as(tmp_path / "saved.melgui")
     assert not (tmp_path / "saved.melgui").exists()
+
+
+def test_a_result_does_not_bring_back_a_file_that_was_purged_while_it_ran(tmp_path):
+    path = tmp_path / "lab.melgui"
+    analysis = find_analysis("cohort-table")
+    with make_lab(path) as study, melgui.open(path) as colleague:
+        colleague.import_data(case_sheet([71, 72]), name="misfiled.csv")
+        past, _ = study.analyse(analysis, read_settings(analysis, {"variables": ["age"]}, ()))
+        colleague.remove_file("misfiled.csv")
+        colleague.purge("misfiled.csv", "another lab's")
+        with pytest.raises(melgui.InputError, match="has been purged"):
+            study.keep_result(past)
+        study.run("cohort-table", variables=["age"])
+        assert len(study.status().results) == 1
+
+
+def test_a_copy_of_a_servers_study_is_private(new_database, tmp_path):
+    with make_lab(new_database()) as study:
+        study.backup(tmp_path / "backup.melgui")
+    assert stat.S_IMODE((tmp_path / "backup.melgui").stat().st_mode) == 0o600
+
+
+def test_values_from_a_data_frame_are_taken_as_they_are_meant():
+    with make_lab(None, 3, Case=[1, 2, 3], Name="Simulated") as study:
+        for case, missing in ((1, pd.NA), (2, pd.NaT)):
+            study.correct(case, "name", missing)
+        study.correct(1, "birth_date", pd.Timestamp("1970-03-04"))
+        study.same_case(3, 2)
+        cases = study.snapshot().records.cases
+        assert cases.index.tolist() == ["1", "2"]
+        assert cases["name"].isna().all()
+        assert str(cases.at["1", "birth_date"]).startswith("1970-03-04")
+        with pytest.raises(melgui.InputError, match="must be text"):
+            study.set_profile(name=None)
+
+
+def test_a_report_says_what_its_signer_was_shown(tmp_path):
+    with make_lab(tmp_path / "lab.melgui", 1) as study:
+        signing = prepare_signing(study, [ReportRequest("S0000", "S0000")], Progress())
+        study.correct("S0000", "ulceration", "yes")
+        issued = study.issue_reports(signing.requests, "The pathologist")
+        assert not issued.reports
+        assert "IIA" in issued.refusals[0]
+        signing = prepare_signing(study, signing.requests, Progress())
+        assert study.issue_reports(signing.requests, "The pathologist").reports[0].calls == "AJCC 8 stage: IIA"
