@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QComboBox, QTextBrowser, QWidget
 from melgui.ui.dialogs.dialog import Dialog
 
 MANUAL = Path(melgui_manual.__file__).parent
-PAGES = ("manual", "files", "methods", "validation", "command-line", "python", "server", "installing")
+PAGES = ("manual", "backups", "files", "methods", "validation", "command-line", "python", "server", "installing")
 PICTURE_WIDTH = 780
 
 
