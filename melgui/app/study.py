@@ -280,10 +280,21 @@ class Study(StudyOperations):
     def keep_result(self, past: PastResult, replaces: int | None = None, progress: Progress | None = None) -> int:
         """Save a result in place of the one that it `replaces`, and return its key."""
         with self.transaction(progress) as connection:
-            if count_purges(self.store.database) and past.sources - set(connection.scalars(select(files.c.source))):
-                raise InputError("A file that this result was made from has been purged. Run the analysis again.")
+            self._refuse_if_purged(connection, past)
             append_entries(connection, [Entry(f"Run {past.result.title}")])
             return library.add_result(connection, past, replaces)
+
+    def keep_model(
+        self, past: PastResult, model: Model, progress: Progress | None = None, since: int | None = None
+    ) -> None:
+        """Keep the model that a result made, with its list of training patients."""
+        with self.transaction(progress) as connection:
+            self._refuse_if_purged(connection, past)
+            self.apply([AddModel(model)], progress, since)
+
+    def _refuse_if_purged(self, connection: Connection, past: PastResult) -> None:
+        if count_purges(self.store.database) and past.sources - set(connection.scalars(select(files.c.source))):
+            raise InputError("A file that this result was made from has been purged. Run the analysis again.")
 
     def _keep_run(self, past: PastResult, model: Model | None) -> None:
         """A reader may still run an analysis, whose result is then not kept."""

@@ -153,6 +153,8 @@ def test_a_result_does_not_bring_back_a_file_that_was_purged_while_it_ran(tmp_pa
         colleague.purge("misfiled.csv", "another lab's")
         with pytest.raises(melgui.InputError, match="has been purged"):
             study.keep_result(past)
+        with pytest.raises(melgui.InputError, match="has been purged"):
+            study.keep_model(past, study.model("risk-grade"))
         study.run("cohort-table", variables=["age"])
         assert len(study.status().results) == 1
 

@@ -16,7 +16,6 @@ from melgui.models.library import model_file, parse_model
 from melgui.progress import Progress
 from melgui.results.result import Result
 from melgui.store.library import ResultSummary
-from melgui.study.library import AddModel
 from melgui.study.snapshot import PastResult
 from melgui.ui import theme
 from melgui.ui.analysis_data import RecordsCache, VariableLister
@@ -316,5 +315,12 @@ class AnalysePage(StudyPage):
         self.exporter.excel(result.title, lambda: result, coded, self.shown)
 
     def _keep(self) -> None:
-        model = parse_model(self._result().model_file, "The model")
-        self.workspace.change("Keeping the model", AddModel(model), lambda: self.model_kept.emit(model.name))
+        past, since = self.shown, self.workspace.seen_revision
+        assert past is not None
+        model = parse_model(past.result.model_file, "The model")
+        self.workspace.act(
+            "Keeping the model",
+            lambda study, progress: study.keep_model(past, model, progress, since),
+            lambda _: self.model_kept.emit(model.name),
+            lasting=True,
+        )
