@@ -1,3 +1,6 @@
+import hashlib
+import struct
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -66,3 +69,11 @@ def test_a_vector_is_matched_under_another_name_to_three_decimals():
     stored = make_digests(records(expression=table.to_csv(index_label="gene")), ["C0", "C1"], "model")
     saved_again = (table - [0.0002, 0.002, 0, 0]).add_prefix("X")[::-1]
     assert matched_cases(records(expression=saved_again.to_csv(index_label="gene")), stored, "model") == {"XC0"}
+
+
+def test_a_vectors_digest_keeps_the_definition_that_exported_files_rely_on():
+    table = expression(2).round(3)
+    stored = make_digests(records(expression=table.to_csv(index_label="gene")), ["C0"], "model")
+    values = [round(float(np.float32(value)), 3) for value in sorted(table["C0"])]
+    key = hashlib.sha256(b"vector" + struct.pack("<30d", *values)).digest()
+    assert stored == hashlib.blake2s(b"model", key=key, digest_size=8).hexdigest()

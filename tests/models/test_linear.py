@@ -169,7 +169,9 @@ def test_a_model_for_regional_nodes_refuses_matted_nodes_no_nodes_and_visceral_d
 
 def test_a_case_is_scored_by_its_specimens_tissue_and_ranked_only_among_those_that_belong():
     primaries = {f"S{number}": [number, 5] for number in range(10)}
-    clinical = csv(*({"case": case, "tissue": "primary"} for case in primaries), {"case": "N", "tissue": "nevus"})
+    # A specimen's genes do not rest on when its patient was staged.
+    cases = [{"case": case, "tissue": "primary", "N": "ypN0" if case == "S0" else "N0"} for case in primaries]
+    clinical = csv(*cases, {"case": "N", "tissue": "nevus"})
     study = records(clinical, expression=matrix(N=[9.25, 5], **primaries))
     model = linear(profile=None, population=MELANOMA)
     assert model.scores_specimens

@@ -108,12 +108,24 @@ def test_every_seed_finds_the_best_panel_of_any_size(seed, patients, trend):
     assert [search.run((1, 3), trend, 40_000, 200, run).fitness for run in range(8)] == approx([best] * 8, rel=1e-4)
 
 
+@pytest.mark.parametrize("trend", [False, True])
+def test_the_smallest_cohort_with_two_categories_is_scored(trend):
+    values = np.array([[0.0], [0], [1], [1]])
+    follow_up = FollowUp([1, 2, 3, 4], [1, 1, 1, 1])
+    panel = PanelSearch(values, follow_up, Constraints()).run((1, 1), trend, 200, 50, 0)
+    assert panel.fitness == approx((2 - 1 / 2 - 1 / 3) ** 2 / (1 / 4 + 2 / 9), rel=1e-4)
+
+
+@pytest.mark.parametrize("patchy", [[], [0, 4, 5, 9]])
 @pytest.mark.parametrize("sizes", [(3, 3), (1, 3)])
-def test_one_short_climb_usually_finds_a_planted_panel_among_ten_million(sizes):
+def test_one_short_climb_usually_finds_a_planted_panel_among_ten_million(sizes, patchy):
     random = np.random.default_rng(0)
     values = random.integers(0, 20, (400, 12)).astype(float)
     planted = Panel(np.array([2, 7, 11]), np.array([6.0, 9, 12]), np.array([True, False, True]))
     follow_up = FollowUp(random.exponential(np.exp(2.0 * planted.met(values)[0])), np.ones(400))
+    # Each patchy marker is complete enough alone, but not beside a planted one.
+    values[:180, patchy] = np.nan
+    values[380:, planted.markers] = np.nan
     target = fitness(planted, values, follow_up, True, Constraints())
     search = PanelSearch(values, follow_up, Constraints())
     reached = [search.run(sizes, True, 3000, 3000, seed).fitness >= 0.9999 * target for seed in range(100)]
