@@ -177,3 +177,10 @@ def test_a_case_is_scored_by_its_specimens_tissue_and_ranked_only_among_those_th
     assert model.scores_specimens
     assert call(model, study, "N").call == "not applicable"
     assert call(model, study, "S9").score == approx(0.5 * 4.5 / np.arange(10).std(ddof=1))
+
+
+def test_of_two_readable_matrices_the_one_with_more_genes_is_used():
+    small = "gene,A,B\nGENE0,4,4\nGENE1,5,5\nTYR,-1.5,2.5\n"
+    study = Records((batch("expression", small), batch("expression", matrix(A=[7, 4], C=[4, 5]))))
+    assert len(study.expression.assays) == 2
+    assert call(linear(), study).score == 1.75

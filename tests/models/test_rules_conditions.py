@@ -97,3 +97,16 @@ def test_an_undeclared_array_is_remarked_on():
     array = csv({"Case": "A", **FAVOURABLE})
     assert len(PANEL.remarks(records(tma=array, declared=False))) == 1
     assert PANEL.remarks(records(tma=array)) == GRADE.remarks(records(tma=array)) == []
+
+
+@pytest.mark.parametrize(
+    ("fields", "shown"),
+    [
+        ({"positive nodes": 0, "satellites": "no"}, "no"),
+        ({"N": "N0"}, "no"),
+        ({"positive nodes": 0}, "not recorded"),
+        ({"positive nodes": 0, "satellites": "yes"}, "yes"),
+    ],
+)
+def test_node_status_follows_from_the_findings_as_well_as_from_n(fields, shown):
+    assert call(GRADE, records(csv({"case": "A", **fields}))).evidence[1].value == shown

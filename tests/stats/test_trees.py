@@ -141,3 +141,9 @@ def test_boruta_drops_a_column_after_eight_more_losses_than_wins(monkeypatch):
     assert kept_counts == [3] * 8 + [2] * 2 + [1] * 10
     assert wins.tolist() == [1, 0, 1 / 20]
     assert importance * 20 == approx([4 / 8 + 7 * 4 / 6 + 12 * 4 / 5, 1 / 8 + 7 / 6, 2 / 8])
+
+
+def test_of_two_equally_good_splits_the_lower_is_made():
+    values = np.arange(4.0)[:, None]
+    forest = grow_forest(values, np.array([0, 1, 1, 0]), one_patient(4), np.random.default_rng(0), 1, deepest=1).forest
+    assert forest.threshold[0] == 0.5
