@@ -169,9 +169,18 @@ def test_a_model_for_regional_nodes_refuses_matted_nodes_no_nodes_and_visceral_d
 
 def test_a_case_is_scored_by_its_specimens_tissue_and_ranked_only_among_those_that_belong():
     primaries = {f"S{number}": [number, 5] for number in range(10)}
-    clinical = csv(*({"case": case, "tissue": "primary"} for case in primaries), {"case": "N", "tissue": "nevus"})
+    # A specimen's genes do not rest on when its patient was staged.
+    cases = [{"case": case, "tissue": "primary", "N": "ypN0" if case == "S0" else "N0"} for case in primaries]
+    clinical = csv(*cases, {"case": "N", "tissue": "nevus"})
     study = records(clinical, expression=matrix(N=[9.25, 5], **primaries))
     model = linear(profile=None, population=MELANOMA)
     assert model.scores_specimens
     assert call(model, study, "N").call == "not applicable"
     assert call(model, study, "S9").score == approx(0.5 * 4.5 / np.arange(10).std(ddof=1))
+
+
+def test_of_two_readable_matrices_the_one_with_more_genes_is_used():
+    small = "gene,A,B\nGENE0,4,4\nGENE1,5,5\nTYR,-1.5,2.5\n"
+    study = Records((batch("expression", small), batch("expression", matrix(A=[7, 4], C=[4, 5]))))
+    assert len(study.expression.assays) == 2
+    assert call(linear(), study).score == 1.75
