@@ -28,7 +28,7 @@ def test_the_pages_example_runs(demo, tmp_path, monkeypatch):
     Path("example.py").write_text(re.search(r"```python\n(.*?)```", PAGE.read_text(encoding="utf-8"), re.S)[1])
     names = runpy.run_path("example.py")
     assert names["stages"][["case_id", "call"]].values.tolist() == [["SIM-D001", "IIIC"]]
-    assert "Summary" in pd.ExcelFile("cox.xlsx", engine="calamine").sheet_names
+    assert "Summary" in pd.read_excel("cox.xlsx", None, engine="calamine")
 
 
 def test_a_run_gives_what_the_command_line_gives(demo, request, tmp_path):

@@ -139,5 +139,5 @@ def test_cohorts(name, kind, rows, genes):
 def test_cbioportal_and_gene_sets():
     study = records(shared("data/tcga-skcm/clinical_cbioportal.txt"))
     assert study.cases["status"].value_counts().to_dict() == {"dead": 213, "alive": 222}
-    assert list(study.endpoints.tables) == ["overall", "melanoma-specific", "recurrence-free", "recurrence"]
+    assert list(study.endpoints.tables) == ["overall", "melanoma-specific"]  # its DFS columns are blank
     assert len(dropped(shared("data/gene-sets/h.all.v7.0.symbols.gmt")).gene_sets) == 50

@@ -5,12 +5,11 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from melgui.study.store import Store
 
+import melgui
 from melgui.models.format_1_digests import cases_matched_by_file, cases_matched_by_values
 from melgui.models.library import load_model
 from melgui.models.seen import holds_an_edited_copy
-from melgui.progress import Progress
 from melgui.records.snapshot import Records
 
 RELEASED = Path(__file__).parents[1] / "study" / "released"
@@ -19,8 +18,8 @@ RELEASED = Path(__file__).parents[1] / "study" / "released"
 @pytest.fixture(scope="module")
 def batches(tmp_path_factory):
     path = shutil.copy(RELEASED / "full_0.2.0.melgui", tmp_path_factory.mktemp("old"))
-    study = Store.open(Path(path), Progress(), to_change=False)[1]
-    return {batch.name: batch for batch in study.records.batches}
+    with melgui.open(path) as study:
+        yield {batch.name: batch for batch in study.snapshot().records.batches}
 
 
 def old_model(name):

@@ -23,7 +23,7 @@ def lab(tmp_path_factory):
 
 def test_a_classifier_is_trained_and_a_days_plate_reported_in_three_clicks(user, lab):
     user.add(lab / "clinical_lesions.xlsx", *sorted(lab.glob("qpcr_plate_*")))
-    assert user.run("ratio-classifier", label="Diagnosis").value("cv_auc").value > 0.9
+    assert user.run("ratio-classifier", label="Diagnosis").value("cv_auc").value.value > 0.9
     user.press("Keep the model")
     user.drop(lab / "qpcr_today.txt")
     user.press("Import")
