@@ -5,31 +5,35 @@ from importlib import import_module
 
 from melgui.analyses.base import Analysis
 
-# The modules that hold an ANALYSIS, in the order that they are offered.
-METHODS = (
-    "validation",
-    "compare",
-    "survival",
-    "cox",
-    "roc",
-    "cutpoint",
-    "cohort_table",
-    "associations",
-    "correlations",
-    "quartiles",
-    "points_search",
-    "panel_search",
-    "ratios.classifier",
-    "ratios.discovery",
-    "eaccd",
-    "genes.index",
-    "genes.burden",
-    "genes.differential",
-)
+# Each analysis's name and the module that holds its ANALYSIS, in the order that they are offered.
+METHODS = {
+    "validate": "validation",
+    "compare": "compare",
+    "survival": "survival",
+    "cox": "cox",
+    "roc": "roc",
+    "cutpoint": "cutpoint",
+    "cohort-table": "cohort_table",
+    "associations": "associations",
+    "correlations": "correlations",
+    "quartiles": "quartiles",
+    "points-search": "points_search",
+    "panel-search": "panel_search",
+    "ratio-classifier": "ratios.classifier",
+    "ratio-discovery": "ratios.discovery",
+    "eaccd": "eaccd",
+    "gene-index": "genes.index",
+    "node-burden": "genes.burden",
+    "differential-expression": "genes.differential",
+}
+
+
+def load_analysis(name: str) -> Analysis:
+    """Import one analysis, and none of the libraries that only the others need."""
+    return import_module(f"{__name__}.{METHODS[name]}").ANALYSIS
 
 
 @cache
 def analyses() -> dict[str, Analysis]:
     """Loaded on first use, because they bring in the compiler, which the window does not need in order to open."""
-    found = (import_module(f"{__name__}.{method}").ANALYSIS for method in METHODS)
-    return {analysis.name: analysis for analysis in found}
+    return {analysis.name: analysis for analysis in map(load_analysis, METHODS)}

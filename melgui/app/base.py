@@ -9,7 +9,7 @@ from typing import Any
 
 import pandas as pd
 
-from melgui.analyses import analyses
+from melgui.analyses import METHODS, load_analysis
 from melgui.analyses.base import Analysis, Settings
 from melgui.app import decisions
 from melgui.app.importing import FilePath, ImportOptions, comparison_scope, import_change, read_batches, source_of
@@ -38,9 +38,9 @@ ModelName = str | os.PathLike[str] | Model
 
 def find_analysis(name: str) -> Analysis:
     """Return the analysis that scripts know by this name."""
-    if name not in analyses():
-        raise InputError(f"There is no analysis “{name}”. Choose one of: {', '.join(analyses())}.")
-    return analyses()[name]
+    if name not in METHODS:
+        raise InputError(f"There is no analysis “{name}”. Choose one of: {', '.join(METHODS)}.")
+    return load_analysis(name)
 
 
 def _as_typed(value: Any) -> str:

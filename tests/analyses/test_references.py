@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from melgui.analyses import analyses
+from melgui.analyses import METHODS, analyses
 from melgui.analyses.common.references import RecordsWithReferences, References
 from melgui.analyses.common.variables import catalogue, variable
 from melgui.app.study import Study
@@ -102,3 +102,7 @@ def test_references_go_only_with_the_records_that_were_given_them(later_cohort, 
     assert variable(given, model.title).source == "model"
     assert (model.name in catalogue(given), model.name in catalogue(records)) == (True, False)
     assert given.by_specimen is records.by_specimen
+
+
+def test_each_analysis_is_listed_under_its_own_name():
+    assert list(METHODS) == list(analyses())

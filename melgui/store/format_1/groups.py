@@ -9,8 +9,6 @@ from collections.abc import Collection, Iterable
 from dataclasses import replace
 from itertools import pairwise
 
-from scipy.cluster.hierarchy import DisjointSet
-
 from melgui.records.batch import Batch
 from melgui.records.identifiers import batch_links, batch_tokens, joined_links, narrowed, token_of
 from melgui.records.snapshot import Records
@@ -25,6 +23,8 @@ class Groups:
     """The groups that the `current` state and some `earlier` ones make together. Each is known by one of its tokens."""
 
     def __init__(self, states: States, current: State, earlier: Iterable[State]) -> None:
+        from scipy.cluster.hierarchy import DisjointSet  # slow to import, and only an old study needs it
+
         self._states = states
         self._current = current
         self._sets = DisjointSet()
