@@ -1,7 +1,11 @@
-"""A cached property that takes no lock."""
+"""Caches whose values last as long as the object that they were worked out from."""
 
 import functools
-from typing import TYPE_CHECKING
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, TypeVar, cast
+from weakref import WeakKeyDictionary
+
+Function = TypeVar("Function", bound=Callable[..., Any])
 
 if TYPE_CHECKING:
     cached_property = functools.cached_property
@@ -17,3 +21,17 @@ else:
             if instance is None:
                 return self
             return vars(instance).setdefault(self.attrname, self.func(instance))
+
+
+def cached_per_object(compute: Function) -> Function:
+    """Keep a function's answers for as long as its first argument lives. Any others are positional and hashable."""
+    answers: WeakKeyDictionary[object, dict[tuple, object]] = WeakKeyDictionary()
+
+    @functools.wraps(compute)
+    def cached(owner: object, *arguments: object) -> object:
+        known = answers.setdefault(owner, {})
+        if arguments not in known:
+            known[arguments] = compute(owner, *arguments)
+        return known[arguments]
+
+    return cast(Function, cached)

@@ -6,15 +6,13 @@ nothing of which belong together.
 """
 
 import hashlib
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
-from functools import wraps
-from typing import TypeVar
-from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
 
+from melgui.caching import cached_per_object
 from melgui.records.batch import Batch, SourceLost
 from melgui.records.fields import FIELDS
 from melgui.records.linking import link_keys
@@ -33,7 +31,6 @@ MAX_VALUES_SAMPLED = 200_000
 PLACE_COLUMNS = ("sheet", "row", "column", "run")
 # These often run in sequence, so they do not count towards making a file hard to guess.
 LABEL_COLUMNS = ("sample", "core", "position", "marker", "compartment", "target")
-Cached = TypeVar("Cached")
 
 
 def make_digests(records: Records, cases: Collection[str], salt: str) -> str:
@@ -128,19 +125,6 @@ def _cases_by_row(records: Records, batch: Batch) -> pd.Series:
     return link_keys(batch.table).map(records.roster.links).map(records.specimens["case_id"])
 
 
-def _once_per_batch(compute: Callable[[Batch], Cached]) -> Callable[[Batch], Cached]:
-    """Keep a function's answer for as long as its batch lives."""
-    answers: WeakKeyDictionary[Batch, Cached] = WeakKeyDictionary()
-
-    @wraps(compute)
-    def cached(batch: Batch) -> Cached:
-        if batch not in answers:
-            answers[batch] = compute(batch)
-        return answers[batch]
-
-    return cached
-
-
 def _vectors(batch: Batch) -> dict[int, np.ndarray]:
     """Return each sample's assay values in ascending order, by the position of its first row."""
     return dict(_each_vector(batch))
@@ -161,12 +145,12 @@ def _canonical(values: np.ndarray) -> np.ndarray:
     return rounded + 0.0  # a negative zero has other bytes
 
 
-@_once_per_batch
+@cached_per_object
 def _vector_keys(batch: Batch) -> dict[int, bytes]:
     return {row: hashlib.sha256(b"vector" + values.tobytes()).digest() for row, values in _each_vector(batch)}
 
 
-@_once_per_batch
+@cached_per_object
 def _file_keys(batch: Batch) -> list[tuple[bytes, np.ndarray]]:
     """Return the key of a file's bytes and the key of its values, each with a label for every row.
 

@@ -1,10 +1,9 @@
 """Whom a model is for."""
 
-from weakref import WeakKeyDictionary
-
 import numpy as np
 import pandas as pd
 
+from melgui.caching import cached_per_object
 from melgui.models.part import Part, Row, distinct_rows, rows_of
 from melgui.models.restaging import restaging
 from melgui.records.lesion import Lesion, lesion_of
@@ -61,19 +60,9 @@ class Population(Part):
         return pd.Series(~np.array(outside, dtype=bool)[which], inputs.index)
 
 
-# Every model asks for the same inputs.
-_INPUTS: WeakKeyDictionary[Records, dict[bool, pd.DataFrame]] = WeakKeyDictionary()
-
-
+@cached_per_object
 def population_inputs(records: Records, of_specimens: bool) -> pd.DataFrame:
     """What `Population.excludes` reads, for a model of specimens or of whole cases."""
-    known = _INPUTS.setdefault(records, {})
-    if of_specimens not in known:
-        known[of_specimens] = _population_inputs(records, of_specimens)
-    return known[of_specimens]
-
-
-def _population_inputs(records: Records, of_specimens: bool) -> pd.DataFrame:
     table = records.by_specimen
     tissue = records.tissues if of_specimens else table["tissue"]
     if not of_specimens and len(table) > len(records.cases):

@@ -7,11 +7,11 @@ import zlib
 from collections.abc import Iterable, Set
 from dataclasses import replace
 from functools import lru_cache
-from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
 
+from melgui.caching import cached_per_object
 from melgui.records.batch import Batch
 from melgui.records.linking import ACCESSION_BLOCK_GAPS, tcga_sample
 from melgui.records.near_misses import loosely
@@ -23,8 +23,6 @@ LINKING_FIELDS = ("patient_id", "accession", "block")
 Link = tuple[int, int]
 # The token of a well that is nobody's, such as a control's.
 NOBODY = -1
-_ROW_TOKENS: WeakKeyDictionary[Batch, np.ndarray] = WeakKeyDictionary()
-_BATCH_TOKENS: WeakKeyDictionary[Batch, frozenset[int]] = WeakKeyDictionary()
 
 
 @lru_cache(maxsize=2**17)
@@ -48,11 +46,10 @@ def _names(batch: Batch) -> pd.Series:
     return table["sample"].where(table["role"] == SAMPLE) if batch.kind == "qpcr" else table["sample"]
 
 
+@cached_per_object
 def _row_tokens(batch: Batch) -> np.ndarray:
-    if batch not in _ROW_TOKENS:
-        codes, names = pd.factorize(_names(batch))
-        _ROW_TOKENS[batch] = np.array([*map(token_of, names.tolist()), NOBODY])[codes]
-    return _ROW_TOKENS[batch]
+    codes, names = pd.factorize(_names(batch))
+    return np.array([*map(token_of, names.tolist()), NOBODY])[codes]
 
 
 def _both_ways(pairs: Iterable[tuple[str, str]]) -> set[Link]:
@@ -81,11 +78,10 @@ def batch_links(batch: Batch) -> set[Link]:
     return links | _both_ways((name, sample[0]) for name, sample in samples if sample)
 
 
+@cached_per_object
 def batch_tokens(batch: Batch) -> frozenset[int]:
     """Return the token of every identifier in a file."""
-    if batch not in _BATCH_TOKENS:
-        _BATCH_TOKENS[batch] = frozenset(token for token, _ in batch_links(batch))
-    return _BATCH_TOKENS[batch]
+    return frozenset(token for token, _ in batch_links(batch))
 
 
 def joined_links(records: Records) -> set[Link]:

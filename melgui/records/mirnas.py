@@ -2,19 +2,17 @@
 
 import re
 from collections.abc import Sequence
-from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
 
+from melgui.caching import cached_per_object
 from melgui.records.expression import Assay
 from melgui.records.snapshot import Records
 
 QPCR = "qPCR"
 MATRIX = "a miRNA matrix"
 PARTS = ("ct", "limit", "failure", "flag")
-# The ratios and a classifier of them ask for the same inputs.
-_QPCR_INPUTS: WeakKeyDictionary[Records, dict[tuple[str, ...], pd.DataFrame]] = WeakKeyDictionary()
 NAME = re.compile(r"(?:hsa-)?((?:mir|let)-\d+[a-z]*)(?:-\d+)?(?:-([35]p))?")
 
 
@@ -39,13 +37,11 @@ def mirna_assay(records: Records) -> Assay | None:
 
 def from_qpcr(records: Records, targets: Sequence[str]) -> pd.DataFrame:
     """`omitted` says why all of a target's wells were left out, and `partly` why some were."""
-    known = _QPCR_INPUTS.setdefault(records, {})
-    if tuple(targets) not in known:
-        known[tuple(targets)] = _from_qpcr(records, targets)
-    return known[tuple(targets)].copy(deep=False)
+    return _from_qpcr(records, tuple(targets)).copy(deep=False)
 
 
-def _from_qpcr(records: Records, targets: Sequence[str]) -> pd.DataFrame:
+@cached_per_object
+def _from_qpcr(records: Records, targets: tuple[str, ...]) -> pd.DataFrame:
     levels = records.qpcr.levels
     wells = records.qpcr.wells
     specimens = records.specimens.index
